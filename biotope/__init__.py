@@ -1,0 +1,23 @@
+"""Join published datasets into one knowledge graph.
+
+The names in ``__all__`` are the whole public API. They load on first use, so that importing the package is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from biotope.errors import BiotopeError
+    from biotope.graph.graph import Graph
+    from biotope.pipeline.build import build
+
+__version__ = "1.0.0"
+__all__ = ["BiotopeError", "Graph", "__version__", "build"]
+
+_HOMES = {"BiotopeError": "biotope.errors", "Graph": "biotope.graph.graph", "build": "biotope.pipeline.build"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'biotope' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

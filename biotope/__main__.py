@@ -1,0 +1,3 @@
+from biotope.cli.app import main
+
+main()

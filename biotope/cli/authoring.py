@@ -1,0 +1,5 @@
+"""Commands that help to write mappings."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that check and build a project."""
+
+import typer
+
+commands = typer.Typer()

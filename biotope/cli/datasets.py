@@ -1,0 +1,5 @@
+"""Commands that describe and fetch data."""
+
+import typer
+
+commands = typer.Typer()

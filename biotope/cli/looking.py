@@ -1,0 +1,5 @@
+"""Commands that look at a built graph."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""Read, write and check manifests, and turn record sets into SQL."""

@@ -1,0 +1,1 @@
+"""Run named SQL steps on DuckDB or Spark."""

@@ -1,0 +1,110 @@
+"""What the pipeline asks of an engine.
+
+All SQL is written in DuckDB's dialect; another engine translates it. Each call is a named step, which is what
+`build --show-sql` and `build --profile` print.
+"""
+
+from __future__ import annotations
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from biotope.engine.scans import Scan
+from biotope.errors import BiotopeError
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    sql: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How much of the machine an engine may use, and whom it tells when a step begins."""
+
+    threads: int | None = None
+    memory_limit: str | None = None
+    temp_dir: Path | None = None
+    on_step: Callable[[str], None] | None = None
+
+
+class EngineError(BiotopeError):
+    """A step failed. `cause` is the engine's own message; `of_data` says that the values, not the machine, did it."""
+
+    def __init__(self, step: str, cause: str, *, of_data: bool) -> None:
+        super().__init__(f"{cause} (in step {step})")
+        self.cause, self.of_data = cause, of_data
+
+
+class Engine(ABC):
+    """Names of steps are plain identifiers that the pipeline makes. Methods that make a relation return its name."""
+
+    def __init__(self, scratch: Path, settings: Settings | None = None) -> None:
+        self.scratch = scratch  # for transcoded and unpacked copies of files; the caller removes it
+        self.settings = settings or Settings()
+        self.steps: list[Step] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _step(self, name: str, sql: str) -> Iterator[None]:
+        if self.settings.on_step:
+            self.settings.on_step(name)
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.steps.append(Step(name, sql, time.perf_counter() - start))
+
+    @abstractmethod
+    def scan(self, name: str, scan: Scan) -> str:
+        """Read files into a relation with the scan's columns, then `_file` and `_row`, in the order of the files."""
+
+    @abstractmethod
+    def table(self, name: str, query: str) -> str:
+        """Run a query now and keep its rows."""
+
+    @abstractmethod
+    def view(self, name: str, query: str) -> str:
+        """Name a query, which runs wherever the name is used."""
+
+    @abstractmethod
+    def store(self, name: str, query: str, path: Path) -> int:
+        """Write a query's rows as Parquet, to a file or a folder of parts, and count them.
+
+        The order is kept if the query sorts, or only filters, projects and unnests a scan.
+        """
+
+    @abstractmethod
+    def stored(self, name: str, path: Path) -> str:
+        """What `store` wrote, with one more column `_n`, which grows with the position and stays below 2**48."""
+
+    @abstractmethod
+    def rows(self, name: str, query: str) -> list[tuple[Any, ...]]:
+        """A small result, brought to Python: counts and examples, never data."""
+
+    @abstractmethod
+    def drop(self, *names: str) -> None:
+        """Free relations that no later step uses."""
+
+    @abstractmethod
+    def passes(self, size: int) -> int:
+        """Into how many parts to cut work that holds `size` bytes in memory at once."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def row(self, name: str, query: str) -> tuple[Any, ...]:
+        """The one row of an aggregate."""
+        return self.rows(name, query)[0]

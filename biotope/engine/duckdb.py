@@ -1,0 +1,120 @@
+"""The embedded engine."""
+
+from __future__ import annotations
+
+import math
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from biotope.engine import duckdb_scans
+from biotope.engine.base import Engine, EngineError, Settings
+from biotope.engine.scans import Scan
+from biotope.errors import UsageError
+from biotope.sql import file_literal, literal, quote
+
+# Dictionaries pay off for a few distinct values only; trying them on ids costs a quarter of the writing time.
+_PARQUET = "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000"
+_OF_THE_MACHINE = (duckdb.OutOfMemoryException, duckdb.IOException, duckdb.FatalException, duckdb.InternalException)
+_UNITS = {"bytes": 0, "KiB": 1, "MiB": 2, "GiB": 3, "TiB": 4, "PiB": 5}
+
+
+class DuckDB(Engine):
+    """An in-memory database that spills to disk, and loads no extension, so it cannot reach the network."""
+
+    def __init__(self, scratch: Path, settings: Settings | None = None) -> None:
+        super().__init__(scratch, settings)
+        self._kinds: dict[str, str] = {}
+        spill_in = self.settings.temp_dir or scratch
+        spill_in.mkdir(parents=True, exist_ok=True)
+        self._spill = tempfile.TemporaryDirectory(prefix="biotope-spill-", dir=spill_in, ignore_cleanup_errors=True)
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": self._spill.name,
+        }
+        config |= {key: value for key in ("threads", "memory_limit") if (value := getattr(self.settings, key))}
+        try:
+            self.connection = duckdb.connect(config=config)
+        except duckdb.Error as error:
+            raise UsageError(f"cannot use this number of threads or memory limit: {_cause(error)}") from error
+        self.connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+
+    def run(self, name: str, statement: str) -> list[tuple[Any, ...]]:
+        """Run any one statement. Every step passes through here."""
+        with self._step(name, statement):
+            try:
+                return self.connection.execute(statement).fetchall()
+            except duckdb.InterruptException:
+                raise KeyboardInterrupt from None
+            except duckdb.OutOfMemoryException as error:
+                mend = "Raise --memory-limit, lower --threads, or free space in --temp-dir."
+                raise EngineError(name, f"{_cause(error).splitlines()[0]} {mend}", of_data=False) from error
+            except duckdb.Error as error:
+                raise EngineError(name, _cause(error), of_data=not isinstance(error, _OF_THE_MACHINE)) from error
+            except RuntimeError as error:
+                if isinstance(error.__cause__, KeyboardInterrupt):
+                    self.connection.interrupt()
+                    raise KeyboardInterrupt from None
+                raise
+
+    def scan(self, name: str, scan: Scan) -> str:
+        return duckdb_scans.read(self, name, scan)
+
+    def table(self, name: str, query: str) -> str:
+        return self._create("TABLE", name, query)
+
+    def view(self, name: str, query: str) -> str:
+        return self._create("VIEW", name, query)
+
+    def _create(self, kind: str, name: str, query: str) -> str:
+        self.run(name, f"CREATE OR REPLACE TEMP {kind} {quote(name)} AS\n{query}")
+        self._kinds[name] = kind
+        return name
+
+    def store(self, name: str, query: str, path: Path) -> int:
+        return self.copy(name, query, path, _PARQUET)
+
+    def copy(self, name: str, query: str, path: Path, options: str) -> int:
+        """Write a query's rows to one file, with the options of DuckDB's COPY, and count them."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return int(self.run(name, f"COPY (\n{query}\n) TO {literal(path)} ({options})")[0][0])
+
+    def stored(self, name: str, path: Path) -> str:
+        parts = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
+        position = "file_row_number" if len(parts) == 1 else "(CAST(file_index AS BIGINT) << 33) + file_row_number"
+        files = ", ".join(map(file_literal, parts))
+        return self.view(name, f"SELECT *, {position} AS _n FROM read_parquet([{files}], hive_partitioning = false)")
+
+    def rows(self, name: str, query: str) -> list[tuple[Any, ...]]:
+        return self.run(name, query)
+
+    def columns(self, query: str) -> list[tuple[str, duckdb.sqltypes.DuckDBPyType]]:
+        """The names and types that a query would give, without running it."""
+        try:
+            relation = self.connection.sql(query)
+        except duckdb.Error as error:
+            raise EngineError("describe", _cause(error), of_data=not isinstance(error, _OF_THE_MACHINE)) from error
+        return list(zip(relation.columns, relation.types, strict=True))
+
+    def drop(self, *names: str) -> None:
+        for name in names:
+            if kind := self._kinds.pop(name, None):
+                self.connection.execute(f"DROP {kind} temp.{quote(name)}")
+
+    def passes(self, size: int) -> int:
+        amount, unit = self.connection.execute("SELECT current_setting('memory_limit')").fetchall()[0][0].split()
+        return max(1, math.ceil(size / (float(amount) * 1024 ** _UNITS[unit] / 2)))
+
+    def close(self) -> None:
+        self.connection.close()
+        self._spill.cleanup()
+
+
+def _cause(error: duckdb.Error) -> str:
+    """DuckDB's message without its kind and its excerpt of our SQL."""
+    return re.sub(r"^[\w ]+ Error: ", "", str(error)).split("\n\nLINE ")[0].strip()

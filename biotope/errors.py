@@ -1,0 +1,103 @@
+"""What is wrong with a user's input, and where."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Place:
+    """A spot in one of the user's files. `file` is relative to the project; `path` is a key such as `entities.gene`."""
+
+    file: str = ""
+    line: int | None = None
+    path: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One error or warning. The message gives the cause, then the mend."""
+
+    message: str
+    place: Place = Place()
+    severity: Literal["error", "warning"] = "error"
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (str(self.place), self.place.path, self.message) if part)
+
+
+class BiotopeError(Exception):
+    """A refusal or failure that the user can mend. It carries every finding of the phase that stopped."""
+
+    def __init__(self, problem: str | Iterable[Finding], place: Place | None = None) -> None:
+        self.findings = [Finding(problem, place or Place())] if isinstance(problem, str) else list(problem)
+        super().__init__("\n".join(str(finding) for finding in self.findings if finding.severity == "error"))
+
+
+class UsageError(BiotopeError):
+    """An argument names something that does not exist or cannot be combined."""
+
+
+class Findings:
+    """Gathers the errors and warnings of one phase, each once, so that they are reported together."""
+
+    def __init__(self, findings: Iterable[Finding] = ()) -> None:
+        self._findings = dict.fromkeys(findings)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self._findings)
+
+    def error(self, message: str, place: Place | None = None) -> None:
+        self.extend([Finding(message, place or Place())])
+
+    def warn(self, message: str, place: Place | None = None) -> None:
+        self.extend([Finding(message, place or Place(), "warning")])
+
+    def extend(self, findings: Iterable[Finding]) -> None:
+        self._findings.update(dict.fromkeys(findings))
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self if finding.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Finding]:
+        return [finding for finding in self if finding.severity == "warning"]
+
+    @contextmanager
+    def catching(self, place: Place | None = None) -> Iterator[None]:
+        """Record a BiotopeError from the block and go on. Findings that name no file get `place`."""
+        try:
+            yield
+        except BiotopeError as error:
+            self.extend(
+                found if found.place.file or not place else Finding(found.message, place, found.severity)
+                for found in error.findings
+            )
+
+    def stop_on_errors(self) -> None:
+        if self.errors:
+            raise BiotopeError(self)
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the closest known one, or else the choices."""
+    by_folded = {choice.casefold(): choice for choice in known}
+    if close := difflib.get_close_matches(name.casefold(), by_folded, n=1):
+        return f"Did you mean '{by_folded[close[0]]}'?"
+    choices = list(by_folded.values())
+    if not choices:
+        return "There are none."
+    return f"Known: {', '.join(choices[:12])}{', ...' if len(choices) > 12 else '.'}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,1 @@
+"""Write the stored graph for other tools, one module for each target."""

@@ -1,0 +1,89 @@
+"""Change files and folders so that a kill at any moment leaves the old version or the new one."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_AT_FDCWD = -100
+_EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write; it becomes `path` if the block ends well. A later call reuses what a kill left."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.part")
+    draft.unlink(missing_ok=True)
+    try:
+        yield draft
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file with UTF-8 text, keeping the line ends as given."""
+    with replacing(path) as draft:
+        draft.write_bytes(text.encode())
+
+
+@contextmanager
+def replacing_folder(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder to fill; it becomes `folder` if the block ends well. Hold the project's lock."""
+    draft, retired = folder.with_name(f".{folder.name}.new"), folder.with_name(f".{folder.name}.old")
+    if retired.is_dir() and not retired.is_symlink() and not folder.exists():
+        retired.rename(folder)
+    remove(draft)
+    remove(retired)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        if not folder.exists():
+            draft.rename(folder)
+        elif not _exchange(draft, folder):
+            folder.rename(retired)
+            draft.rename(folder)
+            remove(retired)
+    finally:
+        remove(draft)
+
+
+def _exchange(a: Path, b: Path) -> bool:
+    """Swap two folders in one step. False where the system or the file system cannot, as on Windows or NFS."""
+    first, second = os.fsencode(a), os.fsencode(b)
+    if sys.platform == "darwin":
+        return bool(ctypes.CDLL(None).renamex_np(first, second, _EXCHANGE) == 0)
+    swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    return swap is not None and swap(_AT_FDCWD, first, _AT_FDCWD, second, _EXCHANGE) == 0
+
+
+def remove(path: Path) -> None:
+    """Delete a file, a link or a whole folder, if it is there. Links are never followed."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def share(source: Path, target: Path) -> None:
+    """Make a file or folder appear at `target` too, without copying bytes where the file system has hard links."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_symlink():
+        target.symlink_to(source.readlink())
+    elif source.is_dir():
+        target.mkdir(exist_ok=True)
+        for child in source.iterdir():
+            share(child, target / child.name)
+    else:
+        try:
+            target.hardlink_to(source)
+        except OSError:
+            shutil.copy2(source, target)

@@ -1,0 +1,1 @@
+"""The stored graph: its format, metrics, provenance and queries."""

@@ -1,0 +1,1 @@
+"""Match claims by id and key, and settle their values by priority."""

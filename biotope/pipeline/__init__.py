@@ -1,0 +1,1 @@
+"""Run the steps in order: check, preview and build a whole project."""

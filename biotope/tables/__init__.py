@@ -1,0 +1,1 @@
+"""Load tables under a data dictionary, or through name and duplicate maps."""
