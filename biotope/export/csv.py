@@ -1,0 +1,83 @@
+"""One CSV file for each type, in the layout of BioCypher's writer for pandas."""
+
+from __future__ import annotations
+
+import csv
+import io
+import keyword
+import unicodedata
+
+from biotope.export.job import Job, Kind
+from biotope.export.names import file_stem, names_of
+from biotope.export.values import each, replaced
+from biotope.graph.catalog import table_of
+from biotope.mapping.values import Scalar
+from biotope.merge.schema import NodeType, Property
+from biotope.sql import distinct_names, literal, quote
+
+_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\x00"}
+
+
+def write(job: Job) -> None:
+    stems = names_of(job.kinds, file_stem, job.target)
+    for kind in job.kinds:
+        columns = _columns(job, kind)
+        header = io.StringIO()
+        csv.writer(header).writerow(columns)
+        # COPY's own header cannot hold the index's empty name.
+        prefix = literal(header.getvalue().removesuffix("\r\n") + "\n")
+        cells = ", ".join(f"{cell} AS _{position}" for position, cell in enumerate(columns.values()))
+        options = f"FORMAT csv, HEADER false, PREFIX {prefix}, SUFFIX {literal(chr(10))}"
+        job.copy(f"{stems[kind.term]}.csv", f"SELECT {cells} FROM {job.table(kind)}", options)
+    job.write("import_pandas_csv.py", _script(list(stems.values())))
+
+
+def _columns(job: Job, kind: Kind) -> dict[str, str]:
+    term = literal(kind.term)
+    if isinstance(kind, NodeType):
+        table = table_of("nodes", kind.label)
+        before, after = {"node_id": "id", "node_label": term}, {"id": "id", "preferred_id": literal(kind.namespace)}
+    else:
+        table, after = table_of("edges", kind.label), {}
+        before = {"relationship_id": "NULL", "source_id": "source", "target_id": "target", "relationship_label": term}
+    index = "row_number() OVER () - 1" if (job.store.folder / table).is_dir() else "_n"
+    properties = {name: _cell(found) for name, found in job.properties(kind, before | after).items()}
+    return {"": index} | before | properties | after
+
+
+def _cell(found: Property) -> str:
+    """Lists and booleans are written as Python prints them."""
+    scalar = found.type.scalar
+    if found.type.is_list:
+        items = each(found, lambda item: f"coalesce({_python_literal(item, scalar)}, 'None')")
+        return f"'[' || array_to_string({items}, ', ') || ']'"
+    return _python_literal(quote(found.column), scalar) if scalar == "boolean" else quote(found.column)
+
+
+def _python_literal(value: str, scalar: Scalar) -> str:
+    match scalar:
+        case "boolean":
+            return f"CASE {value} WHEN TRUE THEN 'True' WHEN FALSE THEN 'False' END"
+        case "date":
+            return f"'''' || {value} || ''''"
+        case "text":
+            escaped, special = replaced(value, _ESCAPES), literal(r"['\\\n\r\t\x00]")
+            return f"""CASE
+                WHEN NOT regexp_matches({value}, {special}) THEN '''' || {value} || ''''
+                WHEN contains({value}, '''') AND NOT contains({value}, '"') THEN '"' || {escaped} || '"'
+                ELSE '''' || replace({escaped}, '''', '\\''') || '''' END"""
+    return f"CAST({value} AS VARCHAR)"
+
+
+def _script(stems: list[str]) -> str:
+    variables = distinct_names(map(_variable, stems), ["pd"])
+    lines = [
+        f"{variable} = pd.read_csv({f'./{stem}.csv'!r}, header=0, index_col=0)\n"
+        for variable, stem in zip(variables, stems, strict=True)
+    ]
+    return "import pandas as pd\n\n" + "".join(lines)
+
+
+def _variable(stem: str) -> str:
+    name = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in unicodedata.normalize("NFKC", stem))
+    return name if name.isidentifier() and not keyword.iskeyword(name) else f"_{name}"

@@ -1,0 +1,66 @@
+"""The graph's schema in BioCypher's terms: `schema_config.yaml` and `schema_info.yaml`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from biotope.export.names import class_term
+from biotope.graph.catalog import Catalog
+from biotope.mapping.values import ValueType
+from biotope.merge.schema import EdgeType, NodeType
+from biotope.yamlfile import yaml_text
+
+_TYPES = {"text": "str", "integer": "int", "float": "float", "boolean": "bool", "date": "str"}
+
+
+def write_schema(catalog: Catalog, config: Path, output: Path) -> None:
+    schema = schema_config(catalog)
+    present = {kind.term for kinds in (catalog.nodes, catalog.edges) for kind in kinds if kind.count}
+    info = {term: _info(entry, present=term in present) for term, entry in schema_config(catalog).items()}
+    (config / "schema_config.yaml").write_text(yaml_text(schema), "utf-8")
+    (output / "schema_info.yaml").write_text(yaml_text(info | {"is_schema_info": True}), "utf-8")
+
+
+def schema_config(catalog: Catalog) -> dict[str, dict[str, Any]]:
+    schema: dict[str, dict[str, Any]] = {}
+    for node in catalog.nodes:
+        entry = schema[node.term] = {"represented_as": "node", "input_label": node.label, "namespace": node.namespace}
+        if node.ancestors:
+            entry["is_a"] = _terms(catalog, node.ancestors)
+        entry["properties"] = _properties(node)
+    for edge in catalog.edges:
+        schema[edge.term] = _edge(catalog, edge.label, edge.ends) | {"properties": _properties(edge)}
+    for deferred in catalog.deferred:
+        ends = [deferred.ends] if deferred.ends else []
+        schema.setdefault(deferred.term, _edge(catalog, deferred.label, ends) | {"properties": {}})
+    return schema
+
+
+def type_name(value: ValueType) -> str:
+    return _TYPES[value.scalar] + ("[]" if value.is_list else "")
+
+
+def _edge(catalog: Catalog, label: str, ends: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    source, target = (_terms(catalog, [pair[side] for pair in ends]) for side in (0, 1))
+    return {"represented_as": "edge", "input_label": label, "source": source, "target": target}
+
+
+def _terms(catalog: Catalog, labels: Sequence[str]) -> str | list[str]:
+    terms = [class_term(catalog, label) for label in dict.fromkeys(labels)]
+    return terms if len(terms) > 1 else "".join(terms)
+
+
+def _properties(kind: NodeType | EdgeType) -> dict[str, str]:
+    return {found.name: type_name(found.type) for found in kind.properties}
+
+
+def _info(entry: dict[str, Any], *, present: bool) -> dict[str, Any]:
+    preferred_id = entry.pop("namespace", "id")
+    is_relationship = entry["represented_as"] == "edge"
+    return entry | {
+        "preferred_id": preferred_id,
+        "is_relationship": is_relationship,
+        "present_in_knowledge_graph": present,
+    }

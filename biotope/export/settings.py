@@ -1,0 +1,51 @@
+"""`schemas/targets.yaml`: a project's settings for its targets."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+from biotope.errors import BiotopeError, Findings
+from biotope.project import Project
+from biotope.yamlfile import read_yaml
+
+
+def _absolute_iri(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:([^\x00-\x20\x7f<>\"{}|^`\\%]|%[0-9A-Fa-f]{2})*", text):
+        raise ValueError(f"{text!r} is not the start of an IRI. Write it as in https://example.org/genes/")
+    return text
+
+
+Iri = Annotated[str, AfterValidator(_absolute_iri)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class RdfSettings(_Section):
+    base: Iri | None = None
+    prefixes: dict[str, Iri] = {}
+
+
+class KgxSettings(_Section):
+    knowledge_level: str = "not_provided"
+    agent_type: str = "not_provided"
+
+
+class Settings(_Section):
+    rdf: RdfSettings = RdfSettings()
+    kgx: KgxSettings = KgxSettings()
+
+
+def read_settings(project: Project) -> Settings:
+    path = project.schemas / "targets.yaml"
+    if not path.is_file():
+        return Settings()
+    findings = Findings()
+    settings = read_yaml(project.permit(path), project.shown(path)).parse(Settings, findings)
+    if settings is None:
+        raise BiotopeError(findings)
+    return settings

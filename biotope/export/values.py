@@ -1,0 +1,56 @@
+"""SQL that spells a property's values for a text format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from biotope.merge.schema import Property
+from biotope.sql import literal, quote
+
+
+def replaced(text: str, replacements: Mapping[str, str]) -> str:
+    """`text` after each replacement, in their order."""
+    for old, new in replacements.items():
+        text = f"replace({text}, {literal(old)}, {literal(new)})"
+    return text
+
+
+def each(found: Property, change: Callable[[str], str]) -> str:
+    """The property with `change` applied to its value, or to each item of a list."""
+    column = quote(found.column)
+    return f"list_transform({column}, lambda item: {change('item')})" if found.type.is_list else change(column)
+
+
+def holds(found: Property, test: Callable[[str], str]) -> str:
+    """Whether the property's value, or any item of a list, passes `test`."""
+    return f"list_contains({each(found, test)}, TRUE)" if found.type.is_list else each(found, test)
+
+
+def float_text(number: str, infinity: str = "Infinity") -> str:
+    """The shortest text that reads back as the same number, with NaN and infinity as most parsers spell them."""
+    return (
+        f"CASE WHEN isnan({number}) THEN 'NaN' WHEN isinf({number})"
+        f" THEN if({number} > 0, '{infinity}', '-{infinity}') ELSE CAST({number} AS VARCHAR) END"
+    )
+
+
+def json_value(found: Property) -> str:
+    """The property, ready for `json_object` or `to_json`. JSON has no NaN or infinity, so these become text."""
+    if found.type.scalar != "float":
+        return quote(found.column)
+    return each(found, lambda number: f"if(isfinite({number}), to_json({number}), to_json({float_text(number)}))")
+
+
+def json_changes(properties: Mapping[str, Property]) -> dict[str, str]:
+    """What `json_value` changes, for `Job.warn_where`."""
+    return {
+        f"{name!r} is NaN or infinite. JSON has no such number, so it is written as text.": holds(
+            found, lambda number: f"NOT isfinite({number})"
+        )
+        for name, found in properties.items()
+        if found.type.scalar == "float"
+    }
+
+
+def json_object(members: Mapping[str, str]) -> str:
+    return f"json_object({', '.join(f'{literal(name)}, {value}' for name, value in members.items())})"
