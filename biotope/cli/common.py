@@ -26,6 +26,17 @@ Threads = Annotated[int | None, typer.Option(min=1, help="Threads for the engine
 MemoryLimit = Annotated[
     str | None, typer.Option(metavar="SIZE", help="Memory for the engine, such as 1GB; beyond it, work spills to disk.")
 ]
+EngineName = Annotated[
+    str, typer.Option("--engine", envvar="BIOTOPE_ENGINE", metavar="duckdb|spark", help="What runs the SQL.")
+]
+SparkMaster = Annotated[
+    str | None,
+    typer.Option(
+        envvar="BIOTOPE_SPARK_MASTER",
+        metavar="URL",
+        help="A Spark master, or a Spark Connect sc:// URL. Default: local.",
+    ),
+]
 TempDir = Annotated[Path | None, typer.Option(help="Where work spills to. Default: .biotope/tmp.")]
 
 # Data must not steer the terminal: control characters are shown as escapes.
