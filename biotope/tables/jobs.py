@@ -33,12 +33,14 @@ class Job:
         with self.log_file.open("a", encoding="utf-8", errors="backslashreplace") as log:
             log.write(f"{now:%Y-%m-%dT%H:%M:%SZ} {message}\n")
 
-    def write_bad_rows(self, engine: DuckDB, name: str, query: str, header: Sequence[str]) -> Path:
-        """Write `error_files/<name>.csv`, in which nothing runs as a spreadsheet's formula.
+    def write_bad_rows(
+        self, engine: DuckDB, name: str, query: str, header: Sequence[str], folder: str = "error_files"
+    ) -> Path:
+        """Write `<folder>/<name>.csv`, in which nothing runs as a spreadsheet's formula.
 
         The query gives a row's number (from 1), then a column for each name in `header`, then what is wrong with it.
         """
-        path = self.folder / "error_files" / (re.sub(r"[^\w.-]|^\.", "_", name)[:200] + ".csv")
+        path = self.folder / folder / (re.sub(r"[^\w.-]|^\.", "_", name)[:200] + ".csv")
         titles = [*header, DETAILS]
         columns = [f"c{index}" for index in range(len(titles))]
         texts = ", ".join(f"CAST({column} AS VARCHAR)" for column in columns)
