@@ -1,5 +1,105 @@
 """The command that loads files through name and duplicate maps."""
 
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from biotope.cli.common import (
+    AllowOutside,
+    AsJson,
+    MemoryLimit,
+    Threads,
+    finding_json,
+    progress,
+    say,
+    say_findings,
+    say_json,
+    say_table,
+)
+
+if TYPE_CHECKING:
+    from biotope.tables.maps.ingest import Result
+
 commands = typer.Typer()
+
+
+@commands.command()
+def ingest(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Files named <anything>.<table>, or folders of them.")
+    ],
+    database: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE|URL",
+            help="A DuckDB file or a postgresql:// URL. Its tables must exist. Default: .biotope/tables.duckdb.",
+        ),
+    ] = None,
+    maps: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The .nmap, .dupmap and kvp.map files. Default: schemas/.")
+    ] = None,
+    table: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The table for all the files. Default: each one's last extension."),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For files in neither UTF-8, UTF-16 nor Windows-1252.")
+    ] = None,
+    skip_bad_rows: Annotated[
+        bool, typer.Option("--skip-bad-rows", help="Load the good rows of a file that also has bad ones.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Report what would be loaded, and change no table.")
+    ] = False,
+    threads: Threads = None,
+    memory_limit: MemoryLimit = None,
+    allow_outside: AllowOutside = None,
+    as_json: AsJson = False,
+) -> None:
+    """Load files into existing tables, turning names into ids and skipping duplicates.
+
+    \b
+    Example:
+      biotope ingest digest.germplasm digest.dnasample --dry-run
+      biotope ingest digest.* --database postgresql://me@localhost/breeding
+    """
+    from biotope.engine.base import Settings
+    from biotope.project import Project
+    from biotope.tables.maps import ingest as library
+
+    project = Project.find(".", allow_outside or ())
+    request = library.Request(files, database, maps, table, encoding, skip_bad_rows, dry_run)
+    with progress("Ingesting") as on_step:
+        result = library.ingest(project, request, Settings(threads, memory_limit, on_step=on_step))
+    say_findings(result.findings)
+    if as_json:
+        say_json({"dry_run": dry_run, **asdict(result), "findings": [finding_json(f) for f in result.findings]})
+    else:
+        _summarise(result, dry_run=dry_run)
+    if any(file.status != "loaded" for file in result.files):
+        raise typer.Exit(1)
+
+
+def _summarise(result: Result, *, dry_run: bool) -> None:
+    header = [
+        "File",
+        "Table",
+        "Rows",
+        "To load" if dry_run else "Loaded",
+        "Duplicates in file",
+        "Already stored",
+        "Bad",
+    ]
+    rows = []
+    for file in result.files:
+        counts = file.rows, file.loaded, file.duplicates_in_file, file.duplicates_in_table, file.bad_rows
+        rows.append([file.file, file.table, *counts, "" if file.status == "loaded" else file.status])
+    say_table([*header, ""], rows)
+    say()
+    if dry_run:
+        say(f"Dry run: {result.database} was not changed.")
+    say(f"The log and the rows that were left out are in {result.job}")

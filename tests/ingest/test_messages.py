@@ -1,0 +1,80 @@
+"""Arguments, headers and map files as people get them wrong, or merely different."""
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def tables(duck, markers):
+    markers(duck)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "message"),
+    [
+        ("name|code", "m|c", "marker.dupmap:2: a.marker has no column 'platform_id'"),
+        ("name|platform_name|platform_id", "m|GBS|1", "has both 'platform_name' and 'platform_id'"),
+        ("code|platform_id", "c|1", "marker.name needs a value"),
+        ("m1|KASP", "m2|KASP", "Is the header missing?"),
+    ],
+)
+def test_a_header_that_does_not_fit(project, duck, tsv, header, row, message):
+    assert message in project.run("ingest", tsv("a.marker", header, row), code=1).err
+    assert duck.sql("FROM marker") == []
+
+
+def test_a_short_row_fails_the_file(project, duck, tsv):
+    assert "a.marker" in project.run("ingest", tsv("a.marker", "name|platform_id", "m|1", "n", "o|1"), code=1).err
+    assert duck.sql("FROM marker") == []
+
+
+def test_an_unused_column_is_named(project, tsv):
+    run = project.run("ingest", tsv("a.marker", "NAME|Platform_Name|statsu", "m|GBS|1"))
+    assert "the column 'statsu' is not loaded: marker has no place for it. Did you mean 'status'?" in run.err
+    assert run.out.splitlines()[2].split() == ["a.marker", "marker", "1", "1", "0", "0", "0"]
+
+
+def test_all_faults_of_the_maps_come_together(project, tsv):
+    tsv("schemas/marker.nmap", "# comment", "platform_name platform_id platform name platform_id", "a||t|b|c")
+    tsv("schemas/marker.dupmap", "name|name|txt")
+    err = project.run("ingest", tsv("a.marker", "name", "m"), code=1).err
+    assert "schemas/marker.nmap:2: found 1 field. Give these, with tabs between" in err
+    assert "schemas/marker.nmap:3: the field 'output column' is empty" in err
+    assert "schemas/marker.dupmap:1: unknown type 'txt'. Did you mean 'text'?" in err
+
+
+def test_unknown_tables_and_columns_get_the_nearest_name(project, tsv):
+    tsv("schemas/marker.nmap", "p|platform_id|platfrom|name|platform_id|", "q|status|platform|nam|platform_id|")
+    err = project.run("ingest", tsv("a.marker", "name|p|q", "m|GBS|GBS"), code=1).err
+    assert "marker.nmap:1: .biotope/tables.duckdb has no table 'platfrom'. Did you mean 'platform'?" in err
+    assert "marker.nmap:2: the table platform has no column 'nam'. Did you mean 'name'?" in err
+
+
+def test_maps_as_a_spreadsheet_saves_them(project, duck, tsv):
+    nmap = '"# file, table"\t\t\r\n\t\t\t\r\n"platform_name"\tPlatform_ID \tPLATFORM\tname\tplatform_id\t\t\t'
+    project.write("schemas/marker.nmap", nmap.encode("utf-16"))
+    project.run("ingest", tsv("a.marker", "name|platform_name", "m|GBS"))
+    assert duck.sql("SELECT platform_id FROM marker") == [(2,)]
+
+
+def test_the_table_can_be_named_and_a_mended_error_file_loads(project, duck, tsv):
+    run = project.run("ingest", tsv("a.marker", "name|platform_name", "m|GSB"), "--json", code=1)
+    project.write("mended.csv", project.read(run.json["files"][0]["error_file"]).replace("GSB", "GBS").encode())
+    assert "--table" in project.run("ingest", "mended.csv", code=1).err
+    project.run("ingest", "mended.csv", "--table", "marker")
+    assert duck.sql("SELECT name, platform_id FROM marker") == [("m", 2)]
+
+
+def test_a_folder_from_a_subfolder(project, duck, tsv, monkeypatch):
+    tsv("données [1]/a b.marker", "name|platform_id", "m|1")
+    monkeypatch.chdir(project.root / "données [1]")
+    project.run("ingest", ".")
+    assert duck.sql("SELECT name FROM marker") == [("m",)]
+
+
+def test_missing_things_are_named(project, tsv):
+    file = tsv("a.marker", "name|platform_id", "m|1")
+    assert "b.marker: there is no such file" in project.run("ingest", "b.marker", code=2).err
+    assert "maps: there is no such folder" in project.run("ingest", file, "--maps", "maps", code=1).err
+    assert "x.duckdb: there is no such database" in project.run("ingest", file, "--database", "x.duckdb", code=1).err
+    assert "cannot open the database" in project.run("ingest", file, "--database", file, code=1).err
+    assert not (project.root / "x.duckdb").exists()
