@@ -40,7 +40,7 @@ class Config:
     def section(self, name: str) -> dict[str, Any]:
         found = (self.document.data or {}).get(name) if self.document else None
         if not isinstance(found, dict | None):
-            raise BiotopeError(f"expected keys and values, not {found!r:.60}.", self.place(name))
+            raise BiotopeError("expected keys and values.", self.place(name))
         return found or {}
 
     def place(self, *keys: str) -> Place:

@@ -7,10 +7,10 @@ import io
 import keyword
 import unicodedata
 
-from biotope.export.job import Job, Kind
+from biotope.export.job import Job
 from biotope.export.names import file_stem, names_of
 from biotope.export.values import each, replaced
-from biotope.graph.catalog import table_of
+from biotope.graph.tables import Kind, position
 from biotope.mapping.values import Scalar
 from biotope.merge.schema import NodeType, Property
 from biotope.sql import distinct_names, literal, quote
@@ -26,7 +26,7 @@ def write(job: Job) -> None:
         csv.writer(header).writerow(columns)
         # COPY's own header cannot hold the index's empty name.
         prefix = literal(header.getvalue().removesuffix("\r\n") + "\n")
-        cells = ", ".join(f"{cell} AS _{position}" for position, cell in enumerate(columns.values()))
+        cells = ", ".join(f"{cell} AS _{number}" for number, cell in enumerate(columns.values()))
         options = f"FORMAT csv, HEADER false, PREFIX {prefix}, SUFFIX {literal(chr(10))}"
         job.copy(f"{stems[kind.term]}.csv", f"SELECT {cells} FROM {job.table(kind)}", options)
     job.write("import_pandas_csv.py", _script(list(stems.values())))
@@ -35,14 +35,12 @@ def write(job: Job) -> None:
 def _columns(job: Job, kind: Kind) -> dict[str, str]:
     term = literal(kind.term)
     if isinstance(kind, NodeType):
-        table = table_of("nodes", kind.label)
         before, after = {"node_id": "id", "node_label": term}, {"id": "id", "preferred_id": literal(kind.namespace)}
     else:
-        table, after = table_of("edges", kind.label), {}
+        after = {}
         before = {"relationship_id": "NULL", "source_id": "source", "target_id": "target", "relationship_label": term}
-    index = "row_number() OVER () - 1" if (job.store.folder / table).is_dir() else "_n"
     properties = {name: _cell(found) for name, found in job.properties(kind, before | after).items()}
-    return {"": index} | before | properties | after
+    return {"": position(job.store, kind)} | before | properties | after
 
 
 def _cell(found: Property) -> str:

@@ -6,18 +6,14 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from biotope.errors import Findings, counted
+from biotope.errors import BiotopeError, Finding, Findings, counted
 from biotope.export.config import Config
+from biotope.graph.store import Store
+from biotope.graph.tables import Kind
 from biotope.merge.schema import EdgeType, NodeType, Property
 from biotope.project import Project
 from biotope.sql import distinct_names, literal, union_all
-
-if TYPE_CHECKING:
-    from biotope.graph.store import Store
-
-Kind = NodeType | EdgeType
 
 
 @dataclass(frozen=True)
@@ -49,6 +45,10 @@ class Job:
     def table(self, kind: Kind) -> str:
         return self.store.nodes(kind) if isinstance(kind, NodeType) else self.store.edges(kind)
 
+    def identity(self, kind: Kind) -> tuple[str, ...]:
+        """The stored columns before the properties."""
+        return ("id",) if isinstance(kind, NodeType) else ("source", "target")
+
     def step(self, subject: str) -> str:
         return re.sub(r"\W", "_", f"export_{self.target}_{subject}")
 
@@ -65,22 +65,48 @@ class Job:
         for name, found in named.items():
             if name != found.name:
                 self.warn(
-                    f"the property {found.name!r} of {kind.label} is written as {name!r}; its own name cannot be."
+                    f"the property {found.name!r} of {kind.label} is written as {name!r}: its name is taken or unfit."
                 )
         return named
 
     def warn_where(self, kind: Kind, conditions: Mapping[str, str]) -> None:
         """Warn of each message whose condition holds for some of a type's rows, with their count and an example."""
+        for message in self._where(kind, conditions):
+            self.warn(message)
+
+    def refuse_where(self, kind: Kind, conditions: Mapping[str, str]) -> None:
+        if messages := self._where(kind, conditions):
+            raise BiotopeError(Finding(f"{self.target}: {message}") for message in messages)
+
+    def _where(self, kind: Kind, conditions: Mapping[str, str]) -> list[str]:
         if not conditions:
-            return
+            return []
         noun, example = ("node", "id") if isinstance(kind, NodeType) else ("edge", "source || ' -> ' || target")
-        sums = [f"count_if({test}), min({example}) FILTER ({test})" for test in conditions.values()]
-        row = self.store.engine.row(
-            self.step(f"check_{kind.label}"), f"SELECT {', '.join(sums)} FROM {self.table(kind)}"
-        )
-        for message, count, first in zip(conditions, row[::2], row[1::2], strict=True):
-            if count:
-                self.warn(f"in {counted(count, noun)} of {kind.label}, such as {first!r:.100}, {message}")
+        sums = ", ".join(f"count_if({test}), min({example}) FILTER ({test})" for test in conditions.values())
+        row = self.store.engine.row(self.step(f"check_{kind.label}"), f"SELECT {sums} FROM {self.table(kind)}")
+        return [
+            f"in {counted(count, noun)} of {kind.label}, such as {first!r:.100}, {message}"
+            for message, count, first in zip(conditions, row[::2], row[1::2], strict=True)
+            if count
+        ]
+
+    def all_ids(self) -> str:
+        """A query for the ids of all nodes, and of the missing ends of the orphans that are kept."""
+        ids = [f"SELECT id FROM {self.table(node)}" for node in self.nodes]
+        return union_all([*ids, self.missing_ends()])
+
+    def missing_ends(self) -> str:
+        """A query for each `id` that an edge names and no node has."""
+        kept = [edge for edge in self.edges if edge.orphans and self.store.catalog.orphans == "keep"]
+        ends = [f"SELECT unnest([source, target]) AS id FROM {self.table(edge)}" for edge in kept]
+        nodes = "".join(f" EXCEPT SELECT id FROM {self.table(node)}" for node in self.nodes)
+        return f"(SELECT DISTINCT id FROM ({union_all(ends)}){nodes})" if ends else "(SELECT '' AS id WHERE FALSE)"
+
+    def warn_of_dangling(self, edge: EdgeType, consequence: str) -> None:
+        if edge.orphans and self.store.catalog.orphans == "keep":
+            missing = self.missing_ends()
+            message = f"an end is no node. {consequence} Build with `--orphans stub` to load them."
+            self.warn_where(edge, {message: f"source IN {missing} OR target IN {missing}"})
 
     def copy(self, file: str, query: str, options: str) -> None:
         self.store.engine.copy(self.step(file), query, self.folder / file, options)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from biotope.export.job import Job, Kind
+from biotope.export.job import Job
 from biotope.export.values import json_changes, json_object, json_value
+from biotope.graph.tables import Kind
 from biotope.sql import literal
 
 
 def write(job: Job) -> None:
-    job.lines("nodes.jsonl", [_elements(job, node, "id") for node in job.nodes])
-    job.lines("edges.jsonl", [_elements(job, edge, "source", "target") for edge in job.edges])
+    job.lines("nodes.jsonl", [_elements(job, node) for node in job.nodes])
+    job.lines("edges.jsonl", [_elements(job, edge) for edge in job.edges])
 
 
-def _elements(job: Job, kind: Kind, *identity: str) -> str:
+def _elements(job: Job, kind: Kind) -> str:
     properties = {found.name: found for found in kind.properties}
     job.warn_where(kind, json_changes(properties))
-    members = {column: column for column in identity} | {
+    members = {column: column for column in job.identity(kind)} | {
         "label": literal(kind.label),
         "properties": json_object({name: json_value(found) for name, found in properties.items()}),
     }

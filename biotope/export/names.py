@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 from biotope.errors import Findings
 from biotope.graph.catalog import Catalog
-from biotope.merge.schema import EdgeType, NodeType
+from biotope.graph.tables import Kind
 
 _MAX_BYTES = 200  # file systems allow 255, and targets add suffixes
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # no file on Windows can have such a name
@@ -31,10 +31,10 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def names_of(types: Iterable[NodeType | EdgeType], reduce: Callable[[str], str], target: str) -> dict[str, str]:
+def names_of(types: Iterable[Kind], reduce: Callable[[str], str], target: str) -> dict[str, str]:
     """Each type's name in a target, by its term. Two terms that give one name are refused."""
     findings = Findings()
-    first: dict[str, NodeType | EdgeType] = {}
+    first: dict[str, Kind] = {}
     names = {}
     for kind in types:
         name = names[kind.term] = reduce(kind.term)

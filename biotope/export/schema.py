@@ -8,8 +8,8 @@ from typing import Any
 
 from biotope.export.names import class_term
 from biotope.graph.catalog import Catalog
+from biotope.graph.tables import Kind, biocypher_names
 from biotope.mapping.values import ValueType
-from biotope.merge.schema import EdgeType, NodeType
 from biotope.yamlfile import yaml_text
 
 _TYPES = {"text": "str", "integer": "int", "float": "float", "boolean": "bool", "date": "str"}
@@ -27,8 +27,8 @@ def schema_config(catalog: Catalog) -> dict[str, dict[str, Any]]:
     schema: dict[str, dict[str, Any]] = {}
     for node in catalog.nodes:
         entry = schema[node.term] = {"represented_as": "node", "input_label": node.label, "namespace": node.namespace}
-        if node.ancestors:
-            entry["is_a"] = _terms(catalog, node.ancestors)
+        if parents := [class_term(catalog, label) for label in node.ancestors]:
+            entry["is_a"] = parents if len(parents) > 1 else parents[0]
         entry["properties"] = _properties(node)
     for edge in catalog.edges:
         schema[edge.term] = _edge(catalog, edge.label, edge.ends) | {"properties": _properties(edge)}
@@ -43,17 +43,13 @@ def type_name(value: ValueType) -> str:
 
 
 def _edge(catalog: Catalog, label: str, ends: Sequence[tuple[str, str]]) -> dict[str, Any]:
-    source, target = (_terms(catalog, [pair[side] for pair in ends]) for side in (0, 1))
+    """Only the first pair of ends is given: for a list of sources, BioCypher would make up new edge types."""
+    source, target = (class_term(catalog, end) for end in ends[0]) if ends else ("", "")
     return {"represented_as": "edge", "input_label": label, "source": source, "target": target}
 
 
-def _terms(catalog: Catalog, labels: Sequence[str]) -> str | list[str]:
-    terms = [class_term(catalog, label) for label in dict.fromkeys(labels)]
-    return terms if len(terms) > 1 else "".join(terms)
-
-
-def _properties(kind: NodeType | EdgeType) -> dict[str, str]:
-    return {found.name: type_name(found.type) for found in kind.properties}
+def _properties(kind: Kind) -> dict[str, str]:
+    return {name: type_name(found.type) for name, found in zip(biocypher_names(kind), kind.properties, strict=True)}
 
 
 def _info(entry: dict[str, Any], *, present: bool) -> dict[str, Any]:

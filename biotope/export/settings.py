@@ -11,9 +11,15 @@ from biotope.errors import BiotopeError, Findings
 from biotope.project import Project
 from biotope.yamlfile import read_yaml
 
+_IRI_TEXT = r"([A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*"
+_IRI_REST = f"{_IRI_TEXT}(#{_IRI_TEXT})?"
+_HOST = r"//[A-Za-z0-9.-]+(:[0-9]+)?"
+_IRI_START = f"[A-Za-z][A-Za-z0-9+.-]*:({_HOST}(?=[/#?])|(?!//)){_IRI_REST}"
+WEB_IRI = f"https?:{_HOST}(/{_IRI_REST})?"
+
 
 def _absolute_iri(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:([^\x00-\x20\x7f<>\"{}|^`\\%]|%[0-9A-Fa-f]{2})*", text):
+    if not re.fullmatch(_IRI_START, text):
         raise ValueError(f"{text!r} is not the start of an IRI. Write it as in https://example.org/genes/")
     return text
 

@@ -8,17 +8,14 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from biotope.errors import BiotopeError, Finding, Findings, UsageError, nearest
 from biotope.export.config import CONFIG, Config, read_config, write_config
 from biotope.export.job import Job
 from biotope.export.names import folded
 from biotope.export.schema import write_schema
-
-if TYPE_CHECKING:
-    from biotope.graph.store import Store
-    from biotope.project import Project
+from biotope.graph.store import Store
+from biotope.project import Project
 
 OUTPUT = "biocypher-out"
 

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
+from biotope.mapping.values import Scalar
 from biotope.merge.schema import Property
 from biotope.sql import literal, quote
+
+
+def selection(columns: Iterable[tuple[str, str]]) -> str:
+    """The list after SELECT, from (name, expression)."""
+    return ", ".join(f"{expression} AS {quote(name)}" for name, expression in columns)
 
 
 def replaced(text: str, replacements: Mapping[str, str]) -> str:
@@ -24,6 +30,15 @@ def each(found: Property, change: Callable[[str], str]) -> str:
 def holds(found: Property, test: Callable[[str], str]) -> str:
     """Whether the property's value, or any item of a list, passes `test`."""
     return f"list_contains({each(found, test)}, TRUE)" if found.type.is_list else each(found, test)
+
+
+def matches(pattern: str) -> Callable[[str], str]:
+    """A test for `holds`: whether a text has a match of `pattern`."""
+    return lambda text: f"regexp_matches({text}, {literal(pattern)})"
+
+
+def as_text(value: str, scalar: Scalar) -> str:
+    return value if scalar == "text" else float_text(value) if scalar == "float" else f"CAST({value} AS VARCHAR)"
 
 
 def float_text(number: str, infinity: str = "Infinity") -> str:

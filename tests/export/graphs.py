@@ -54,6 +54,13 @@ class Sample:
     def term(self, label):
         return self.terms.get(label, label.replace("_", " "))
 
+    def lists(self):
+        """For each label, whether each of its properties is a list."""
+        found = {}
+        for label, row in [*self.nodes.values(), *((edge[1], edge[3]) for edge in self.edges)]:
+            found.setdefault(label, {}).update((name, isinstance(value, list)) for name, value in row.items())
+        return {label: list(names.values()) for label, names in found.items()}
+
     def _node_type(self, folder, label):
         rows = {id_: properties for id_, (own, properties) in self.nodes.items() if own == label}
         properties = self._write(folder / table_of("nodes", label), {"id": list(rows)}, list(rows.values()))

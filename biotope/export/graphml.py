@@ -1,0 +1,90 @@
+"""`graph.graphml`, for NetworkX, Gephi, Cytoscape and yEd."""
+
+from __future__ import annotations
+
+from xml.sax.saxutils import quoteattr
+
+from biotope.export.job import Job
+from biotope.export.values import as_text, json_changes, json_value, matches, replaced
+from biotope.graph.tables import Kind, numbered_edges
+from biotope.merge.schema import NodeType, Property
+from biotope.sql import literal, quote
+
+_TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean", "date": "string"}
+_NOT_XML = "[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\ufffe\uffff]"
+_IN_TEXT = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_IN_ATTRIBUTE = _IN_TEXT | {'"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
+
+Keys = dict[tuple[str, str, str], str]  # the id of each (element, name, type)
+
+
+def write(job: Job) -> None:
+    keys: Keys = {}
+    nodes = [_elements(job, node, keys) for node in job.nodes]
+    edges = [_elements(job, edge, keys) for edge in job.edges]
+    # An edge must join two nodes of the file, so the missing ends of orphans are nodes without a label.
+    bare_node = f"""'<node id="' || {replaced("id", _IN_ATTRIBUTE)} || '"/>'"""
+    ends = f"(SELECT {bare_node} FROM {job.missing_ends()} ORDER BY id)"
+    head = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
+        *(
+            f'<key id="{key}" for="{element}" attr.name={quoteattr(name)} attr.type="{type_name}"/>'
+            for (element, name, type_name), key in keys.items()
+        ),
+        '<graph edgedefault="directed">',
+    ]
+    job.lines("graph.graphml", [*nodes, ends, *edges], head="\n".join(head), tail="</graph>\n</graphml>")
+
+
+def _elements(job: Job, kind: Kind, keys: Keys) -> str:
+    if isinstance(kind, NodeType):
+        element, attributes, table = "node", {"id": "id"}, job.table(kind)
+    else:
+        element, attributes = "edge", {"id": "_n", "source": "source", "target": "target"}
+        table = numbered_edges(job.store, kind)
+    properties = job.properties(kind, ["label", *attributes], _NOT_XML)
+    _check(job, kind, properties)
+
+    def data(name: str, type_name: str, text: str) -> str:
+        key = keys.setdefault((element, name, type_name), f"d{len(keys)}")
+        return f"""'<data key="{key}">' || {text} || '</data>'"""
+
+    parts = [
+        f"'<{element}'",
+        *(f"""' {name}="' || {replaced(column, _IN_ATTRIBUTE)} || '"'""" for name, column in attributes.items()),
+        "'>'",
+        data("label", "string", literal(kind.label)),
+        *(
+            data(name, "string" if found.type.is_list else _TYPES[found.type.scalar], _content(found))
+            for name, found in properties.items()
+        ),
+        f"'</{element}>'",
+    ]
+    return f"SELECT concat({', '.join(parts)}) FROM {table}"
+
+
+def _text(found: Property) -> str:
+    """GraphML has no lists, so a list is JSON text."""
+    if found.type.is_list:
+        return f"CAST(to_json({json_value(found)}) AS VARCHAR)"
+    return as_text(quote(found.column), found.type.scalar)
+
+
+def _content(found: Property) -> str:
+    if found.type.scalar != "text":
+        return _text(found)
+    return replaced(f"regexp_replace({_text(found)}, {literal(_NOT_XML)}, '\ufffd', 'g')", _IN_TEXT)
+
+
+def _check(job: Job, kind: Kind, properties: dict[str, Property]) -> None:
+    not_xml, cause = matches(_NOT_XML), "has a control character, which XML cannot hold."
+    ids = " || ".join(job.identity(kind))
+    job.refuse_where(kind, {f"an id {cause} Remove it with an `expr`, or use another target.": not_xml(ids)})
+    changes = {
+        f"{name!r} {cause} It is written as U+FFFD.": not_xml(_text(found))
+        for name, found in properties.items()
+        if found.type.scalar == "text"
+    }
+    lists = {name: found for name, found in properties.items() if found.type.is_list}
+    job.warn_where(kind, changes | json_changes(lists))

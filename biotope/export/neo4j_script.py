@@ -1,0 +1,63 @@
+"""`neo4j-admin-import-call.sh`. It names its files by relative paths, so the folder can move."""
+
+from __future__ import annotations
+
+import shlex
+
+from biotope.export.job import Job
+from biotope.export.writers import Writer
+
+SCRIPT = "neo4j-admin-import-call.sh"
+_TEMPLATE = """\
+#!/bin/sh
+# Import the graph into Neo4j 5.26 or later, while the database is stopped. Arguments go on to neo4j-admin.
+# NEO4J_ADMIN may name that program, and NEO4J_DATABASE the database.
+set -e
+admin={admin}
+[ -x "$admin" ] || admin=${{NEO4J_HOME:+$NEO4J_HOME/bin/}}neo4j-admin
+admin=${{NEO4J_ADMIN:-$admin}}
+case $admin in /*) ;; */*) admin=$PWD/$admin ;; esac
+
+# neo4j-admin refuses an option that is given twice, so an argument replaces the same option here.
+given=" $* "
+for option in \\
+{options}
+do
+  case $given in *" ${{option%%=*}}"[=\\ ]*) ;; *) set -- "$@" "$option" ;; esac
+done
+
+CDPATH='' cd -- {folder}
+exec "$admin" database import full "${{NEO4J_DATABASE:-{database}}}" "$@" \\
+{files}
+"""
+
+
+def write_script(job: Job, settings: Writer, format_options: list[str], files: list[str]) -> None:
+    own = shlex.split(settings.import_call_additional_options or "")
+    overridden = {option.partition("=")[0] for option in own}
+    ours = [option for option in (*format_options, *_options(job, settings)) if option.split("=")[0] not in overridden]
+    prefix = "bin/" if settings.import_call_bin_prefix is None else settings.import_call_bin_prefix
+    script = _TEMPLATE.format(
+        admin=shlex.quote(f"{prefix}neo4j-admin"),
+        options=_words(ours + own),
+        folder=settings.import_call_file_prefix or '"$(dirname -- "$0")"',
+        database=settings.database_name or "neo4j",
+        files=_words(files),
+    )
+    job.write(SCRIPT, script)
+    (job.folder / SCRIPT).chmod(0o755)
+
+
+def _options(job: Job, settings: Writer) -> list[str]:
+    orphans = sum(edge.orphans for edge in job.edges) if job.store.catalog.orphans == "keep" else 0
+    options = [] if settings.wipe is False else ["--overwrite-destination=true"]
+    if settings.skip_duplicate_nodes:
+        options.append("--skip-duplicate-nodes=true")
+    if settings.skip_bad_relationships or orphans:
+        # Without --strict, the importer may attach such an edge to a wrong node.
+        options += ["--skip-bad-relationships=true", "--strict=true", f"--bad-tolerance={max(orphans, 1000)}"]
+    return options
+
+
+def _words(words: list[str]) -> str:
+    return " \\\n".join(f"  {shlex.quote(word)}" for word in words)
