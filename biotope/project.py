@@ -47,6 +47,10 @@ class Project:
     def schemas(self) -> Path:
         return self.root / "schemas"
 
+    @property
+    def alignment(self) -> Path:
+        return self.root / "alignment.yaml"
+
     def mapping_files(self, folder: Path | None = None) -> list[Path]:
         """The mappings in build order: sorted `*.yaml`, then sorted `*.yml`. `x.mapping.yaml` hides `x.yaml`."""
         folder = folder or self.root / "mappings"

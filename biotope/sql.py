@@ -59,7 +59,8 @@ def spreadsheet_text(text: str) -> str:
     formula = literal(r"^(\s*[=+\-@]|[\t\r])")
     number = literal(r"^[+-]?[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?$")
     return (
-        f"CASE WHEN regexp_matches({text}, {formula}) AND NOT regexp_matches({text}, {number})"
+        f"CASE WHEN ascii({text}) > 64 THEN {text}"  # a letter comes first: no need for the patterns
+        f" WHEN regexp_matches({text}, {formula}) AND NOT regexp_matches({text}, {number})"
         f" THEN '''' || {text} ELSE {text} END"
     )
 

@@ -1,5 +1,172 @@
 """Commands that check and build a project."""
 
+from __future__ import annotations
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
 import typer
 
+import biotope
+from biotope.cli.common import (
+    AllowOutside,
+    AsJson,
+    EngineName,
+    MemoryLimit,
+    SparkMaster,
+    TempDir,
+    Threads,
+    finding_json,
+    progress,
+    say,
+    say_findings,
+    say_json,
+    say_table,
+)
+from biotope.errors import counted
+from biotope.project import Project
+
+if TYPE_CHECKING:
+    from biotope.pipeline.build import Built
+
 commands = typer.Typer()
+
+MappingsDir = Annotated[
+    Path | None, typer.Option(exists=True, file_okay=False, help="The folder of mappings. Default: mappings/.")
+]
+Alignment = Annotated[
+    Path | None, typer.Option(exists=True, dir_okay=False, help="The alignment. Default: alignment.yaml, if it exists.")
+]
+
+
+@commands.command()
+def check(
+    mappings_dir: MappingsDir = None,
+    alignment: Alignment = None,
+    allow_outside: AllowOutside = None,
+    as_json: AsJson = False,
+) -> None:
+    """Validate manifests, mappings, classes, keys and priorities, reading no rows.
+
+    \b
+    Example:
+      biotope check --json
+    """
+    from biotope.pipeline.check import check as check_project
+
+    project = Project.find(".", [*(allow_outside or ()), *filter(None, (mappings_dir, alignment))])
+    checked = check_project(project, project.mapping_files(mappings_dir), alignment)
+    findings, plan = checked.findings, checked.plan
+    counts = {"manifests": len(checked.manifests), "mappings": len(plan.mappings.files)}
+    if as_json:
+        say_json({**counts, "findings": [finding_json(finding) for finding in findings]})
+    else:
+        say_findings(findings)
+        say(
+            f"Checked {counted(counts['manifests'], 'manifest')}, {counted(counts['mappings'], 'mapping')} and schemas/:"
+            f" {counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}."
+        )
+    raise typer.Exit(1 if findings.errors else 0)
+
+
+@commands.command()
+def build(
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="What to write: csv (default), jsonl, parquet, neo4j, neo4j:parquet, ladybug, kgx, kgx:jsonl, rdf,"
+            " graphml or biocypher:DBMS. Repeatable.",
+        ),
+    ] = None,
+    orphans: Annotated[
+        Literal["drop", "keep", "stub", "fail"],
+        typer.Option(help="For edges with a missing end: set them aside, write them, add the nodes, or exit 1."),
+    ] = "drop",
+    on_conflict: Annotated[
+        Literal["fail", "warn"], typer.Option(help="For conflicts that the priorities file does not settle.")
+    ] = "fail",
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="The build folder. Default: build/.")] = None,
+    mappings_dir: MappingsDir = None,
+    alignment: Alignment = None,
+    allow_outside: AllowOutside = None,
+    force: Annotated[bool, typer.Option("--force", help="Redo every step, even if its inputs did not change.")] = False,
+    engine: EngineName = "duckdb",
+    spark_master: SparkMaster = None,
+    threads: Threads = None,
+    memory_limit: MemoryLimit = None,
+    temp_dir: TempDir = None,
+    show_sql: Annotated[bool, typer.Option("--show-sql", help="Run every step, and print its SQL.")] = False,
+    profile: Annotated[bool, typer.Option("--profile", help="Print the time of each step.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the graph, its targets and its reports.
+
+    \b
+    Example:
+      biotope build --target neo4j --target jsonl --orphans fail
+    """
+    start = time.perf_counter()
+    with progress("Building") as on_step:
+        built = biotope.build(
+            targets=target or (), orphans=orphans, on_conflict=on_conflict, out=out, mappings_dir=mappings_dir,
+            alignment=alignment, allow_outside=allow_outside or (), force=force or show_sql, engine=engine,
+            spark_master=spark_master, threads=threads, memory_limit=memory_limit, temp_dir=temp_dir, on_step=on_step,
+        )  # fmt: skip
+    project = Project.find()
+    paths = _paths(project, built, alignment)
+    if as_json:
+        steps = [{"name": s.name, "seconds": s.seconds, **({"sql": s.sql} if show_sql else {})} for s in built.steps]
+        findings = [finding_json(finding) for finding in built.warnings]
+        say_json({**paths, "targets": built.targets, "metrics": built.metrics, "findings": findings, "steps": steps})
+        return
+    say_findings(built.warnings)
+    for step in built.steps if show_sql else ():
+        say(f"-- {step.name}\n{step.sql};\n")
+    if profile:
+        _say_profile(built, time.perf_counter() - start)
+    for line in _summary(project, built, time.perf_counter() - start):
+        say(f"-- {line}" if show_sql else line)
+    if not (sys.stdout.isatty() or show_sql or profile):
+        say_json(paths)  # pipelines made for biotope 0.8 read this, after two lines of text
+
+
+def _summary(project: Project, built: Built, seconds: float) -> list[str]:
+    from biotope.export.targets import OUTPUT
+
+    metrics = built.metrics
+    size = f"{counted(sum(metrics['nodes'].values()), 'node')} and {counted(sum(metrics['edges'].values()), 'edge')}"
+    notes = (
+        f"{counted(metrics['orphaned_count'], 'orphan')}, {counted(metrics['conflicts'], 'conflict')},"
+        f" {counted(metrics['compile_drops']['deferred_relations'], 'deferred relation')}"
+    )
+    return [
+        f"Built {size} in {seconds:.1f} s: {notes}." if built.steps else f"Nothing changed: {size}; {notes}.",
+        f"The graph is in {project.shown(built.build_dir / OUTPUT)}/ as {', '.join(built.targets)}. Next: biotope view",
+    ]
+
+
+def _paths(project: Project, built: Built, alignment: Path | None) -> dict[str, Any]:
+    from biotope.export.config import CONFIG
+    from biotope.pipeline.folder import SCHEMA_CONFIG, SCRIPT
+
+    aligned = alignment or project.alignment
+    return {
+        "project_dir": str(built.build_dir),
+        "schema_config": str(built.build_dir / SCHEMA_CONFIG),
+        "biocypher_config": str(built.build_dir / CONFIG),
+        "dbms": built.targets[0].removeprefix("biocypher:").partition(":")[0],
+        "build_script": str(built.build_dir / SCRIPT),
+        "alignment": str(aligned.resolve()) if aligned.is_file() else None,
+        "generated_packages": [],
+    }
+
+
+def _say_profile(built: Built, total: float) -> None:
+    timed = [(step.name, step.seconds) for step in built.steps if step.seconds >= 0.005]
+    in_steps = sum(step.seconds for step in built.steps)
+    timed.append((f"{len(built.steps) - len(timed)} shorter steps", in_steps - sum(seconds for _, seconds in timed)))
+    timed.append(("loading and planning", total - in_steps))
+    say_table(("step", "ms", "%"), [(name, round(s * 1000), round(100 * s / total)) for name, s in timed])

@@ -2,11 +2,12 @@
 
     nodes/<label>.parquet      id, properties
     edges/<label>.parquet      source, target, properties
-    orphans/<label>.parquet    source, target, properties, _slot, _no_source, _no_target
+    orphans/<label>.parquet    source, target, properties, _claim, _no_source, _no_target
     claims/<digest>.parquet    see `Claims`
-    aliases.parquet            id, node: every id of each node that keys merged, its own too
+    aliases.parquet            id, node: the ids that nodes gave up when keys merged them
     matches.parquet            claim, id, key, hub: claims with the same key and hub hold the same key value
-    conflicts.parquet          label, id, target, property, claim, value, winner, winning_value
+    conflicts.parquet          label, id, target, property, claim, value, winner, winning_value, _file, _row
+    duplicates.parquet         node, source, id, claim: the ids of a source that has several in one node
 
 In `conflicts`, `id` is a node's id or an edge's source, `claim` and `winner` are claim numbers, and values are
 text. A table is one file, or a folder of parts.
@@ -21,13 +22,12 @@ from typing import Any, Literal
 
 from biotope.errors import BiotopeError, Finding, Place
 from biotope.mapping.values import Claims
-from biotope.merge.schema import EdgeType, Key, NodeType
+from biotope.merge.schema import EdgeType, Key, NodeType, Orphans
 
 FORMAT_VERSION = 1
 CATALOG = "graph.json"
-ALIASES, MATCHES, CONFLICTS = "aliases.parquet", "matches.parquet", "conflicts.parquet"
-
-Orphans = Literal["drop", "keep", "stub", "fail"]
+ALIASES, MATCHES = "aliases.parquet", "matches.parquet"
+CONFLICTS, DUPLICATES = "conflicts.parquet", "duplicates.parquet"
 
 
 def table_of(folder: Literal["nodes", "edges", "orphans"], label: str) -> str:
@@ -57,7 +57,6 @@ class Catalog:
     conflicts: int
     stubs: dict[str, int] = field(default_factory=dict)  # nodes that `--orphans stub` added, by label
     warnings: tuple[Finding, ...] = ()
-    previous: dict[str, dict[str, int]] | None = None  # `nodes` and `edges` by label, in the build before
 
     @property
     def metrics(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from biotope.engine.duckdb import DuckDB
 from biotope.errors import BiotopeError
-from biotope.graph.catalog import ALIASES, CONFLICTS, MATCHES, Catalog, table_of
+from biotope.graph.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, Catalog, table_of
 from biotope.mapping.values import POSITION_BITS, Claims
 from biotope.merge.schema import EdgeType, NodeType
 from biotope.sql import quote
@@ -40,6 +40,9 @@ class Store:
 
     def conflicts(self) -> str:
         return self._view(CONFLICTS)
+
+    def duplicates(self) -> str:
+        return self._view(DUPLICATES)
 
     def _view(self, table: str) -> str:
         if table not in self._views:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from biotope.errors import Place
+from biotope.errors import Finding, Place
 
 Scalar = Literal["text", "integer", "float", "boolean", "date"]
 SQL_TYPES: dict[Scalar, str] = {
@@ -62,3 +62,23 @@ class Claims:
 
     def property(self, name: str) -> ClaimedProperty | None:
         return next((found for found in self.properties if found.name == name), None)
+
+
+@dataclass(frozen=True)
+class Emitted:
+    """What a slot's stored table holds. It says nothing of lines or slot numbers, so it outlives edits elsewhere."""
+
+    table: str
+    files: tuple[str, ...]
+    properties: tuple[ClaimedProperty, ...]
+    count: int
+    dropped: int
+    mended: int  # claims with a line break in an id
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The result of reading one record set for all its slots."""
+
+    slots: tuple[Emitted, ...]
+    warnings: tuple[Finding, ...]

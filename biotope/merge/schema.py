@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from biotope.errors import Place
 from biotope.mapping.values import ValueType
 
 SAME_AS = "same_as"
 WILDCARD = "*"
+
+Orphans = Literal["drop", "keep", "stub", "fail"]
+OnConflict = Literal["fail", "warn"]
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ class KeyMember:
     """The properties that a key compares on the claims of one slot."""
 
     slot: int
-    properties: tuple[str, ...]
+    properties: tuple[str | None, ...]  # None for a field that the slot does not map
     lists_key: bool  # a match needs this on at least one side
 
 

@@ -1,0 +1,112 @@
+"""Read one record set, once, and store the claims of every slot on it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from biotope.croissant.records import Records, open_records
+from biotope.engine.base import Engine, EngineError
+from biotope.engine.duckdb import DuckDB
+from biotope.errors import BiotopeError, Findings, counted
+from biotope.mapping.bind import BoundSlot
+from biotope.mapping.row import Row
+from biotope.mapping.slot import SlotQuery, compile_slot
+from biotope.mapping.values import Claims, Emitted, Reading
+from biotope.project import Project
+
+MAX_PRODUCT_PER_ROW = 10_000_000
+MAX_PRODUCT = 2_000_000_000
+
+
+def claims_of(bound: BoundSlot, emitted: Emitted) -> Claims:
+    slot = bound.slot
+    return Claims(
+        bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
+        emitted.files, emitted.properties, emitted.table, emitted.count, emitted.dropped,
+    )  # fmt: skip
+
+
+def warn_of_slot(bound: BoundSlot, emitted: Emitted, findings: Findings) -> None:
+    place, element = bound.slot.place(), "edge" if bound.slot.ends else "node"
+    if emitted.dropped:
+        cause = "an end is null or blank" if bound.slot.ends else "the id is null or blank"
+        findings.warn(f"{counted(emitted.dropped, element)} dropped, since {cause}.", place)
+    if emitted.mended:
+        findings.warn(f"in {counted(emitted.mended, element)}, a line break or NUL in an id became a space.", place)
+    if not emitted.count and not emitted.dropped:
+        findings.warn(f"the slot gives no {element}: '{bound.record_set.name}' has no row or item for it.", place)
+
+
+class ClaimWriter:
+    """Writes tables of claims under `folder`. `limit` reads only that many rows of each record set."""
+
+    def __init__(
+        self, engine: Engine, checker: DuckDB, project: Project, folder: Path, limit: int | None = None
+    ) -> None:
+        self.engine, self.checker, self.project, self.folder, self.limit = engine, checker, project, folder, limit
+
+    def write(self, slots: Sequence[BoundSlot], stem: str) -> Reading:
+        """`slots` share a record set. Their tables are `<stem>-<n>.parquet`."""
+        first, findings = slots[0], Findings()
+        records = open_records(
+            self.engine,
+            self.project,
+            first.manifest,
+            first.record_set,
+            f"records_{first.number}",
+            list(dict.fromkeys(name for bound in slots for name in bound.fields)),
+            typed=list(dict.fromkeys(name for bound in slots for name in bound.typed)),
+            limit=self.limit,
+        )
+        emitted = []
+        for index, bound in enumerate(slots):
+            with findings.catching(bound.slot.place()):
+                rows = records
+                if bound.maps:
+                    rows = bound.maps.apply(self.engine, self.project, records, f"mapped_{bound.number}")
+                emitted.append(self._emit(bound, rows, f"{stem}-{index}.parquet"))
+                findings.extend(rows.warnings if bound.maps else ())
+                self.engine.drop(*(step for step in rows.steps if step not in records.steps))
+        findings.extend(records.warnings)
+        self.engine.drop(*records.steps)
+        findings.stop_on_errors()
+        return Reading(tuple(emitted), tuple(findings))
+
+    def _emit(self, bound: BoundSlot, records: Records, table: str) -> Emitted:
+        faults = Findings()
+        query = compile_slot(bound.slot, Row(bound.record_set.name, records.columns, {}), self.checker, faults)
+        faults.stop_on_errors()
+        name = f"claims_{bound.number}_{bound.slot.label}"
+        try:
+            self._limit_product(f"{name}_product", query, records)
+            total = self.engine.store(name, query.sql(records.relation), self.folder / table)
+        except EngineError as error:
+            if not error.of_data:
+                raise
+            raise BiotopeError(
+                f"an expression fails on a value of {records.files[0] if len(records.files) == 1 else bound.record_set.name}:"
+                f" {error.cause.splitlines()[0]}. TRY_CAST and TRY(...) give null in place of an error."
+            ) from error
+        stored = self.engine.stored(f"{name}_stored", self.folder / table)
+        missing = " OR ".join(f"{column} IS NULL" for column in query.identity)
+        dropped, mended = self.engine.row(
+            f"{name}_count",
+            f"SELECT (SELECT count(*) FROM {stored} WHERE {missing}), (SELECT count(*) FROM {stored} WHERE _mended)",
+        )
+        return Emitted(table, records.files, tuple(query.properties), total - dropped, dropped, mended)
+
+    def _limit_product(self, name: str, query: SlotQuery, records: Records) -> None:
+        if len(query.crossed) < 2:
+            return
+        product = " * ".join(f"CAST(array_length({items}) AS DOUBLE)" for items in query.crossed)
+        sizes = f"SELECT _file, _row, coalesce({product}, 0) AS size FROM {query.filtered(records.relation)}"
+        total, largest, file, row = self.engine.row(
+            name, f"SELECT sum(size), max(size), arg_max(_file, size), arg_max(_row, size) FROM ({sizes})"
+        )
+        if total and (largest > MAX_PRODUCT_PER_ROW or total > MAX_PRODUCT):
+            raise BiotopeError(
+                f"the explode's cross product is {total:,.0f} claims, {largest:,.0f} of them from row {row} of"
+                f" {records.files[file]}. The limit is {MAX_PRODUCT_PER_ROW:,} a row and {MAX_PRODUCT:,} in all."
+                " Explode fewer fields together."
+            )

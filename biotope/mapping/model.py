@@ -1,0 +1,181 @@
+"""The grammar of a mapping file. Shorthands are expanded here, once; the descriptions go into the JSON Schema."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+NAME = r"^[a-z][a-z0-9_]{0,99}$"
+DEFAULT_AXIS = "item"
+_NAMED: dict[str, Any] = {"propertyNames": {"pattern": NAME}}
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {key: value for key, value in given.items() if value is not None or key not in cls.model_fields}
+        return {} if given is None else given
+
+
+class Args(Part):
+    """The arguments of a transform."""
+
+    model_config = ConfigDict(extra="allow")  # 0.8 ignored other keys, so they only get a warning
+
+    prefix: str | None = None
+    """as_curie (required) and hash_id: what goes before the value."""
+    separator: str = ":"
+    """as_curie: what goes between the prefix and the value."""
+    fields: list[str] = []
+    """hash_id (required): the fields to hash, in order."""
+    length: int = Field(default=16, ge=1)
+    """hash_id: how many hex digits to keep."""
+
+
+class Selector(Part):
+    """Picks one value from a row, with one of field, use, value and expr."""
+
+    field: str | None = None
+    """A field, a struct's member (a.b), or an exploded item ($item, $axis.member)."""
+    use: str | None = None
+    """The name of a selector under ids."""
+    value: Any = None
+    """A constant."""
+    expr: str | None = None
+    """A DuckDB SQL expression over the row's fields and $item."""
+    transform: Literal["passthrough", "as_curie", "hash_id"] = "passthrough"
+    """What to make of the value."""
+    args: Args = Field(default_factory=Args)
+
+
+class PropertySelector(Selector):
+    """Picks a property's value."""
+
+    entity: str | None = None
+    """Makes this a reference to a node of that entity, written as the edge <entity>_<property>."""
+    merge: Literal["collect"] | None = None
+    """collect keeps all distinct values as a sorted list, in place of one winner."""
+    split: str | None = Field(default=None, min_length=1)
+    """Splits text into a list at this delimiter."""
+
+
+class Endpoint(Selector):
+    """Picks the id at one end of an edge."""
+
+    entity: str | None = None
+    """The entity that this end must be a node of."""
+
+
+class Scan(Part):
+    """One claim for each row, or for each item of the exploded fields."""
+
+    kind: Literal["row", "explode"] | None = None
+    explode: Annotated[
+        dict[str, str],
+        BeforeValidator(
+            lambda given: {DEFAULT_AXIS: given} if isinstance(given, str) else given,
+            json_schema_input_type=str | dict[str, str],
+        ),
+    ] = {}
+    """A list field, whose items are $item; or {axis: field, ...} for the cross product."""
+    split: str | None = Field(default=None, min_length=1)
+    """Explodes text at this delimiter. Items are trimmed, and empty ones dropped."""
+
+
+def _field_shorthand(given: Any) -> Any:
+    return {"field": given} if isinstance(given, str | int) and not isinstance(given, bool) else given
+
+
+def _scan_shorthand(given: Any) -> Any:
+    if isinstance(given, str) and given != "row":
+        raise ValueError(f"expected 'row' or {{explode: FIELD}}, not '{given}'.")
+    return {} if given == "row" else given
+
+
+Picked = Annotated[Selector, BeforeValidator(_field_shorthand, json_schema_input_type=str | Selector)]
+PickedProperty = Annotated[
+    PropertySelector, BeforeValidator(_field_shorthand, json_schema_input_type=str | PropertySelector)
+]
+
+
+class Slot(Part):
+    record_set: str | None = None
+    """The record set to read, by name or @id."""
+    scan: Annotated[Scan, BeforeValidator(_scan_shorthand, json_schema_input_type=Literal["row"] | Scan | None)] = (
+        Field(default_factory=Scan)
+    )
+    where: str | None = None
+    """A DuckDB SQL condition on the row, applied before any explode."""
+    properties: dict[str, PickedProperty] = {}
+    schema_term: str | None = None
+    """The name in BioCypher's schema. Default: the slot's name with spaces."""
+    nmap: str | None = None
+    """A name map, applied to the rows first."""
+    dupmap: str | None = None
+    """A duplicate map, applied to the rows after the name map."""
+
+    @property
+    def required(self) -> dict[str, object]:
+        """What binds the slot to data."""
+        return {"record_set": self.record_set}
+
+    @property
+    def is_bound(self) -> bool:
+        return all(self.required.values())
+
+    @property
+    def is_stub(self) -> bool:
+        return not (any(self.required.values()) or self.where or self.properties or self.scan.explode)
+
+
+class Entity(Slot):
+    """Makes nodes."""
+
+    id: Picked | None = None
+    namespace: str | None = None
+    """BioCypher's preferred_id. Default: the id's as_curie prefix."""
+
+    @property
+    def required(self) -> dict[str, object]:
+        return {"record_set": self.record_set, "id": self.id}
+
+
+class Relation(Slot):
+    """Makes edges."""
+
+    source: Endpoint | None = None
+    target: Endpoint | None = None
+    key: list[str] | None = None
+    """The properties that tell two edges apart; the others merge. Default: all."""
+    deferred: bool = False
+    """Skip this relation for now, and count it."""
+
+    @property
+    def required(self) -> dict[str, object]:
+        return {"record_set": self.record_set, "source": self.source, "target": self.target}
+
+    @property
+    def ends(self) -> tuple[str, str] | None:
+        if self.source and self.source.entity and self.target and self.target.entity:
+            return self.source.entity, self.target.entity
+        return None
+
+
+class MappingFile(Part):
+    """Says which nodes and edges one dataset's records stand for."""
+
+    croissant: str | None = None
+    """The dataset's manifest, from the project's root (required)."""
+    source: str | None = None
+    """This source's name in keys and priorities. Default: the file's stem."""
+    ids: dict[str, Picked] = Field(default={}, json_schema_extra=_NAMED)
+    """Named selectors, for use."""
+    entities: dict[str, Entity] = Field(default={}, json_schema_extra=_NAMED)
+    relations: dict[str, Relation] = Field(default={}, json_schema_extra=_NAMED)

@@ -1,0 +1,76 @@
+"""Read a mapping file, keeping as much of a faulty one as can still be checked."""
+
+from __future__ import annotations
+
+import copy
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from biotope.errors import BiotopeError, Findings, Place
+from biotope.mapping.model import NAME, MappingFile
+from biotope.project import Project
+from biotope.yamlfile import Document, read_yaml
+
+
+@dataclass(frozen=True)
+class Mapping:
+    path: Path
+    document: Document
+    content: MappingFile
+    unreadable: tuple[str, ...]  # key paths that break the grammar; they are reported, and left out of `content`
+
+    @property
+    def stem(self) -> str:
+        return self.path.stem.removesuffix(".mapping")
+
+    @property
+    def source(self) -> str:
+        return self.content.source or self.stem
+
+    def place(self, *keys: str | int) -> Place:
+        return self.document.place(*keys)
+
+    def is_damaged(self, place: Place) -> bool:
+        """Whether something at or under a key was left out, so that another complaint there would be an echo."""
+        return any(f"{path}.".startswith(f"{place.path}.") for path in self.unreadable)
+
+
+def read_mapping(project: Project, path: Path, findings: Findings) -> Mapping:
+    """Faults of grammar go to `findings`. A file that is no mapping at all raises."""
+    document = read_yaml(project.permit(path), project.shown(path))
+    if not isinstance(document.data, dict):
+        raise BiotopeError("a mapping has the keys croissant, entities and relations.", document.place())
+    if legacy := [key for key in ("nodes", "edges") if key in document.data]:
+        raise BiotopeError(
+            "'nodes' and 'edges' are the format before biotope 0.8. Rewrite them as 'entities' and 'relations';"
+            " `biotope map scaffold` gives the outline.",
+            document.place(legacy[0]),
+        )
+    faults = Findings()
+    content = document.parse(MappingFile, faults) or _without_faults(copy.deepcopy(document.data))
+    findings.extend(faults)
+    for section in ("ids", "entities", "relations"):
+        for name in getattr(content, section):
+            if not re.fullmatch(NAME, name):
+                findings.error(
+                    f"'{name}' is not a valid name. Use up to 100 lower-case letters, digits and underscores,"
+                    " and begin with a letter.",
+                    document.place(section, name),
+                )
+    return Mapping(path, document, content, tuple(fault.place.path for fault in faults))
+
+
+def _without_faults(data: dict[str, Any]) -> MappingFile:
+    while True:
+        try:
+            return MappingFile.model_validate(data)
+        except ValidationError as error:
+            parent: Any = data
+            key, *rest = error.errors()[0]["loc"]
+            while rest and isinstance(parent[key], dict) and rest[0] in parent[key]:
+                parent, key, rest = parent[key], rest[0], rest[1:]
+            del parent[key]

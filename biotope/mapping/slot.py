@@ -1,0 +1,151 @@
+"""Compile one bound slot to the query that gives its claims."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from biotope.croissant.shape import Column, Shape
+from biotope.engine.duckdb import DuckDB
+from biotope.errors import BiotopeError, Findings, Place
+from biotope.mapping.model import DEFAULT_AXIS, NAME, Entity, Relation, Selector
+from biotope.mapping.read import Mapping
+from biotope.mapping.row import ROW_NUMBER, UNKNOWN, Row
+from biotope.mapping.selector import TEXT, Keys, Selectors, split_text
+from biotope.mapping.values import ClaimedProperty
+
+_LINE_BREAKS = (10, 13, 0)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """An entity or a relation, as one mapping file has it."""
+
+    mapping: Mapping
+    label: str
+    content: Entity | Relation
+
+    @property
+    def keys(self) -> Keys:
+        return ("entities" if isinstance(self.content, Entity) else "relations", self.label)
+
+    @property
+    def ends(self) -> tuple[str, str] | None:
+        return self.content.ends if isinstance(self.content, Relation) else None
+
+    @property
+    def is_deferred(self) -> bool:
+        return isinstance(self.content, Relation) and self.content.deferred
+
+    @property
+    def identity(self) -> dict[str, Selector]:
+        """The selectors of `id`, or of `source` and `target`."""
+        return {name: part for name, part in self.content.required.items() if isinstance(part, Selector)}
+
+    def place(self, *keys: str | int) -> Place:
+        return self.mapping.place(*self.keys, *keys)
+
+
+@dataclass(frozen=True)
+class SlotQuery:
+    identity: dict[str, str]
+    properties: dict[ClaimedProperty, str]
+    where: str | None
+    axes: tuple[str, ...]  # the lists to unnest, in order
+    crossed: tuple[str, ...]  # those that are fields of the row, and so multiply
+
+    def filtered(self, records: str) -> str:
+        return f"{records} WHERE {self.where}" if self.where else records
+
+    def sql(self, records: str) -> str:
+        """The claims of a relation of records. `_mended` marks an id in which a line break became a space."""
+        rows = self.filtered(records)
+        for number, items in enumerate(self.axes):
+            rows = f"(SELECT *, unnest({items}) AS _axis{number} FROM {rows})"
+        picked = [f"{sql} AS _{name}" for name, sql in self.identity.items()]
+        picked += [f"{sql} AS {found.column}" for found, sql in self.properties.items()]
+        references = {found.column: found.column for found in self.properties if found.entity}
+        ids = {name: f"_{name}" for name in self.identity} | references
+        columns = {name: _on_one_line(raw) for name, raw in ids.items()}
+        columns |= {"_file": "_file", "_row": "_row", "_mended": " OR ".join(map(_has_line_break, ids.values()))}
+        order = [*self.identity, "_file", "_row", "_mended", *(found.column for found in self.properties)]
+        listed = ", ".join(name if columns.get(name, name) == name else f"{columns[name]} AS {name}" for name in order)
+        inner = ",\n    ".join(picked)
+        return f"SELECT {listed}\nFROM (\n  SELECT _file, _row,\n    {inner}\n  FROM {rows}\n)"
+
+
+def _has_line_break(text: str) -> str:
+    return " OR ".join(f"contains({text}, chr({code}))" for code in _LINE_BREAKS)
+
+
+def _on_one_line(text: str) -> str:
+    breaks = " || ".join(f"chr({code})" for code in _LINE_BREAKS)
+    return f"CASE WHEN {_has_line_break(text)} THEN translate({text}, {breaks}, '   ') ELSE {text} END"
+
+
+def compile_slot(slot: Slot, row: Row, checker: DuckDB, findings: Findings) -> SlotQuery:
+    """Runs twice in a build: on the declared fields, to find faults early, and on the opened records."""
+    selectors = Selectors(slot.mapping, row, checker, findings)
+    where = None
+    with findings.catching(slot.place("where")):
+        where = _condition(slot.content.where, selectors)
+    axes = _axes(slot, row, findings)
+    identity = {name: selectors.id(part, (*slot.keys, name)) for name, part in slot.identity.items()}
+    properties = {}
+    for number, (name, wanted) in enumerate(slot.content.properties.items()):
+        sql, value_type = selectors.value(wanted, (*slot.keys, "properties", name))
+        properties[ClaimedProperty(name, f"p{number}", value_type, wanted.merge == "collect", wanted.entity)] = sql
+    crossed = tuple(items for field, items in axes if not field.startswith("$"))
+    return SlotQuery(identity, properties, where, tuple(items for _, items in axes), crossed)
+
+
+def _condition(where: str | None, selectors: Selectors) -> str | None:
+    if where is None or not where.strip():
+        return None
+    if re.search(rf"\$(?!{ROW_NUMBER[1:]}\b)[a-z]", re.sub(r"""'[^']*'|"[^"]*\"""", "", where)):
+        raise BiotopeError(
+            "where filters rows before they are exploded, so it cannot use $item. To leave items out, make their id"
+            " null: `expr: CASE WHEN ... THEN $item END`."
+        )
+    condition = selectors.expression(where)
+    if condition.shape.kind not in ("boolean", "integer", "text", "unknown"):
+        raise BiotopeError(f"expected a condition, but this gives a {condition.shape.kind}.")
+    return condition.raw if condition.shape.kind == "boolean" else f"CAST({condition.raw} AS BOOLEAN)"
+
+
+def _axes(slot: Slot, row: Row, findings: Findings) -> list[tuple[str, str]]:
+    """Each exploded field with the SQL of its list. Adds the axes to the row."""
+    scan, place = slot.content.scan, slot.place("scan")
+    if (scan.split or scan.kind == "explode") and not scan.explode and not slot.mapping.is_damaged(place):
+        findings.error("the scan names no field. Write `scan: {explode: FIELD}`.", place)
+    axes: list[tuple[str, str]] = []
+    lists = 0
+    for name, field in scan.explode.items():
+        row.add_axis(name, UNKNOWN, None)
+        with findings.catching(place if name == DEFAULT_AXIS else slot.place("scan", "explode", name)):
+            if f"${name}" == ROW_NUMBER or not re.fullmatch(NAME, name):
+                raise BiotopeError(
+                    f"'{name}' cannot name an axis. Use lower-case letters, digits and _, but not 'row'."
+                )
+            column = row.find(field.split("."), typed=False)
+            items, item = _items(column, field, scan.split)
+            row.add_axis(name, Column(f"_axis{len(axes)}", item), field)
+            axes.append((field, items))
+            lists += column.shape.kind == "list"
+    if scan.split and lists and lists == len(scan.explode):
+        findings.error("split cuts text, and what is exploded is a list already. Remove the split.", place)
+    return axes
+
+
+def _items(column: Column, field: str, split: str | None) -> tuple[str, Shape]:
+    shape = column.shape
+    if shape.item or shape.kind == "unknown":
+        return column.raw, shape.item or shape
+    if shape.kind == "struct":
+        raise BiotopeError(f"'{field}' is a struct, not a list. Pick its members as {field}.NAME, without a scan.")
+    if not split:
+        raise BiotopeError(
+            f"'{field}' is {shape.kind}, not a list. If it holds several values, give their delimiter:"
+            f' `scan: {{explode: {field}, split: "|"}}`.'
+        )
+    return split_text(shape.text(column.raw), split), TEXT

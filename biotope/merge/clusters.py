@@ -1,0 +1,59 @@
+"""Guard against over-merging: find the records of one source that ended up in one node."""
+
+from __future__ import annotations
+
+from biotope.errors import Findings, counted
+from biotope.mapping.values import POSITION_BITS
+from biotope.merge.claimed import Claimed, no_rows, source_of
+from biotope.merge.identity import Identity
+from biotope.sql import literal
+
+MANY = 10  # ids of one source in one node, from which a key value is more likely a placeholder than a name
+_WARNINGS = 5
+
+
+def duplicates(claimed: Claimed, identity: Identity) -> str:
+    """A query of node, source, id and the id's first claim, for sources that have several ids in one node."""
+    if not identity.holders:
+        return no_rows(node="VARCHAR", source="VARCHAR", id="VARCHAR", claim="BIGINT")
+    holders = f"(SELECT root, id, claim, {source_of('claim', claimed.of_nodes)} AS source FROM {identity.holders})"
+    several = f"SELECT root, source FROM {holders} GROUP BY root, source HAVING count(*) > 1"
+    return (
+        "SELECT node, source, id, claim FROM (\n"
+        "  SELECT source, id, min(claim) AS claim, count(*) OVER (PARTITION BY root, source) AS ids\n"
+        f"  FROM {holders} SEMI JOIN ({several}) USING (root, source) GROUP BY root, source, id\n"
+        f") JOIN {identity.table} USING (id) WHERE ids > 1 ORDER BY element, claim"
+    )
+
+
+def warn_of_duplicates(claimed: Claimed, identity: Identity, table: str, matches: str, findings: Findings) -> None:
+    engine = claimed.engine
+    sizes = f"(SELECT node, source, count(*) AS size FROM {table} GROUP BY node, source)"
+    for source, nodes, ids in engine.rows(
+        "duplicates_count", f"SELECT source, count(*), sum(size) FROM {sizes} GROUP BY source ORDER BY source"
+    ):
+        findings.warn(
+            f"keys merge {counted(ids, 'id')} of {source} into {counted(nodes, 'node')}. See reports/duplicates.csv."
+        )
+    largest = f"SELECT node, source, size FROM {sizes} WHERE size >= {MANY} ORDER BY size DESC, node, source LIMIT {_WARNINGS}"
+    for node, source, size in engine.rows("duplicates_largest", largest):
+        members = f"SELECT id FROM {table} WHERE node = {literal(node)} AND source = {literal(source)}"
+        number, hub, joined = engine.row(
+            "duplicates_cause",
+            f"SELECT key, hub, count(*) FROM {matches} SEMI JOIN ({members}) USING (id)"
+            " GROUP BY key, hub ORDER BY count(*) DESC, key, hub LIMIT 1",
+        )
+        key, claims = identity.rules.keys[number], claimed.slots[hub >> POSITION_BITS]
+        names = next(member.properties for member in key.members if member.slot == claims.slot)
+        held = [found for name in names if name and (found := claims.property(name))]
+        values = engine.row(
+            "duplicates_value",
+            f"SELECT {', '.join(f'CAST({found.column} AS VARCHAR)' for found in held)}"
+            f" FROM {claimed.view(claims)} WHERE _claim = {hub}",
+        )
+        value = ", ".join(f"{found.name} = {text!r:.80}" for found, text in zip(held, values, strict=True))
+        findings.warn(
+            f"the node {node} swallows {size:,} records of {source}. {key.name} joins {joined:,} of them on {value}."
+            " If that value is a placeholder, make it null with `add --null-value` or `expr: nullif(...)`.",
+            key.places[0],
+        )

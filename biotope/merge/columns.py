@@ -1,0 +1,95 @@
+"""Unite the properties that several slots give one label, each under one type."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from biotope.errors import Findings
+from biotope.mapping.values import ClaimedProperty, Claims, Scalar, ValueType
+from biotope.merge.claimed import Claimed
+from biotope.merge.priorities import Priorities
+from biotope.merge.schema import Property
+from biotope.sql import distinct_names, union_all
+
+_EXACT_IN_A_FLOAT = 2**53
+
+Given = tuple[Claims, ClaimedProperty]
+
+
+def unite(
+    claimed: Claimed,
+    label: str,
+    slots: Sequence[Claims],
+    priorities: Priorities,
+    reserved: Sequence[str],
+    findings: Findings,
+) -> list[Property]:
+    """The label's properties in the order of their first mention. `reserved` are the table's other columns."""
+    given: dict[str, list[Given]] = {}
+    for claims in slots:
+        for found in claims.properties:
+            given.setdefault(found.name, []).append((claims, found))
+    united = []
+    for (name, mentions), column in zip(
+        given.items(), distinct_names(given, [*reserved, "_n", "file_row_number"]), strict=True
+    ):
+        collect = any(found.collect for _, found in mentions)
+        value_type = _common_type(claimed, f"{label}.{name}", mentions, findings)
+        if collect:
+            value_type = ValueType(value_type.scalar, is_list=True)
+        ranking = None if collect else priorities.ranking(label, name)
+        is_reference = any(found.entity for _, found in mentions)
+        united.append(Property(name, column, value_type, collect, is_reference, ranking))
+    return united
+
+
+def claim_rows(claimed: Claimed, slots: Sequence[Claims], ends: str, properties: Sequence[Property]) -> str:
+    """The slots' claims as one query: `ends`, `_claim`, `_file`, `_row`, then the properties as v0, v1 and so on."""
+    queries = []
+    for claims in slots:
+        held = {found.name: found for found in claims.properties}
+        values = [f"{_converted(held.get(wanted.name), wanted.type)} AS v{n}" for n, wanted in enumerate(properties)]
+        queries.append(f"SELECT {', '.join([ends, '_claim', '_file', '_row', *values])} FROM {claimed.view(claims)}")
+    return union_all(queries)
+
+
+def _converted(found: ClaimedProperty | None, wanted: ValueType) -> str:
+    if not found:
+        return f"CAST(NULL AS {wanted.sql})"
+    if found.type == wanted:
+        return found.column
+    if wanted.is_list == found.type.is_list:
+        return f"CAST({found.column} AS {wanted.sql})"
+    if wanted.is_list:
+        return f"CASE WHEN {found.column} IS NOT NULL THEN CAST([{found.column}] AS {wanted.sql}) END"
+    return f"CAST(NULL AS {wanted.sql})"  # a list gives way to a scalar only if it has no value at all
+
+
+def _common_type(claimed: Claimed, title: str, mentions: Sequence[Given], findings: Findings) -> ValueType:
+    """The narrowest type that holds every value. A slot without any value has no say."""
+    if len({found.type for _, found in mentions}) == 1:
+        return mentions[0][1].type
+    filled = [mention for mention in mentions if _any(claimed, mention, "{} IS NOT NULL")] or list(mentions)
+    scalars = {found.type.scalar for _, found in filled}
+    scalar: Scalar = next(iter(scalars)) if len(scalars) == 1 else "text"
+    if scalars == {"integer", "float"} and not any(_has_long_integer(claimed, mention) for mention in filled):
+        scalar, scalars = "float", {"float"}
+    common = ValueType(scalar, any(found.type.is_list for _, found in filled))
+    shapes = {found.type.is_list for _, found in filled}
+    if len(scalars) > 1 or (len(shapes) > 1 and not any(found.collect for _, found in mentions)):
+        types = ", ".join(f"{found.type} at {claims.place}" for claims, found in filled)
+        findings.warn(f"{title} is {types}, so all its values are written as {common}.")
+    return common
+
+
+def _has_long_integer(claimed: Claimed, mention: Given) -> bool:
+    value_type = mention[1].type
+    low, high = ("list_min({0})", "list_max({0})") if value_type.is_list else ("{0}", "{0}")
+    test = f"{low} < -{_EXACT_IN_A_FLOAT} OR {high} > {_EXACT_IN_A_FLOAT}"
+    return value_type.scalar == "integer" and _any(claimed, mention, test)
+
+
+def _any(claimed: Claimed, mention: Given, test: str) -> bool:
+    claims, found = mention
+    query = f"SELECT 1 FROM {claimed.view(claims)} WHERE {test.format(found.column)} LIMIT 1"
+    return bool(claimed.engine.rows(f"probe_{claims.slot}_{found.column}", query))

@@ -1,0 +1,140 @@
+"""Make edges follow their nodes, drop repeats, and tell the orphans."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from biotope.engine.base import Engine
+from biotope.mapping.values import Claims
+from biotope.merge.claimed import Claimed
+from biotope.merge.columns import claim_rows, unite
+from biotope.merge.disputes import Judge
+from biotope.merge.identity import Identity
+from biotope.merge.labels import Labels
+from biotope.merge.resolve import Contest, resolve
+from biotope.merge.schema import EdgeType
+from biotope.sql import quote, union_all
+
+# An edge is numbered by its least `_order`: a claim's number, plus these for each end that is missing. So one claim
+# with both ends in place keeps an edge from being an orphan.
+_NO_SOURCE, _NO_TARGET = 1 << 61, 1 << 62
+_ORPHAN_COLUMNS = ("_claim", "_no_source", "_no_target")
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Claims on edges whose ends are declared alike: source, target, _claim, then any other columns."""
+
+    ends: tuple[str, str]
+    query: str
+
+
+@dataclass(frozen=True)
+class EdgeClaims:
+    type: EdgeType
+    slots: Sequence[Claims]
+    feeds: list[Feed]
+
+
+@dataclass(frozen=True)
+class Edges:
+    """One label's distinct edges: source, target, _order, then the properties as v0, v1 and so on."""
+
+    type: EdgeType
+    table: str
+    conflicts: str | None = None
+
+    def _select(self, *more: str) -> str:
+        properties = [f"v{n} AS {quote(found.column)}" for n, found in enumerate(self.type.properties)]
+        return f"SELECT {', '.join(['source', 'target', *properties, *more])} FROM {self.table} e"
+
+    def written(self, *, with_orphans: bool) -> str:
+        return f"{self._select()} {'' if with_orphans else f'WHERE e._order < {_NO_SOURCE} '}ORDER BY e._order"
+
+    def orphans(self) -> str:
+        facts = (f"e._order % {_NO_SOURCE}", f"(e._order & {_NO_SOURCE}) > 0", f"e._order >= {_NO_TARGET}")
+        more = (f"{fact} AS {name}" for fact, name in zip(facts, _ORPHAN_COLUMNS, strict=True))
+        return f"{self._select(*more)} WHERE e._order >= {_NO_SOURCE} ORDER BY e._order % {_NO_SOURCE}"
+
+
+def relation_claims(claimed: Claimed, label: str, labels: Labels, judge: Judge) -> EdgeClaims:
+    slots = [claims for claims in claimed.of_edges if claims.label == label]
+    properties = unite(claimed, label, slots, judge.priorities, ("source", "target", *_ORPHAN_COLUMNS), judge.findings)
+    named = labels.edge_keys.get(label)
+    key = tuple(found.name for found in properties if (not found.collect if named is None else found.name in named))
+    ends = tuple(dict.fromkeys(claims.ends for claims in slots if claims.ends))
+    feeds = [
+        Feed(
+            pair, claim_rows(claimed, [claims for claims in slots if claims.ends == pair], "source, target", properties)
+        )
+        for pair in ends
+    ]
+    return EdgeClaims(EdgeType(label, labels.term(label), ends, tuple(properties), key), slots, feeds)
+
+
+def add_stubs(engine: Engine, identity: Identity, wanted: Sequence[EdgeClaims]) -> tuple[Identity, dict[str, int]]:
+    """Make a node of each end whose id is no node at all, with the entity that its first edge declares."""
+    kinds = [kind.label for kind in identity.kinds]
+    ends = [
+        f"SELECT {end} AS id, _claim * 2 + {side} AS position, {kinds.index(feed.ends[side])} AS kind FROM ({feed.query})"
+        for edges in wanted
+        for feed in edges.feeds
+        for side, end in enumerate(("source", "target"))
+    ]
+    if not ends:
+        return identity, {}
+    stubs = engine.table(
+        "stubs",
+        f"SELECT id, id AS node, min(position) + {_NO_TARGET} AS element, arg_min(kind, position) AS kind\n"
+        f"FROM ({union_all(ends)}) ANTI JOIN {identity.table} USING (id) GROUP BY id",
+    )
+    counts = engine.rows("stubs_count", f"SELECT kind, count(*) FROM {stubs} GROUP BY kind ORDER BY kind")
+    table = engine.view("identity_with_stubs", union_all(f"SELECT * FROM {part}" for part in (identity.table, stubs)))
+    return replace(identity, table=table), {kinds[kind]: count for kind, count in counts}
+
+
+def merge_edges(engine: Engine, identity: Identity, edges: EdgeClaims, judge: Judge) -> Edges:
+    kind, name = edges.type, f"edges_{edges.type.label}"
+    rows = union_all(_located(feed, identity, kind) for feed in edges.feeds)
+    if kind.reference:
+        return Edges(kind, engine.table(name, f"SELECT source, target, _order FROM ({rows})"))
+    settled = {n: found for n, found in enumerate(kind.properties) if found.name not in kind.key}
+    key = ", ".join(["source", "target", *(f"v{n}" for n in range(len(kind.properties)) if n not in settled)])
+    if not settled:
+        return Edges(kind, engine.table(name, f"SELECT {key}, min(_order) AS _order FROM ({rows}) GROUP BY {key}"))
+
+    claims = engine.table(f"{name}_rows", f"SELECT *, min(_order) OVER (PARTITION BY {key}) AS _element FROM ({rows})")
+    firsts = f"(SELECT _element, {key} FROM {claims} WHERE _order = _element)"
+    contest = Contest(
+        kind.label, edges.slots, settled, claims, f"(SELECT _element, source AS id, target FROM {firsts})"
+    )
+    outcome = resolve(engine, contest)
+    judge.check(contest, outcome, f"SELECT _element, _claim FROM {claims}", "edge")
+    table = engine.table(
+        name,
+        f"SELECT {key}, {', '.join(f'v{n}' for n in settled)}, _element AS _order\n"
+        f"FROM {firsts} JOIN {outcome.winners} USING (_element)",
+    )
+    engine.drop(outcome.winners, claims)
+    return Edges(kind, table, outcome.conflicts)
+
+
+def _located(feed: Feed, identity: Identity, kind: EdgeType) -> str:
+    """The claims with their ends replaced by the nodes' ids, and with `_order`."""
+    columns, joins, order = [], "", "c._claim"
+    for end, entity, missing in zip(("source", "target"), feed.ends, (_NO_SOURCE, _NO_TARGET), strict=True):
+        if kind.reference and end == "source":
+            columns.append("c.source")
+        elif identity.holders:
+            joins += f"\nLEFT JOIN {identity.table} {end}s ON {end}s.id = c.{end}"
+            columns.append(f"coalesce({end}s.node, c.{end}) AS {end}")
+            order += f" + CASE WHEN {identity.is_a(f'{end}s.kind', entity)} THEN 0 ELSE {missing} END"
+        else:
+            nodes = f"SELECT id FROM {identity.table} WHERE {identity.is_a('kind', entity)}"
+            joins += f"\nLEFT JOIN ({nodes}) {end}s ON {end}s.id = c.{end}"
+            columns.append(f"c.{end}")
+            order += f" + CASE WHEN {end}s.id IS NULL THEN {missing} ELSE 0 END"
+    if not kind.reference:
+        columns += ["c._claim", "c._file", "c._row", *(f"c.v{n}" for n in range(len(kind.properties)))]
+    return f"SELECT {', '.join(columns)},\n  {order} AS _order\nFROM ({feed.query}) c{joins}"

@@ -1,0 +1,172 @@
+"""Decide which ids are one node, which id it keeps, and its label."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from biotope.errors import Findings, counted
+from biotope.mapping.values import Claims
+from biotope.merge.claimed import Claimed, by_slot, no_rows, slot_of
+from biotope.merge.match import match
+from biotope.merge.rules import Rules
+from biotope.sql import literal, one_of, union_all
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The entities that a node's claims have, and the label that follows from them."""
+
+    label: str
+    entities: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Identity:
+    """`table` has, for every id: `node`, the id that its node keeps; `element`, the node's first claim; and `kind`."""
+
+    table: str
+    kinds: tuple[Kind, ...]  # what `kind` counts; it begins with one for each entity alone
+    rules: Rules
+    matches: str  # a query: claim, id, key, hub
+    holders: str | None = None  # root, id, claim: the first claim of each slot on each id that keys merged
+    steps: tuple[str, ...] = ()  # tables that only `matches` and `holders` need
+
+    def labelled(self, label: str) -> str:
+        return one_of("kind", (number for number, kind in enumerate(self.kinds) if kind.label == label))
+
+    def is_a(self, kind: str, entity: str) -> str:
+        """Whether a node of the kind in that column may stand at an end that is declared as `entity`."""
+        lineage = self.rules.model.lineage
+        classes = ({found.label for own in each.entities for found in lineage(own)} for each in self.kinds)
+        return one_of(kind, (number for number, labels in enumerate(classes) if entity in labels))
+
+
+def identify(claimed: Claimed, entities: Sequence[str], rules: Rules, findings: Findings) -> Identity:
+    engine = claimed.engine
+    kinds = [Kind(entity, frozenset([entity])) for entity in entities]
+    claims = union_all(
+        f"SELECT id, _claim, {entities.index(claims.label)} AS kind FROM {claimed.view(claims)}"
+        for claims in claimed.of_nodes
+    ) or no_rows(id="VARCHAR", _claim="BIGINT", kind="INTEGER")
+    ids = engine.table(
+        "ids",
+        "SELECT id, min(_claim) AS claim, min(kind) AS kind, min(kind) <> max(kind) AS mixed,\n"
+        f"  {slot_of('min(_claim)')} <> {slot_of('max(_claim)')} AS several\nFROM ({claims}) GROUP BY id",
+    )
+    matching = match(claimed, ids, rules)
+    matches = f"SELECT m.claim, i.id, m.key, m.hub FROM ({matching.matches}) m JOIN {ids} i ON i.claim = m.vertex"
+    has_mixed = engine.row("ids_mixed", f"SELECT count(*) FROM {ids} WHERE mixed")[0] > 0
+    if not matching.roots and not has_mixed:
+        table = engine.view("identity", f"SELECT id, id AS node, claim AS element, kind FROM {ids}")
+        return Identity(table, tuple(kinds), rules, matches)
+
+    roots = matching.roots or f"({no_rows(vertex='BIGINT', root='BIGINT')})"
+    rooted = engine.table(
+        "rooted",
+        "SELECT i.id, i.claim, i.kind, i.several, coalesce(r.root, CASE WHEN i.mixed THEN i.claim END) AS root\n"
+        f"FROM {ids} i LEFT JOIN {roots} r ON r.vertex = i.claim",
+    )
+    holders = engine.table(
+        "holders",
+        f"SELECT root, id, claim FROM {rooted} WHERE root IS NOT NULL AND NOT several\nUNION ALL\n"
+        f"SELECT r.root, r.id, min(c._claim) FROM ({claims}) c JOIN {rooted} r ON r.id = c.id\n"
+        f"WHERE r.root IS NOT NULL AND r.several GROUP BY r.root, r.id, {slot_of('c._claim')}",
+    )
+    entity = by_slot("claim", {claims.slot: entities.index(claims.label) for claims in claimed.of_nodes})
+    with_kinds = f"SELECT root, id, claim, {entity} AS kind FROM {holders}"
+    if has_mixed or any(len({claimed.slots[member.slot].label for member in key.members}) > 1 for key in rules.keys):
+        with_kinds = _with_mixed_kinds(claimed, rules, with_kinds, kinds, findings)
+    named = engine.table("named", _naming(claimed.of_nodes, rules, with_kinds, kinds))
+    table = engine.table(
+        "identity",
+        "SELECT r.id, coalesce(n.node, r.id) AS node, coalesce(n.element, r.claim) AS element,\n"
+        f"  coalesce(n.kind, r.kind) AS kind\nFROM {rooted} r LEFT JOIN {named} n ON n.root = r.root",
+    )
+    engine.drop(rooted, named, roots)
+    return Identity(
+        table, tuple(kinds), rules, matches, holders if matching.roots else None, (ids, holders, *matching.steps)
+    )
+
+
+def _with_mixed_kinds(claimed: Claimed, rules: Rules, holders: str, kinds: list[Kind], findings: Findings) -> str:
+    """Add to `kinds` each set of entities that occurs on one node, and give the holders their node's kind."""
+    engine = claimed.engine
+    mixed = engine.table(
+        "mixed",
+        "SELECT root, array_to_string(list_sort(list(DISTINCT kind)), ',') AS entities, min(id) AS low, max(id) AS high\n"
+        f"FROM ({holders}) SEMI JOIN (SELECT root FROM ({holders}) GROUP BY root HAVING min(kind) <> max(kind))"
+        " USING (root) GROUP BY root",
+    )
+    numbers = {}
+    for listed, count, low, high in engine.rows(
+        "mixed_kinds", f"SELECT entities, count(*), min(low), arg_min(high, low) FROM {mixed} GROUP BY 1 ORDER BY 1"
+    ):
+        entities = [kinds[int(number)].label for number in listed.split(",")]
+        labels = _most_specific(entities, rules)
+        if len(labels) > 1:
+            _refuse_classes(claimed, labels, count, low, high, findings)
+        numbers[listed] = len(kinds)
+        kinds.append(Kind(labels[0], frozenset(entities)))
+    if not numbers:
+        return holders
+    cases = " ".join(f"WHEN {literal(listed)} THEN {number}" for listed, number in numbers.items())
+    return (
+        f"SELECT h.root, h.id, h.claim, CASE m.entities {cases} ELSE h.kind END AS kind\n"
+        f"FROM ({holders}) h LEFT JOIN {mixed} m ON m.root = h.root"
+    )
+
+
+def _most_specific(entities: list[str], rules: Rules) -> list[str]:
+    """The entities left when each gives way to its subclasses, and to the `a` side of its alignments."""
+    left = list(entities)
+    inherited = {ancestor.label for entity in entities for ancestor in rules.model.lineage(entity)[1:]}
+    aligned = [key.aligns for key in rules.keys if key.aligns and key.aligns[0] != key.aligns[1]]
+    for entity in reversed(entities):
+        if len(left) > 1 and any(b == entity and a in entities for a, b in aligned):
+            left.remove(entity)
+    specific = [entity for entity in left if entity not in inherited]
+    return specific or left[:1]
+
+
+def _refuse_classes(claimed: Claimed, labels: list[str], count: int, low: str, high: str, findings: Findings) -> None:
+    places = {label: next(claims.place for claims in claimed.of_nodes if claims.label == label) for label in labels}
+    classes = " and ".join(f"{label} ({place})" for label, place in places.items())
+    if low == high:
+        cause = f"{counted(count, 'id')}, such as {low!r}, would be both {classes}"
+        mend = "Give each its own prefix with as_curie"
+    else:
+        cause = f"keys make {counted(count, 'node')}, such as the one of {low!r} and {high!r}, both {classes}"
+        mend = "Put the key on the classes that it tells apart"
+    findings.error(
+        f"{cause}, but a node has one label. {mend}, or make one a subclass of the other in schemas/model.yaml.",
+        places[labels[-1]],
+    )
+
+
+def _naming(slots: Sequence[Claims], rules: Rules, holders: str, kinds: Sequence[Kind]) -> str:
+    """The id comes from an alignment's `a`, then the best source for the class, then the first file; then the least."""
+    behind = dict.fromkeys((claims.slot for claims in slots), 0)
+    alignments = [[member.slot for member in key.members] for key in rules.keys if key.aligns]
+    for a, b in alignments * len(alignments):
+        behind[b] = max(behind[b], behind[a] + 1)
+    files = list(dict.fromkeys(claims.place.file for claims in slots))
+    cases = []
+    for number, kind in enumerate(kinds):
+        ranking = rules.priorities.ranking(kind.label)
+        standing = {
+            claims.slot: (
+                behind[claims.slot],
+                ranking.rank(claims.source) if ranking else 0,
+                files.index(claims.place.file),
+            )
+            for claims in slots
+            if claims.label in kind.entities
+        }
+        order = sorted(set(standing.values()))
+        prefix = by_slot("claim", {slot: f"{order.index(place):04}" for slot, place in standing.items()})
+        cases += [f"WHEN {number} THEN {prefix}"] if standing else []
+    return (
+        f"SELECT root, min(kind) AS kind, min(claim) AS element, substr(min(CASE kind {' '.join(cases)} END || id), 5) AS node\n"
+        f"FROM ({holders}) GROUP BY root"
+    )

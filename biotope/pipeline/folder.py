@@ -1,0 +1,74 @@
+"""The build folder: which parts are the build's own, and what is carried into the next one."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from biotope.errors import BiotopeError
+from biotope.export.config import CONFIG
+from biotope.export.targets import OUTPUT
+from biotope.files import share
+from biotope.graph.catalog import CATALOG, Catalog
+from biotope.graph.graph import GRAPH, PREVIOUS
+from biotope.pipeline.cache import CACHE
+from biotope.project import Project
+
+REPORTS, SCRIPT = "reports", "create_knowledge_graph.py"
+CONFIG_DIR = Path(CONFIG).parent.name
+SCHEMA_CONFIG = f"{CONFIG_DIR}/schema_config.yaml"
+_OWN = (GRAPH, PREVIOUS, REPORTS, OUTPUT, CACHE, SCRIPT)
+_SCRIPT = '''\
+"""`biotope build` has written the graph already. This runs it again, for pipelines made for biotope 0.8."""
+
+import os
+import sys
+
+import biotope
+
+here = os.path.dirname(os.path.abspath(__file__))
+os.chdir(os.path.join(here, {root!r}))
+try:
+    with biotope.build(".", out=here, {arguments}) as graph:
+        print(*graph.warnings, "The graph is in " + os.path.join(here, {output!r}), sep="\\n")
+except biotope.BiotopeError as error:
+    sys.exit(str(error))
+'''
+
+
+def check_folder(project: Project, build_dir: Path) -> None:
+    """A build replaces its folder whole, so refuse one in which that would harm something else."""
+    if project.root.is_relative_to(build_dir):
+        raise BiotopeError(f"{build_dir} holds the project, so it cannot be the build folder. Choose another --out.")
+    if build_dir.is_file() or build_dir.is_mount():
+        what = "a file" if build_dir.is_file() else "a mount point"
+        raise BiotopeError(f"{build_dir} is {what}, which a build cannot replace. Choose another --out.")
+    project.permit(build_dir / CONFIG_DIR)
+    is_a_build = any((build_dir / mark).is_file() for mark in (SCRIPT, CONFIG, f"{GRAPH}/{CATALOG}"))
+    if not is_a_build and (taken := [name for name in _OWN if (build_dir / name).exists()]):
+        raise BiotopeError(
+            f"{build_dir} is no earlier build, and its {taken[0]} would be replaced. Choose another --out."
+        )
+
+
+def carry_over(last: Path, draft: Path) -> None:
+    """Keep the files that users added or edited, and the last graph, with which `view` compares the new one."""
+    for path in [*last.glob("*"), *last.glob(f"{CONFIG_DIR}/*")]:
+        name = path.relative_to(last).as_posix()
+        if name not in (*_OWN, CONFIG_DIR, SCHEMA_CONFIG):
+            share(path, draft / name)
+    for name in (CATALOG, "nodes", "edges"):
+        if (last / GRAPH / name).exists():
+            share(last / GRAPH / name, draft / PREVIOUS / name)
+
+
+def write_metrics(draft: Path, catalog: Catalog) -> None:
+    (draft / OUTPUT / "build_metrics.json").write_text(json.dumps(catalog.metrics, indent=2) + "\n", "utf-8")
+
+
+def write_script(project: Project, build_dir: Path, draft: Path, arguments: Mapping[str, object]) -> None:
+    listed = ", ".join(f"{name}={value!r}" for name, value in arguments.items() if value)
+    root = Path(os.path.relpath(project.root, build_dir)).as_posix()
+    (draft / SCRIPT).write_text(_SCRIPT.format(root=root, arguments=listed, output=OUTPUT), "utf-8")

@@ -1,0 +1,60 @@
+"""All that can be known of a project without reading a row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from biotope.engine.duckdb import DuckDB
+from biotope.errors import Findings
+from biotope.export.targets import check_settings
+from biotope.graph.catalog import Deferred
+from biotope.mapping.bind import BoundSlot, Mappings, bind_mappings
+from biotope.mapping.intent import Intent, read_intent
+from biotope.merge.labels import Labels, read_labels
+from biotope.merge.rules import Rules, read_rules
+from biotope.project import Project
+
+
+@dataclass(frozen=True)
+class Plan:
+    intent: Intent
+    mappings: Mappings
+    rules: Rules
+    labels: Labels
+
+    @property
+    def readings(self) -> list[list[BoundSlot]]:
+        """The bound slots, grouped by the record set that they read."""
+        groups: dict[tuple[Path, str], list[BoundSlot]] = {}
+        for bound in self.mappings.bound:
+            groups.setdefault((bound.manifest.path, bound.record_set.id), []).append(bound)
+        return list(groups.values())
+
+    @property
+    def deferred(self) -> tuple[Deferred, ...]:
+        return tuple(
+            Deferred(slot.label, self.labels.term(slot.label), slot.ends, slot.place())
+            for slot in self.mappings.slots
+            if slot.is_deferred
+        )
+
+
+def make_plan(
+    project: Project,
+    checker: DuckDB,
+    findings: Findings,
+    mapping_files: list[Path] | None = None,
+    alignment: Path | None = None,
+) -> Plan:
+    """Every fault goes to `findings`; the plan holds the slots that have none. By default it has the project's files."""
+    intent = read_intent(project, findings)
+    mappings = bind_mappings(
+        project, project.mapping_files() if mapping_files is None else mapping_files, checker, findings
+    )
+    alignment = alignment or (project.alignment if project.alignment.is_file() else None)
+    rules = read_rules(project, mappings, alignment, findings)
+    labels = read_labels(mappings, intent, rules, findings)
+    with findings.catching():
+        check_settings(project)
+    return Plan(intent, mappings, rules, labels)
