@@ -84,7 +84,7 @@ def test_values_get_their_columns_type_or_are_refused(project, db, ingest, tsv):
     db.create(t="n INTEGER NOT NULL, d DECIMAL(6,3), day DATE, alts TEXT[], ok BOOLEAN, j JSONB, s TEXT")
     tsv("schemas/t.dupmap", "n|n|text")
     good = ["007|1.23456|2024-02-29|{A,C}|t|[1]|", r"8.0||||||\N", "7||||||"]
-    bad = ["1.5||||||", "|1000|||||", "9|1,5|16/03/17||maybe|{|"]
+    bad = ["1.5||||||", "|1000|||||", "9|1,5x|16/03/17||maybe|{|"]
     run = ingest(tsv("a.t", "n|d|day|alts|ok|j|s", *good, *bad), "--skip-bad-rows")
     assert db.sql("SELECT n, d, day, alts, ok, CAST(j AS TEXT), s FROM t") == [
         (7, Decimal("1.235"), datetime.date(2024, 2, 29), ["A", "C"], True, "[1]", ""),

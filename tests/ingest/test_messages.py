@@ -78,3 +78,18 @@ def test_missing_things_are_named(project, tsv):
     assert "x.duckdb: there is no such database" in project.run("ingest", file, "--database", "x.duckdb", code=1).err
     assert "cannot open the database" in project.run("ingest", file, "--database", file, code=1).err
     assert not (project.root / "x.duckdb").exists()
+
+
+def test_a_local_spelling_is_read_only_where_it_is_certain(project, duck, tsv):
+    duck.create(t="size DECIMAL(9,3), day DATE")
+    tsv("schemas/t.dupmap")
+    err = project.run("ingest", tsv("a.t", "size;day", "1,234;01/02/2024"), code=1).err
+    assert "a.t:2: size '1,234' is not a number" in err
+    assert "day '01/02/2024' is not a date" in err
+    err = project.run("ingest", tsv("a.t", "size;day", "1.234;01/02/2024", "0,5;25/02/2024", r";\N")).err
+    assert "in the column 'day', '01/02/2024' is read as 2024-02-01" in err
+    assert duck.sql("SELECT CAST(size AS DOUBLE), CAST(day AS TEXT) FROM t") == [
+        (1234, "2024-02-01"),
+        (0.5, "2024-02-25"),
+        (None, None),
+    ]

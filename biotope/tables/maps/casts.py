@@ -18,6 +18,11 @@ class ColumnType:
     def is_text(self) -> bool:
         return self.sql == "VARCHAR"
 
+    @property
+    def kind(self) -> str | None:
+        """For numbers and dates, what `Spelling` calls them."""
+        return {_WHOLE: "integer", _NUMBER: "float", _DATE: "date", _TIME: "datetime"}.get(self.pattern)
+
     def cast(self, text: str) -> str:
         """The value of a text expression, or NULL where it does not fit."""
         if self.is_text:
@@ -48,9 +53,10 @@ class ListType(ColumnType):
         return f"CASE WHEN list_count({values}) = list_count({items}) THEN {values} END"
 
 
-_WHOLE = r"[+-]?[0-9]+(\.0*)?"
+_WHOLE = r"[+-]?[0-9]+(\.(0?0?|0000+))?"  # `1.000` may be a thousand
 _NUMBER = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|(?i:inf|infinity|nan))"
 _DAY = r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}"
+_DATE, _TIME = _DAY + r"([ T]00:00(:00(\.0+)?)?)?", _DAY + "([ T].*)?"
 _A_NUMBER, _A_TIME = "a number such as 1234.5", "a time such as 2024-12-31 23:59:00"
 
 # DuckDB's and PostgreSQL's names, with `|` between those of one type.
@@ -63,9 +69,9 @@ _TYPES = {
     "double precision|double|float8": ColumnType("DOUBLE", _A_NUMBER, _NUMBER),
     "real|float|float4": ColumnType("FLOAT", _A_NUMBER, _NUMBER),
     "boolean|bool": ColumnType("BOOLEAN", "true or false"),
-    "date": ColumnType("DATE", "a date such as 2024-12-31", _DAY + r"([ T]00:00(:00(\.0+)?)?)?"),
-    "timestamp|timestamp without time zone": ColumnType("TIMESTAMP", _A_TIME, _DAY + "([ T].*)?"),
-    "timestamptz|timestamp with time zone": ColumnType("TIMESTAMPTZ", _A_TIME, _DAY + "([ T].*)?"),
+    "date": ColumnType("DATE", "a date such as 2024-12-31", _DATE),
+    "timestamp|timestamp without time zone": ColumnType("TIMESTAMP", _A_TIME, _TIME),
+    "timestamptz|timestamp with time zone": ColumnType("TIMESTAMPTZ", _A_TIME, _TIME),
     "uuid": ColumnType("UUID", "a UUID"),
     "json|jsonb": ColumnType("JSON", "JSON"),
     **{

@@ -13,7 +13,8 @@ from biotope.sql import literal
 from biotope.tables.jobs import Job
 from biotope.tables.maps.database import Database
 from biotope.tables.maps.plan import Plan
-from biotope.tables.maps.rows import Rows
+from biotope.tables.maps.respelling import respelled
+from biotope.tables.maps.rows import Rows, cell_texts
 from biotope.tables.maps.sinks import JsonPairs, NewRows, Sink
 
 _EXAMPLES = 5
@@ -50,7 +51,7 @@ class Input:
     outcome: Outcome
 
     def finding(self, row: int, cause: str, others: int, severity: Literal["error", "warning"]) -> Finding:
-        line = self.source.line_of(row) if row <= _ROWS_WORTH_A_LINE else None
+        line = self.source.line(row) if row <= _ROWS_WORTH_A_LINE else None
         more = f" ({counted(others, 'more row')} like it)" if others else ""
         return Finding(f"{cause}{more}.", Place(self.outcome.file, line, "" if line else f"row {row:,}"), severity)
 
@@ -67,24 +68,16 @@ class Loader:
 
     def load(self, file: Input) -> int | None:
         """Return the number of rows loaded, or None if bad rows kept the file out."""
-        engine, plan, outcome = self.engine, file.plan, file.outcome
-        self.database.reserve(plan.table)
-        rows = Rows(self.database, file.source)
-        for line, table in plan.lookups:
-            rows.look_up(line, table)
-        sink: Sink = (
-            JsonPairs(engine, self.database, plan, plan.pairs, rows)
-            if plan.pairs
-            else NewRows(self.database, plan, rows)
-        )
-        checked = engine.table("checked", rows.checked)
-        counts = f"SELECT count(*), count(*) FILTER (_bad), count(*) FILTER (_caution) FROM {checked}"
-        outcome.rows, outcome.bad_rows, cautions = engine.row("count", counts)
+        engine, outcome, cells = self.engine, file.outcome, cell_texts(file.source)
+        self.database.reserve(file.plan.table)
+        rows, sink, cautions = self._check(file, cells)
+        if outcome.bad_rows and (respellings := self._respellings(file, cells)):
+            rows, sink, cautions = self._check(file, cells | respellings)
         if outcome.bad_rows:
             self._report_bad_rows(file, rows)
             if not self.skip_bad_rows:
                 return None
-        new = engine.view("good", f"SELECT * FROM {checked} WHERE NOT _bad")
+        new = engine.view("good", "SELECT * FROM checked WHERE NOT _bad")
         if skipped := sink.skipped(new):
             skipped = engine.table("skipped", skipped)
             self._report_duplicates(file, skipped)
@@ -95,6 +88,33 @@ class Loader:
         if count:
             sink.write(new, dry_run=self.dry_run)
         return count
+
+    def _check(self, file: Input, cells: dict[str, str]) -> tuple[Rows, Sink, int]:
+        """Make the table `checked`, and count its rows, the bad ones, and (returned) those that draw a warning."""
+        plan, rows = file.plan, Rows(self.database, file.source, cells)
+        for line, table in plan.lookups:
+            rows.look_up(line, table)
+        sink = (
+            JsonPairs(self.engine, self.database, plan, plan.pairs, rows)
+            if plan.pairs
+            else NewRows(self.database, plan, rows)
+        )
+        self.engine.table("checked", rows.checked)
+        counts = "SELECT count(*), count(*) FILTER (_bad), count(*) FILTER (_caution) FROM checked"
+        file.outcome.rows, file.outcome.bad_rows, cautions = self.engine.row("count", counts)
+        return rows, sink, cautions
+
+    def _respellings(self, file: Input, cells: dict[str, str]) -> dict[str, str]:
+        found, relation = {}, file.source.relation
+        for column, type_ in file.plan.types.items():
+            if column in cells and (text := respelled(self.engine, relation, cells[column], type_)):
+                example = f"SELECT {cells[column]} AS old, {text} AS new FROM {relation} WHERE old <> new ORDER BY _row"
+                old, new = self.engine.row("example", f"{example} LIMIT 1")
+                self.findings.warn(
+                    f"in the column '{column}', '{old}' is read as {new}, and so on.", Place(file.outcome.file)
+                )
+                found[column] = text
+        return found
 
     def _report_bad_rows(self, file: Input, rows: Rows) -> None:
         outcome, place = file.outcome, Place(file.outcome.file)

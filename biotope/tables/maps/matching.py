@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from biotope.errors import Findings, Place, nearest
 from biotope.sql import literal
@@ -95,6 +95,16 @@ def applicable(lookups: Iterable[Lookup], columns: Sequence[str], source: str, f
             conditions, output or line.output, line.table, line.id_column, line.place
         )
     return list(chosen.values())
+
+
+def bound(line: Lookup, owner: str, columns: Collection[str], findings: Findings) -> Lookup:
+    """The line with its lookup table's spelling of the `columns` that it names."""
+
+    def spelled(name: str) -> str:
+        return column_of(owner, columns, name, line.place, findings) or name
+
+    conditions = tuple((ours, spelled(theirs)) for ours, theirs in line.conditions)
+    return replace(line, conditions=conditions, id_column=spelled(line.id_column))
 
 
 def column_of(owner: str, columns: Iterable[str], name: str, place: Place, findings: Findings) -> str | None:

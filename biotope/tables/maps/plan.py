@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from biotope.errors import Findings, Place, nearest
 from biotope.tables.maps.casts import ColumnType
 from biotope.tables.maps.database import Database, Field, StoredTable
 from biotope.tables.maps.mapfiles import Criterion, Lookup, PairTarget, find_name
-from biotope.tables.maps.matching import applicable, column_of
+from biotope.tables.maps.matching import applicable, bound, column_of
 
 PAIR_LIST = "props"
 
@@ -60,6 +60,14 @@ class Plan:
         return frozenset(read | {self.table.sql} if self.pairs else (read | self.table.parents) - {self.table.sql})
 
     @property
+    def types(self) -> dict[str, ColumnType]:
+        """The type that each column is read as."""
+        looked_up = {
+            ours: table.fields[theirs].type for line, table in self.lookups for ours, theirs in line.conditions
+        }
+        return looked_up | {column: field.type for column, field in self.stored.items()}
+
+    @property
     def counters(self) -> list[Field]:
         """The fields to number: those with a sequence, and a `<table>_id` that has no default."""
         return [field for field in self.table.fields.values() if _counts(self.table, field)]
@@ -67,7 +75,7 @@ class Plan:
 
 def _counts(table: StoredTable, field: Field) -> bool:
     own_id = field.name.casefold() == f"{table.name}_id".casefold() and not field.has_default
-    return "INT" in field.type.sql and field.type.sql.isalpha() and bool(field.sequence or own_id)
+    return field.type.kind == "integer" and bool(field.sequence or own_id)
 
 
 def make_plan(
@@ -81,12 +89,17 @@ def make_plan(
     lookups = []
     for line in lines:
         with findings.catching():
-            lookups.append(_bound(line, database.table(line.table, line.place), findings))
+            other = database.table(line.table, line.place)
+            lookups.append((bound(line, f"the table {other.name}", other.fields, findings), other))
     columns = list(dict.fromkeys([*header, *(line.output for line in lines)]))
     pairs = _pairs(table, maps.pairs, columns, file, findings) if maps.pairs else None
     # The rows of a `*_prop` file are many to a parent, although their dupmaps name only the parent.
     criteria = [] if maps.pairs and maps.pairs.name.casefold().endswith("_prop") else maps.criteria
-    keys = [_key(None if maps.pairs else table, criterion, columns, file, findings) for criterion in criteria]
+    for criterion in criteria:
+        if not find_name(criterion.file_column, columns):
+            options = _options(criterion.file_column, maps.lookups)
+            findings.error(f"{file} has no column {options}, which the duplicate key needs.", criterion.place)
+    keys = [_key(None if maps.pairs else table, criterion, columns, findings) for criterion in criteria]
     stored = {} if maps.pairs else _stored(table, columns, maps.lookups, file, findings)
     findings.stop_on_errors()
 
@@ -101,16 +114,8 @@ def make_plan(
     return Plan(table, lookups, keys, stored, pairs)
 
 
-def _bound(line: Lookup, table: StoredTable, findings: Findings) -> tuple[Lookup, StoredTable]:
-    def spelled(name: str) -> str:
-        return column_of(f"the table {table.name}", table.fields, name, line.place, findings) or name
-
-    conditions = tuple((ours, spelled(theirs)) for ours, theirs in line.conditions)
-    return replace(line, conditions=conditions, id_column=spelled(line.id_column)), table
-
-
-def _key(table: StoredTable | None, criterion: Criterion, columns: Sequence[str], file: str, findings: Findings) -> Key:
-    column = column_of(file, columns, criterion.file_column, criterion.place, findings) or ""
+def _key(table: StoredTable | None, criterion: Criterion, columns: Sequence[str], findings: Findings) -> Key:
+    column = find_name(criterion.file_column, columns) or ""
     name = table and column_of(
         f"the table {table.name}", table.fields, criterion.table_column, criterion.place, findings
     )
@@ -130,10 +135,15 @@ def _stored(
         return stored
     for field in table.fields.values():
         if field.required and not (field.has_default or field in stored.values() or _counts(table, field)):
-            names = [field.name, *(line.name_column for line in lookups if find_name(line.output, [field.name]))]
-            options = " or ".join(f"'{name}'" for name in names)
+            options = _options(field.name, lookups)
             findings.error(f"{table.name}.{field.name} needs a value. Add a column {options}.", Place(file))
     return stored
+
+
+def _options(column: str, lookups: Sequence[Lookup]) -> str:
+    """The columns that a file could give for this one: itself, or a name that it is looked up from."""
+    names = [column, *(line.name_column for line in lookups if find_name(line.output, [column]))]
+    return " or ".join(f"'{name}'" for name in dict.fromkeys(names))
 
 
 def _pairs(

@@ -11,7 +11,12 @@ from biotope.tables.maps.database import Database, Field, StoredTable
 from biotope.tables.maps.mapfiles import Lookup
 from biotope.tables.maps.matching import Condition, Match, described, misfit
 
-_NULL = literal(r"\N")
+
+def cell_texts(source: Table) -> dict[str, str]:
+    r"""SQL for the text of each column: an empty cell is the empty text, and `\N` is NULL."""
+    return {
+        name: rf"nullif(coalesce({raw}, ''), '\N')" for name, raw in zip(source.header, source.columns, strict=True)
+    }
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,8 @@ class Check:
 class Rows:
     """Gathers joins, values and checks into one query. Methods that give a value return its name in that query."""
 
-    def __init__(self, database: Database, source: Table) -> None:
-        self._database, self._source = database, source
-        self._cells = {
-            name: f"nullif(coalesce({raw}, ''), {_NULL})"
-            for name, raw in zip(source.header, source.columns, strict=True)
-        }
+    def __init__(self, database: Database, source: Table, cells: dict[str, str]) -> None:
+        self._database, self._source, self._cells = database, source, cells
         self._ids: dict[str, tuple[str, ColumnType]] = {}
         self._joins: list[str] = []
         self._values: dict[str, str] = {}
