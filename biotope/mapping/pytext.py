@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from biotope.croissant.shape import Shape
+from functools import partial
+
+from biotope.croissant.shape import Shape, each, member_of
 from biotope.sql import literal
 
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\x00"}
@@ -11,12 +13,11 @@ _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\x00"}
 def python_repr(raw: str, shape: Shape) -> str:
     """Python's `repr`, but null for null. Dates are quoted like text."""
     if shape.item:
-        item = "_item"
-        items = f"list_transform({raw}, lambda {item}: {_or_none(item, shape.item)})"
+        items = each(raw, partial(_or_none, shape=shape.item))
         return f"'[' || array_to_string({items}, ', ') || ']'"
     if shape.kind == "struct":
         members = " || ', ' || ".join(
-            f"{literal(f'{name!r}: ')} || {_or_none(f'struct_extract({raw}, {literal(name)})', member)}"
+            f"{literal(f'{name!r}: ')} || {_or_none(member_of(raw, name), member)}"
             for name, member in shape.members
         )
         return f"CASE WHEN {raw} IS NOT NULL THEN '{{' || {members or literal('')} || '}}' END"

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from biotope.croissant.shape import Column, Shape
+from biotope.croissant.shape import Column, Shape, fold, member_of
 from biotope.errors import BiotopeError, nearest
-from biotope.sql import literal
 
 ROW_NUMBER = "$row"
 UNKNOWN = Column("NULL", Shape("unknown"))
@@ -17,7 +16,7 @@ class Row:
 
     def __init__(self, record_set: str, columns: Mapping[str, Column], unsupported: Mapping[str, str]) -> None:
         self._record_set, self._columns, self._unsupported = record_set, columns, unsupported
-        self._folded = {name.strip().casefold(): name for name in reversed(list(columns))}
+        self._folded = {fold(name): name for name in reversed(list(columns))}
         self._axes: dict[str, tuple[Column, str | None]] = {ROW_NUMBER: (Column("_row", Shape("integer")), None)}
         self.used: dict[str, None] = {}
         self.typed: dict[str, None] = {}  # fields whose declared type matters, not only their text
@@ -42,7 +41,7 @@ class Row:
             return *self._axes[path[0]], path[1:]
         for length in range(len(path), 0, -1):
             name = ".".join(path[:length])
-            field = name if name in self._columns else self._folded.get(name.strip().casefold())
+            field = name if name in self._columns else self._folded.get(fold(name))
             if field is not None:
                 return self._columns[field], field, path[length:]
         name = ".".join(path)
@@ -62,5 +61,5 @@ def _member(column: Column, name: str, of: str) -> Column:
     if shape.kind != "struct":
         raise BiotopeError(f"'{of}' is {shape.kind}, so it has no member '{name}'.")
     if found := shape.member(name):
-        return Column(f"struct_extract({column.raw}, {literal(found[0])})", found[1])
+        return Column(member_of(column.raw, found[0]), found[1])
     raise BiotopeError(f"'{of}' has no member '{name}'. {nearest(name, dict(shape.members))}")

@@ -6,7 +6,7 @@ import datetime
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from biotope.croissant.shape import Column, Kind, Shape
+from biotope.croissant.shape import Column, Kind, Shape, each
 from biotope.engine.duckdb import DuckDB
 from biotope.errors import BiotopeError, Findings, Place, nearest
 from biotope.mapping.expression import bind_expression
@@ -103,7 +103,7 @@ class Selectors:
             column = self._picked(selector, at, typed=not (minted or wanted.split))
             if wanted.split:
                 items = split_text(self._splittable(column), wanted.split)
-                curies = f"list_transform({items}, lambda _item: {self._curie(selector, '_item')})"
+                curies = each(items, lambda item: self._curie(selector, item))
                 return curies if minted else items, ValueType("text", is_list=True)
             if minted:
                 return self._curie(selector, self._scalar_text(column, self.mapping.place(*at))), ValueType("text")
@@ -137,13 +137,14 @@ class Selectors:
             python_repr(part.raw, part.shape) if part.shape.kind in ("list", "struct") else _text(part)
             for part in parts
         ]
-        digest = f"left(sha256({' || chr(31) || '.join(f'({t})' for t in texts) or _NULL_TEXT}), {min(selector.args.length, 64)})"
+        joined = " || chr(31) || ".join(f"({text})" for text in texts) or _NULL_TEXT
+        digest = f"left(sha256({joined}), {min(selector.args.length, 64)})"
         return Column(f"{literal(selector.args.prefix + ':')} || {digest}" if selector.args.prefix else digest, TEXT)
 
     def _scalar_text(self, column: Column, place: Place) -> str:
         if column.shape.kind in ("list", "struct"):
             self.findings.warn(
-                f"this is a {column.shape.kind}, which gives no id, so it is null in every row. Explode it or pick a member.",
+                f"this is a {column.shape.kind}, which gives no id in any row. Explode it, or pick a member.",
                 place,
             )
             return _NULL_TEXT
@@ -204,7 +205,5 @@ def _as_property(column: Column) -> tuple[str, ValueType]:
         )
     if leaf.kind in SQL_TYPES:
         return shape.value(column.raw), ValueType(leaf.kind, shape.item is not None)
-    if shape.item:
-        items = f"list_transform({column.raw}, lambda _item: {_text(Column('_item', leaf))})"
-        return items, ValueType("text", is_list=True)
-    return _text(column), ValueType("text")
+    text = leaf.iso_text if leaf.kind == "datetime" else lambda _: _NULL_TEXT
+    return each(column.raw, text) if shape.item else text(column.raw), ValueType("text", shape.item is not None)
