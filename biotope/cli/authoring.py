@@ -2,4 +2,7 @@
 
 import typer
 
+from biotope.cli import starting
+
 commands = typer.Typer()
+commands.add_typer(starting.commands)

@@ -1,0 +1,67 @@
+"""The command that starts a project."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from biotope.cli.common import say, say_findings
+from biotope.errors import UsageError
+
+commands = typer.Typer()
+
+PURPOSE = "What should the graph answer?"
+ENTITIES = "Its entities, such as: gene, disease"
+RELATIONS = "Its relations, such as: gene causes disease"
+
+
+def ask(question: str) -> str:
+    return str(typer.prompt(question, default="", show_default=False, prompt_suffix="\n> ")).strip()
+
+
+def ask_names(question: str) -> list[str]:
+    return [name.strip() for name in ask(f"{question} (commas between them)").split(",") if name.strip()]
+
+
+@commands.command()
+def init(
+    name: Annotated[str, typer.Argument(help="The new project's folder, or . for the current one.")] = ".",
+    parent: Annotated[Path, typer.Option("--dir", "-d", help="Where to make that folder.")] = Path(),
+    purpose: Annotated[str, typer.Option("--purpose", "-p", help="What the graph should answer.")] = "",
+    no_prompt: Annotated[bool, typer.Option("--no-prompt", help="Do not ask for the purpose.")] = False,
+    interactive: Annotated[bool, typer.Option("--interactive", help="Also ask for entities and relations.")] = False,
+    no_git: Annotated[bool, typer.Option("--no-git", help="Do not start a git repository.")] = False,
+    visible: Annotated[
+        bool, typer.Option("--visible", help="Keep project.yaml at the root, not in .biotope/.")
+    ] = False,
+    agents_md: Annotated[bool, typer.Option("--agents-md", help="Write AGENTS.md, a guide for coding agents.")] = False,
+) -> None:
+    """Start a project.
+
+    \b
+    Example:
+      biotope init atlas --purpose "Which genes cause which diseases?"
+    """
+    from biotope.mapping.intent import IntentFile
+    from biotope.pipeline.init import check_free, init_project
+
+    if interactive and no_prompt:
+        raise UsageError("give --interactive or --no-prompt, not both.")
+    root = (parent / name).resolve()
+    check_free(root)
+    if not purpose and (interactive or (sys.stdin.isatty() and not no_prompt)):
+        purpose = ask(f"{PURPOSE} (Enter to skip)")
+    intent = IntentFile(
+        name=root.name,
+        purpose=purpose,
+        required_entities=ask_names(ENTITIES) if interactive else [],
+        required_relations=ask_names(RELATIONS) if interactive else [],
+    )
+    say_findings(init_project(root, intent, visible=visible, git=not no_git, agents_md=agents_md))
+    enter = "" if root == Path.cwd() else f"cd {shlex.quote(str(parent / name))}, "
+    say(f"Started the project {intent.name} in {root}")
+    say(f"Next: {enter}put a dataset's files in data/NAME/, and run `biotope add data/NAME`.")
