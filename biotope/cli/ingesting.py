@@ -12,6 +12,7 @@ from biotope.cli.common import (
     AllowOutside,
     AsJson,
     MemoryLimit,
+    TempDir,
     Threads,
     finding_json,
     progress,
@@ -57,6 +58,7 @@ def ingest(
     ] = False,
     threads: Threads = None,
     memory_limit: MemoryLimit = None,
+    temp_dir: TempDir = None,
     allow_outside: AllowOutside = None,
     as_json: AsJson = False,
 ) -> None:
@@ -68,13 +70,19 @@ def ingest(
       biotope ingest digest.* --database postgresql://me@localhost/breeding
     """
     from biotope.engine.base import Settings
+    from biotope.errors import BiotopeError
     from biotope.project import Project
     from biotope.tables.maps import ingest as library
 
-    project = Project.find(".", allow_outside or ())
+    try:
+        project = Project.find(".", allow_outside or ())
+    except BiotopeError:
+        if not (database and maps):
+            raise
+        project = Project(Path.cwd(), tuple(path.resolve() for path in allow_outside or ()))  # only for the job folder
     request = library.Request(files, database, maps, table, encoding, skip_bad_rows, dry_run)
     with progress("Ingesting") as on_step:
-        result = library.ingest(project, request, Settings(threads, memory_limit, on_step=on_step))
+        result = library.ingest(project, request, Settings(threads, memory_limit, temp_dir, on_step))
     say_findings(result.findings)
     if as_json:
         say_json({"dry_run": dry_run, **asdict(result), "findings": [finding_json(f) for f in result.findings]})

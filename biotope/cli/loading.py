@@ -1,5 +1,139 @@
 """The command that loads tables under a data dictionary."""
 
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from biotope.cli import common
+from biotope.cli.common import finding_json, say, say_findings, say_json, say_table
+
+if TYPE_CHECKING:
+    from biotope.tables.dictionary.load import Result
+
 commands = typer.Typer()
+
+
+@commands.command()
+def load(
+    name: Annotated[str, typer.Option(help="The dataset's name.")],
+    data_dir: Annotated[Path | None, typer.Argument(help="The folder with <entity>.csv for each entity.")] = None,
+    dictionary: Annotated[Path | None, typer.Option(help="The data dictionary: a row for each field.")] = None,
+    codings: Annotated[Path | None, typer.Option(help="The codes of coded fields.")] = None,
+    entities: Annotated[Path | None, typer.Option(help="The entity dictionary: titles of entities.")] = None,
+    database: Annotated[Path | None, typer.Option(help="A DuckDB file. Default: data/<name>.duckdb.")] = None,
+    mode: Annotated[str | None, typer.Option(metavar="create|overwrite|append", help="Default: create.")] = None,
+    mode_config: Annotated[
+        str | None, typer.Option(metavar="JSON", help='Modes of single entities, as {"visit": "append"} or its file.')
+    ] = None,
+    stage_only: Annotated[bool, typer.Option("--stage-only", help="Keep the rows for a later --finalize.")] = False,
+    finalize: Annotated[
+        bool, typer.Option("--finalize", "--finalise", help="Move the staged rows into the final tables.")
+    ] = False,
+    discard_staged: Annotated[bool, typer.Option("--discard-staged", help="Drop the staged rows.")] = False,
+    skip_ingestion: Annotated[
+        bool, typer.Option("--skip-ingestion", help="Check the dictionaries and describe the dataset; load no rows.")
+    ] = False,
+    no_validate: Annotated[bool, typer.Option("--no-validate", help="Skip the checks on values.")] = False,
+    allow_reserved_names: Annotated[
+        bool, typer.Option("--allow-reserved-names", help="Let entities and fields have SQL's words as names.")
+    ] = False,
+    max_columns: Annotated[int, typer.Option(help="Split an entity with more columns than this (2 to 400).")] = 400,
+    schema: Annotated[str | None, typer.Option(metavar="TAG", help="A tag for the dataset's manifest.")] = None,
+    scaffold: Annotated[bool, typer.Option("--scaffold", help="Also write mappings/<name>.mapping.yaml.")] = False,
+    dashboard: Annotated[bool, typer.Option("--dashboard", help="Also write dashboards/<name>.html.")] = False,
+    dashboard_template: Annotated[
+        Path | None, typer.Option(help="Write the dashboard with only the fields that this file lists.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of all files. Default: UTF-8, UTF-16 or Windows-1252.")] = None,
+    null_value: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Read TEXT in a data file as empty. Repeatable.")
+    ] = None,
+    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark, if it is unclear.")] = None,
+    date_order: Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 01/02/2024.")] = None,
+    engine: common.EngineName = "duckdb",
+    spark_master: common.SparkMaster = None,
+    threads: common.Threads = None,
+    memory_limit: common.MemoryLimit = None,
+    temp_dir: common.TempDir = None,
+    allow_outside: common.AllowOutside = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Check tables against a data dictionary, and load them as a dataset.
+
+    \b
+    Example:
+      biotope load data/clinic --name clinic --dictionary dictionary.csv --codings codings.csv --scaffold
+      biotope load data/june --name clinic --mode append
+    """
+    from biotope.engine.base import Settings
+    from biotope.project import Project
+    from biotope.report.dashboard import write_dashboard
+    from biotope.tables.dictionary.load import load as run
+    from biotope.tables.dictionary.request import Request
+
+    project = Project.find(".", allow_outside or ())
+    with project.lock() as scratch, common.progress("Loading") as on_step:
+        request = Request(
+            name=name,
+            data_dir=data_dir,
+            dictionary=dictionary,
+            codings=codings,
+            entities=entities,
+            database=database,
+            mode=mode,
+            mode_config=mode_config,
+            stage_only=stage_only,
+            finalize=finalize,
+            discard_staged=discard_staged,
+            skip_ingestion=skip_ingestion,
+            validate=not no_validate,
+            allow_reserved_names=allow_reserved_names,
+            max_columns=max_columns,
+            schema=schema,
+            scaffold=scaffold,
+            dashboard=dashboard or dashboard_template is not None,
+            dashboard_template=dashboard_template,
+            encoding=encoding,
+            null_values=tuple(null_value or ()),
+            decimal=decimal,
+            date_order=date_order,
+            engine=engine,
+            spark_master=spark_master,
+            settings=Settings(threads, memory_limit, temp_dir, on_step),
+        )
+        result = run(project, request, scratch)
+        page = write_dashboard(project, result) if request.dashboard else None
+    _report(result, page, as_json)
+
+
+def _report(result: Result, page: str | None, as_json: bool) -> None:
+    say_findings(result.warnings)
+    paths = {
+        "database": result.database,
+        "manifest": result.manifest,
+        "mapping": result.mapping,
+        "dashboard": page,
+        "job": result.job,
+    }
+    if as_json:
+        entities = [dataclasses.asdict(entity) for entity in result.entities]
+        findings = [finding_json(warning) for warning in result.warnings]
+        say_json({"name": result.name, "outcome": result.outcome, **paths, "entities": entities, "findings": findings})
+        return
+    headline = {
+        "loaded": "Loaded {}.",
+        "staged": "Staged rows for {0}. Finish with: biotope load --name {0} --finalize",
+        "described": "Described {}. No rows were loaded.",
+        "discarded": "Discarded the staged rows of {}.",
+    }
+    say(headline[result.outcome].format(result.name), bold=True)
+    if result.outcome in ("loaded", "staged"):
+        rows = [(entity.name, entity.mode, entity.rows, entity.total, len(entity.tables)) for entity in result.entities]
+        say_table(("entity", "mode", "rows added", "rows in all", "tables"), rows)
+    for label, path in paths.items():
+        if path:
+            say(f"{label + ':':<11}{path}")

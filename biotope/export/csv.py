@@ -7,15 +7,13 @@ import io
 import keyword
 import unicodedata
 
+from biotope.croissant.shape import Shape
 from biotope.export.job import Job
 from biotope.export.names import file_stem, names_of
-from biotope.export.values import each, replaced
 from biotope.graph.tables import Kind, position
-from biotope.mapping.values import Scalar
+from biotope.mapping.pytext import python_repr
 from biotope.merge.schema import NodeType, Property
 from biotope.sql import distinct_names, literal, quote
-
-_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\x00"}
 
 
 def write(job: Job) -> None:
@@ -45,26 +43,10 @@ def _columns(job: Job, kind: Kind) -> dict[str, str]:
 
 def _cell(found: Property) -> str:
     """Lists and booleans are written as Python prints them."""
-    scalar = found.type.scalar
+    column, scalar = quote(found.column), Shape(found.type.scalar)
     if found.type.is_list:
-        items = each(found, lambda item: f"coalesce({_python_literal(item, scalar)}, 'None')")
-        return f"'[' || array_to_string({items}, ', ') || ']'"
-    return _python_literal(quote(found.column), scalar) if scalar == "boolean" else quote(found.column)
-
-
-def _python_literal(value: str, scalar: Scalar) -> str:
-    match scalar:
-        case "boolean":
-            return f"CASE {value} WHEN TRUE THEN 'True' WHEN FALSE THEN 'False' END"
-        case "date":
-            return f"'''' || {value} || ''''"
-        case "text":
-            escaped, special = replaced(value, _ESCAPES), literal(r"['\\\n\r\t\x00]")
-            return f"""CASE
-                WHEN NOT regexp_matches({value}, {special}) THEN '''' || {value} || ''''
-                WHEN contains({value}, '''') AND NOT contains({value}, '"') THEN '"' || {escaped} || '"'
-                ELSE '''' || replace({escaped}, '''', '\\''') || '''' END"""
-    return f"CAST({value} AS VARCHAR)"
+        return python_repr(column, Shape("list", scalar))
+    return python_repr(column, scalar) if found.type.scalar == "boolean" else column
 
 
 def _script(stems: list[str]) -> str:

@@ -158,7 +158,7 @@ class _Run:
         return self.steps[-1]
 
     def look_up(self, lookups: Sequence[tuple[Lookup, _Table]]) -> None:
-        matches = []
+        matches: list[Match] = []
         for line, table in lookups:
             stored = self._open(table, [line.id_column, *(theirs for _, theirs in line.conditions)])
             conditions = []

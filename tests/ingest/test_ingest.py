@@ -92,7 +92,7 @@ def test_values_get_their_columns_type_or_are_refused(project, db, ingest, tsv):
     ]
     causes = [[cause.split()[0] for cause in row[-1].split("; ")] for row in listed(project, run)[1:]]
     assert causes == [["n"], ["n", "d"], ["d", "day", "ok", "j"]]
-    assert "d '1.23456' is rounded to 1.235" in run.err
+    assert "d '1.23456' is stored as 1.235" in run.err
 
 
 def test_a_null_key_equals_nothing_stored(db, ingest, tsv):

@@ -93,3 +93,44 @@ def test_a_local_spelling_is_read_only_where_it_is_certain(project, duck, tsv):
         (0.5, "2024-02-25"),
         (None, None),
     ]
+
+
+def test_no_value_changes_in_silence(project, duck, tsv):
+    duck.create(t="n INTEGER, x REAL, seen TIMESTAMP, counts INTEGER[]")
+    tsv("schemas/t.dupmap")
+    rows = "1.000|||", "|1e99||", "|||{1,2.5}", "1|-inf|2024-01-01 10:00:00+02|{1,NULL}"
+    err = project.run("ingest", tsv("a.t", "n|x|seen|counts", *rows), "--skip-bad-rows").err
+    assert "a.t:2: n '1.000' is not an integer" in err
+    assert "a.t:3: x '1e99' is" in err
+    assert "a.t:4: counts '{1,2.5}' is not a list" in err
+    assert "a.t:5: seen '2024-01-01 10:00:00+02' is stored as 2024-01-01 10:00:00" in err
+    assert duck.sql("SELECT n, x, counts FROM t") == [(1, float("-inf"), [1, None])]
+
+
+def test_json_that_is_no_object_is_not_overwritten(project, duck, tsv):
+    duck.sql("INSERT INTO marker (name, props) VALUES ('m', '[1]')")
+    tsv("schemas/kvp.map", "marker_prop|key|value|marker|marker_id|props")
+    assert (
+        "marker.props of marker_id 1"
+        in project.run("ingest", tsv("a.marker_prop", "marker_id|props", "1|a:b"), code=1).err
+    )
+    assert duck.sql("SELECT props FROM marker") == [("[1]",)]
+
+
+def test_no_project_is_needed_when_everything_is_named(project, duck, tsv, tmp_path, monkeypatch):
+    file = project.root / tsv("a.marker", "name|platform_id", "m|1")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    project.run("ingest", file, "--maps", project.root / "schemas", "--database", duck.location)
+    assert duck.sql("SELECT name FROM marker") == [("m",)]
+
+
+def test_a_fraction_is_no_other_spelling_of_an_integer(project, tsv):
+    err = project.run("ingest", tsv("a.marker", "name|platform_id", "m|1.5", "n|1"), code=1).err
+    assert "a.marker:2: platform_id '1.5' is not an integer" in err
+    assert "is read as" not in err
+
+
+def test_a_database_of_a_later_biotope_is_refused(project, duck, tsv):
+    duck.sql("CREATE SCHEMA _biotope; CREATE TABLE _biotope.datasets AS SELECT 99 AS format_version")
+    assert "format version, 99," in project.run("ingest", tsv("a.marker", "name|platform_id", "m|1"), code=1).err

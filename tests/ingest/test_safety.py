@@ -71,6 +71,7 @@ def test_no_password_is_shown_or_logged(project, postgres, markers, tsv):
         (1, url.replace("42", "43")),
         (1, url + "_none"),
         (2, url.replace("-42", "%zz")),
+        (2, f"postgresql://tester@{place}&password=tiger-lily-42"),
         (2, url + "?no_such_option=1"),
         (2, url.replace("postgresql:", "postgresql+psycopg:")),
         (2, url.replace("://", ":/")),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 
+from biotope.croissant.model import LOADED_FORMAT
 from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.errors import BiotopeError, Place
@@ -35,6 +36,10 @@ class DuckDBFile(Database):
         self._tables = {f"{schema}.{name}": (schema, name) for schema, name in tables}
         self._tables |= {name: (schema, name) for schema, name in tables if schema == "main"}
         self.names = {known: _qualified(*table) for known, table in self._tables.items()}
+        if records := self.names.get("_biotope.datasets"):
+            (version,) = engine.row("version", f"SELECT max(format_version) FROM {records}")
+            if isinstance(version, int) and version > LOADED_FORMAT:
+                raise BiotopeError(f"its format version, {version}, is too new. Upgrade biotope.", Place(shown))
 
     def describe(self, name: str) -> StoredTable:
         schema, table = self._tables[name]

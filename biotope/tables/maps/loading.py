@@ -51,7 +51,7 @@ class Input:
     outcome: Outcome
 
     def finding(self, row: int, cause: str, others: int, severity: Literal["error", "warning"]) -> Finding:
-        line = self.source.line(row) if row <= _ROWS_WORTH_A_LINE else None
+        line = self.source.line_of(row) if row <= _ROWS_WORTH_A_LINE else None
         more = f" ({counted(others, 'more row')} like it)" if others else ""
         return Finding(f"{cause}{more}.", Place(self.outcome.file, line, "" if line else f"row {row:,}"), severity)
 
@@ -107,13 +107,9 @@ class Loader:
     def _respellings(self, file: Input, cells: dict[str, str]) -> dict[str, str]:
         found, relation = {}, file.source.relation
         for column, type_ in file.plan.types.items():
-            if column in cells and (text := respelled(self.engine, relation, cells[column], type_)):
-                example = f"SELECT {cells[column]} AS old, {text} AS new FROM {relation} WHERE old <> new ORDER BY _row"
-                old, new = self.engine.row("example", f"{example} LIMIT 1")
-                self.findings.warn(
-                    f"in the column '{column}', '{old}' is read as {new}, and so on.", Place(file.outcome.file)
-                )
-                found[column] = text
+            if column in cells and (way := respelled(self.engine, relation, cells[column], type_)):
+                found[column], example = way
+                self.findings.warn(f"in the column '{column}', {example}, and so on.", Place(file.outcome.file))
         return found
 
     def _report_bad_rows(self, file: Input, rows: Rows) -> None:

@@ -110,7 +110,8 @@ def make_plan(
         if column not in used:
             hint = nearest(column, [name for name in wanted if not find_name(name, columns)])
             hint = f" {hint}" if hint.startswith("Did") else ""
-            findings.warn(f"the column '{column}' is not loaded: {table.name} has no place for it.{hint}", Place(file))
+            which = f"the column '{column}'" if column else "a column without a title"
+            findings.warn(f"{which} is not loaded: {table.name} has no place for it.{hint}", Place(file))
     return Plan(table, lookups, keys, stored, pairs)
 
 

@@ -63,6 +63,8 @@ def parse_url(url: str) -> dict[str, Any]:
         settings = conninfo_to_dict(url)
         if not re.fullmatch(r"[0-9,]*", str(settings.get("port", ""))):
             raise ValueError
+        if any("password=" in str(value).lower() for key, value in settings.items() if key != "password"):
+            raise ValueError
     except (psycopg.Error, ValueError):
         raise UsageError(f"the URL of --database is malformed. {mend}") from None
     return settings

@@ -9,8 +9,8 @@ from biotope.tables.maps.casts import ColumnType
 _NUMBERS = [Spelling(".", grouped=True), Spelling(",", grouped=True)]
 
 
-def respelled(engine: Engine, relation: str, text: str, type_: ColumnType) -> str | None:
-    """SQL for a column's text in the standard spelling, if it needs another and all its values allow only one."""
+def respelled(engine: Engine, relation: str, text: str, type_: ColumnType) -> tuple[str, str] | None:
+    """SQL for a column's text in the standard spelling, and an example; None unless one other reading fits it all."""
     kind = "float" if type_.kind == "integer" else type_.kind  # or `2,000` would not be seen to have two readings
     filled = f"{relation} WHERE trim({text}) <> ''"
     if not kind:
@@ -33,4 +33,8 @@ def respelled(engine: Engine, relation: str, text: str, type_: ColumnType) -> st
     differ = " OR ".join(f"{other} <> {readings[0]}" for other in readings[1:]) or "FALSE"
     if not readings or engine.rows("ambiguous", f"SELECT 1 FROM {relation} WHERE {differ} LIMIT 1"):
         return None
-    return readings[0]
+    old, new = type_.cast(text), type_.cast(readings[0])
+    # A value that the standard spelling would have read as another makes the most telling example.
+    changed = f"SELECT {text}, CAST({new} AS VARCHAR) FROM {relation} WHERE {new} IS DISTINCT FROM {old} ORDER BY {old} IS NULL, _row"
+    examples = engine.rows("example", f"{changed} LIMIT 1")
+    return next(((readings[0], f"'{written}' is read as {value}") for written, value in examples), None)

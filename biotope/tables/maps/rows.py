@@ -82,10 +82,11 @@ class Rows:
             self.check(f"length({value}) > {field.length}", f"{described(column, text)} || {too_long}")
         if field.as_written:
             return self.named(f"nullif(trim({text}), '')")
-        if field.type.sql.startswith("DECIMAL") and field.type.pattern:
-            exact, kept = f"TRY_CAST({text} AS DOUBLE)", f"CAST({value} AS DOUBLE)"
-            rounded = f"{described(column, text)} || ' is rounded to ' || CAST({value} AS VARCHAR)"
-            self.cautions.append(Check(f"abs({exact} - {kept}) > abs({exact}) * 1e-15", rounded))
+        if field.type.sql in ("FLOAT", "DOUBLE"):
+            self.check(f"isinf({value}) AND {text} NOT ILIKE '%inf%'", f"{described(column, text)} || ' is too large'")
+        if loses := _loses(field.type, text, value):
+            stored_as = f"{described(column, text)} || ' is stored as ' || CAST({value} AS VARCHAR)"
+            self.cautions.append(Check(loses, stored_as))
         return value
 
     def check(self, fails: str, cause: str) -> None:
@@ -108,6 +109,16 @@ class Rows:
         causes = ", ".join(f"CASE WHEN {check.fails} THEN {check.cause} END" for check in checks)
         cells = ", ".join(self._source.columns)
         return f"SELECT _row, {cells}, concat_ws('; ', {causes}) AS _cause FROM {self._all} WHERE {_any(checks)}"
+
+
+def _loses(type_: ColumnType, text: str, value: str) -> str | None:
+    """A test of whether the value has lost decimals or a time zone."""
+    if type_.kind == "float" and type_.sql.startswith("DECIMAL"):
+        exact = f"TRY_CAST({text} AS DOUBLE)"
+        return f"abs({exact} - CAST({value} AS DOUBLE)) > abs({exact}) * 1e-15"
+    if type_.sql == "TIMESTAMP":
+        return f"CAST(TRY_CAST({text} AS TIMESTAMPTZ) AS TIMESTAMP) <> {value}"
+    return None
 
 
 def _any(checks: list[Check]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Protocol
 
 from biotope.engine.duckdb import DuckDB
+from biotope.errors import BiotopeError
 from biotope.sql import literal, quote
 from biotope.tables.maps.casts import TEXT
 from biotope.tables.maps.database import Database
@@ -77,7 +78,7 @@ class JsonPairs:
         pointer = "'/' || replace(replace(key, '~', '~0'), '/', '~1')"
         self._engine.table(
             "changes",
-            f"""SELECT DISTINCT last.* FROM (
+            f"""SELECT DISTINCT last.*, json_type(stored) AS kind FROM (
                 SELECT id, pair.key AS key, arg_max(pair.value, (_n, place)) AS value, max(_n) AS _n FROM (
                     SELECT _n, {self._parent} AS id, unnest({self._list}) AS pair,
                         generate_subscripts({self._list}, 1) AS place
@@ -88,6 +89,10 @@ class JsonPairs:
                 FROM {parents}
             ) ON id = parent WHERE json_extract_string(stored, {pointer}) IS DISTINCT FROM value""",
         )
+        other = "SELECT id, lower(kind) FROM changes WHERE kind NOT IN ('OBJECT', 'NULL') ORDER BY id LIMIT 1"
+        for parent, kind in self._engine.rows("objects", other):
+            where = f"{self._table.name}.{json_column} of {id_column} {parent}"
+            raise BiotopeError(f"{where} holds JSON of type {kind}, which takes no keys. Make it an object or NULL.")
         return f"""SELECT _n AS _skipped, _first FROM {good} AS good
             ANTI JOIN changes USING (_n) LEFT JOIN {repeats} ON _n = _skipped"""
 

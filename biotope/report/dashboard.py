@@ -1,0 +1,70 @@
+"""The page of a loaded dataset: its entities, their links, and a chart for each field."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from biotope.files import write_text
+from biotope.project import Project
+from biotope.report.page import page
+from biotope.tables.dictionary.load import Result
+from biotope.tables.dictionary.model import Entity
+from biotope.tables.dictionary.profile import Summary
+
+
+def write_dashboard(project: Project, result: Result) -> str:
+    """Write `dashboards/<name>.html`, and return that path."""
+    entities, rows = result.record.model.entities, {entity.name: entity.total for entity in result.entities}
+    data = {
+        "name": result.name,
+        "schema": result.record.schema,
+        "codings": len(result.record.model.codings),
+        "entities": [
+            {
+                "name": entity.name,
+                "title": entity.title,
+                "description": entity.description,
+                "key": entity.key and entity.key.name,
+                "main": bool(entity.key and entity.key.key == "global"),
+                "rows": rows[entity.name],
+                "fields": len(entity.fields),
+            }
+            for entity in entities
+        ],
+        "links": _links(entities),
+        "fields": [_field(summary) for summary in result.summaries or ()],
+    }
+    path = project.permit(project.root / "dashboards" / f"{result.name}.html")
+    write_text(path, page(result.name, "dashboard", data))
+    return project.shown(path)
+
+
+def _links(entities: Sequence[Entity]) -> list[dict[str, Any]]:
+    return [
+        {"from": entity.name, "field": field.name, "to": link.entity, "oneToOne": link.one_to_one}
+        for entity in entities
+        for field, link in entity.links
+    ]
+
+
+def _field(summary: Summary) -> dict[str, Any]:
+    """What is empty is left out, which halves the data of a wide dataset."""
+    field = summary.field
+    entry = {
+        "entity": summary.entity,
+        "name": field.name,
+        "type": field.type,
+        "title": field.title,
+        "description": field.description,
+        "units": field.units,
+        "folder": " › ".join(field.folder),
+        "role": "key" if field.key else field.reference and f"refers to {field.reference.entity}",
+        "multiSelect": field.multi_select,
+        "filled": summary.filled,
+        "distinct": summary.distinct,
+        "common": summary.common,
+        "histogram": summary.histogram and asdict(summary.histogram),
+    }
+    return {key: value for key, value in entry.items() if value}

@@ -1,0 +1,194 @@
+"""The fourth phase: stage every entity, check rows against each other, and get them ready for the database."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from biotope.engine.base import Engine
+from biotope.engine.duckdb import DuckDB
+from biotope.errors import Findings, Place, counted
+from biotope.project import Project
+from biotope.sql import literal, quote, union_all
+from biotope.tables.dictionary.database import Tables, from_python, hand_over, table_with
+from biotope.tables.dictionary.model import INGESTED_AT, SQL_TYPES, Field, Reference, lineage
+from biotope.tables.dictionary.plan import Plan, Target
+from biotope.tables.dictionary.request import Request
+from biotope.tables.dictionary.sources import Source
+from biotope.tables.dictionary.spellings import Speller
+from biotope.tables.dictionary.staging import SHORT_CODING, Part, Staged, allowed_codes, complaint, stage
+from biotope.tables.jobs import Job
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`engine` stages and checks; `db` has the database attached, and may be the same engine."""
+
+    project: Project
+    request: Request
+    plan: Plan
+    job: Job
+    engine: Engine
+    db: DuckDB
+    findings: Findings
+
+    def stage(self, sources: Mapping[str, Source]) -> dict[str, Staged]:
+        staged = {}
+        for name, source in sources.items():
+            target = self.plan.targets[name]
+            speller = Speller(self.engine, self.request, target.entity, source, self.findings)
+            staged[name] = stage(self.engine, target, self.plan.codes, speller)
+            self.job.log(f"staged {counted(staged[name].count, 'row')} of {name} from {source.shown}")
+        for rows in staged.values():
+            faults = [query for part in rows.parts for query in self._cell_faults(rows, part)]
+            if self.request.validate:
+                faults += self._row_faults(rows, staged)
+            if faults:
+                self._report(rows, faults)
+        if self.request.validate and not self.request.stage_only:
+            for target in self.plan.targets.values():
+                self._check_kept_rows(target, staged)
+        self.findings.stop_on_errors()
+        return staged
+
+    # A query for faults gives `_row`, a `kind` that is the same for faults of one cause, and a `message`.
+
+    def _cell_faults(self, rows: Staged, part: Part) -> Iterator[str]:
+        found = [
+            f"{{'kind': {literal(f'{part.relation} {index}')},"
+            f" 'message': CASE WHEN {check.failing} THEN {check.message} END}}"
+            for index, check in enumerate(part.failed)
+            if self.request.validate or check.lossy
+        ]
+        if found:
+            bad = f"_row IN (SELECT _row FROM {quote(part.relation)} WHERE _bad = 1)"
+            each = f"SELECT _row, unnest([{', '.join(found)}]) AS f FROM {quote(part.cells)} WHERE {bad}"
+            yield f"SELECT _row, f.kind AS kind, f.message AS message FROM ({each}) AS t WHERE f.message IS NOT NULL"
+
+    def _row_faults(self, rows: Staged, staged: Mapping[str, Staged]) -> Iterator[str]:
+        def faults(field: Field, found: str, fault: str) -> str:
+            kind = literal(f"{field.name} {fault}")
+            return f"SELECT _row, {kind} AS kind, {complaint(field, 'v', fault)} AS message FROM ({found}) AS t"
+
+        target = rows.target
+        for field in target.entity.fields:
+            mine = rows.values_of(field, by_item=True)
+            if len(allowed_codes(field, self.plan.codes)) > SHORT_CODING:
+                codes = f"SELECT v FROM {quote(self._codes(field))}"
+                yield faults(field, _absent(mine, codes), f"is not a code of {field.coding}")
+            if field.key or (field.reference and field.reference.one_to_one):
+                rule = "a primary key is unique" if field.key else "the relationship is one_to_one"
+                yield faults(field, _repeated(mine), f"is in an earlier row too, but {rule}")
+                earlier = {"loaded": target.kept, "staged": target.waiting if self.request.stage_only else {}}
+                for state, tables in earlier.items():
+                    if tables:
+                        taken = self._stored(f"{target.entity.name}_{state}", tables, field.name)
+                        found = f"SELECT _row, v FROM ({mine}) AS t WHERE v IN ({taken})"
+                        yield faults(field, found, f"is {state} already, but {rule}")
+            if (link := field.reference) and not self.request.stage_only:
+                fault = f"refers to no row of {link.entity} (by {link.field})"
+                yield faults(field, _absent(mine, self._keys(link, staged)), fault)
+
+    def _keys(self, link: Reference, staged: Mapping[str, Staged]) -> str:
+        """A query for the keys that an entity will have. Its bad rows count, so their children get no false errors."""
+        parent = self.plan.targets[link.entity]
+        queries = [self._stored(f"{link.entity}_loaded", parent.kept, link.field)] if parent.kept else []
+        if link.entity in staged and parent.entity.key:
+            queries.append(f"SELECT v FROM ({staged[link.entity].values_of(parent.entity.key)}) AS t")
+        return union_all(queries)
+
+    def _stored(self, name: str, tables: Tables, column: str) -> str:
+        """A query for `v`, one column of the database."""
+        query = f"SELECT {quote(column)} AS v FROM {table_with(tables, column)}"
+        return f"SELECT v FROM {quote(hand_over(f'{name}_{len(self.db.steps)}', query, self.db, self.engine))}"
+
+    def _codes(self, field: Field) -> str:
+        """A relation with each code `v` of a field and, in a hierarchy, its `ancestors`."""
+        name, kind = field.coding or "", SQL_TYPES[field.type]
+        coding, typed = self.plan.model.codings[name], self.plan.codes[name, field.type]
+        rows = (
+            (value, [typed[step] for step in lineage(coding, code)] if field.hierarchical else None)
+            for code, value in typed.items()
+        )
+        step = f"codes_{len(self.db.steps)}"
+        query = from_python(self.db, step, {"v": kind, "ancestors": f"{kind}[]"}, rows)
+        return hand_over(step, query, self.db, self.engine)
+
+    def _check_kept_rows(self, target: Target, staged: Mapping[str, Staged]) -> None:
+        """Rows that stay must still find their parents in a table that is replaced."""
+        name = target.entity.name
+        for field, link in target.entity.links if target.kept else ():
+            if not self.plan.targets[link.entity].kept:
+                mine = f"SELECT 0 AS _row, v FROM ({self._stored(f'{name}_loaded', target.kept, field.name)}) AS t"
+                orphans = f"SELECT count(*), min(v) FROM ({_absent(mine, self._keys(link, staged))}) AS t"
+                count, example = self.engine.row(f"{name}_orphans", orphans)
+                if count:
+                    self.findings.error(
+                        f"{counted(count, 'loaded row')} of '{name}' would lose the {link.entity} that '{field.name}'"
+                        f" refers to, such as '{example}'. Keep those rows in this file, or overwrite '{name}' too.",
+                        Place(staged[link.entity].source.shown),
+                    )
+
+    def _report(self, rows: Staged, queries: Sequence[str]) -> None:
+        """Say each cause once, and write all the rows to a file."""
+        name, source, strict = rows.target.entity.name, rows.source, self.request.validate
+        faults = quote(self.engine.table(f"{name}_faults", union_all(queries)))
+        first = f"SELECT *, row_number() OVER (PARTITION BY kind ORDER BY _row, message) AS n FROM {faults}"
+        totals = f"SELECT kind, count(DISTINCT _row) AS total FROM {faults} GROUP BY kind"
+        firsts = f"SELECT _row, message, total FROM ({first}) AS f JOIN ({totals}) AS t USING (kind) WHERE n = 1"
+        causes = sorted(self.engine.rows(f"{name}_causes", firsts))
+        if not causes:
+            return
+        say = self.findings.error if strict else self.findings.warn
+        lines = source.lines(causes[-1][0])
+        for row, message, total in causes:
+            others = f", and likewise in {counted(total - 1, 'more row')}" if total > 1 else ""
+            say(f"{message}{others}.", Place(source.shown, lines[row - 1] if row <= len(lines) else None))
+        details = f"SELECT _row, array_to_string(list_sort(list(DISTINCT message)), '; ') AS details FROM {faults}"
+        columns = ", ".join(["_row", *source.columns, "details"])
+        query = f"SELECT {columns} FROM {quote(source.relation)} JOIN ({details} GROUP BY _row) AS d USING (_row)"
+        bad = f"SELECT {columns} FROM {quote(hand_over(f'{name}_bad', query, self.engine, self.db))}"
+        path = self.job.write_bad_rows(self.db, name, bad, source.header, "error_files" if strict else "emptied")
+        count = counted(self.engine.row(f"{name}_bad_rows", f"SELECT count(DISTINCT _row) FROM {faults}")[0], "row")
+        outcome = (
+            f"{count} to mend. Nothing was loaded" if strict else f"{count} loaded without the values that do not fit"
+        )
+        say(f"{outcome}; see {self.project.shown(path)}", Place(source.shown))
+
+    def for_database(self, rows: Staged, moment: datetime.datetime) -> list[str]:
+        """For each table of the entity, a query on `db` for its columns, with the rows in the order of the file."""
+        queries = []
+        for part, columns in zip(rows.parts, rows.target.tables.values(), strict=True):
+            trees = [field for field in part.fields if field.hierarchical and field.ancestors_column in columns]
+            helpers = "".join(f", a{index}.ancestors AS ancestors_{index}" for index in range(len(trees)))
+            joins = "".join(
+                f" LEFT JOIN ({self._ancestors(rows, field)}) AS a{index} ON a{index}._row = s._row"
+                for index, field in enumerate(trees)
+            )
+            query = f"SELECT s.*{helpers} FROM {quote(part.relation)} AS s{joins}"
+            relation = hand_over(f"{part.relation}_ready", query, self.engine, self.db)
+            sql = {INGESTED_AT: literal(moment)}
+            sql |= {field.ancestors_column: f"list_sort(ancestors_{index})" for index, field in enumerate(trees)}
+            for field in part.fields:
+                value = rows.value(field)
+                distinct = f"list_filter({value}, lambda x, i: list_position({value}, x) = i AND x IS NOT NULL)"
+                sql[field.name] = distinct if field.multi_select else value
+            order = " ORDER BY _row" if trees or self.engine is not self.db else ""
+            queries.append(f"SELECT {', '.join(sql[column] for column in columns)} FROM {quote(relation)}{order}")
+        return queries
+
+    def _ancestors(self, rows: Staged, field: Field) -> str:
+        found = f"({rows.values_of(field, by_item=True)}) AS t JOIN {quote(self._codes(field))} AS c USING (v)"
+        if field.multi_select:
+            return f"SELECT _row, list_distinct(flatten(list(ancestors))) AS ancestors FROM {found} GROUP BY _row"
+        return f"SELECT _row, ancestors FROM {found}"
+
+
+def _absent(mine: str, known: str) -> str:
+    return f"SELECT _row, v FROM ({mine}) AS t ANTI JOIN ({known}) AS known USING (v) WHERE v IS NOT NULL"
+
+
+def _repeated(mine: str) -> str:
+    firsts = f"SELECT v, min(_row) AS first_row FROM ({mine}) AS t GROUP BY v HAVING count(*) > 1"
+    return f"SELECT _row, v FROM ({mine}) AS t JOIN ({firsts}) AS firsts USING (v) WHERE _row > first_row"

@@ -1,0 +1,50 @@
+"""The mapping that a dictionary declares: a node type for each entity, and an edge for each reference."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from biotope.sql import distinct_names, quote
+from biotope.tables.dictionary.model import INGESTED_AT, Entity, Model
+from biotope.yamlfile import yaml_text
+
+_HEAD = "# Written by `biotope load --scaffold`, which never changes it again. Edit it freely.\n"
+
+
+def mapping_text(model: Model, manifest: str) -> str:
+    slots = {entity.name: entity.name.lower() for entity in model.entities}
+    links = [(entity, field, link) for entity in model.entities for field, link in entity.links]
+    labels = distinct_names((f"{entity.name}_{field.name}".lower() for entity, field, _ in links), slots.values())
+    entities = {
+        slots[entity.name]: {"record_set": entity.name, "id": _id(entity), "properties": _properties(entity)}
+        for entity in model.entities
+    }
+    relations = {
+        label: {
+            "record_set": entity.name,
+            "where": f"{quote(field.name)} IS NOT NULL",
+            "source": {"entity": slots[entity.name], **_id(entity)},
+            "target": {"entity": slots[link.entity], "field": field.name, **_prefixed(link.entity)},
+        }
+        for label, (entity, field, link) in zip(labels, links, strict=True)
+    }
+    mapping = {"croissant": manifest, "entities": entities} | ({"relations": relations} if relations else {})
+    return _HEAD + yaml_text(mapping)
+
+
+def _id(entity: Entity) -> dict[str, Any]:
+    """Without a key, the row's number keeps equal rows apart."""
+    return ({"field": entity.key.name} if entity.key else {"expr": "$row"}) | _prefixed(entity.name)
+
+
+def _prefixed(entity: str) -> dict[str, Any]:
+    """Keys are unique only within their entity, but the ids of nodes across all."""
+    return {"transform": "as_curie", "args": {"prefix": entity.lower()}}
+
+
+def _properties(entity: Entity) -> dict[str, str]:
+    """References become edges instead. Exports give every node an `id` of its own, so such a field is renamed."""
+    skipped = {INGESTED_AT, *(field.name for field, _ in entity.links if not field.key)}
+    columns = [column for column in entity.columns if column not in skipped]
+    wanted = (f"{entity.name.lower()}_id" if column.lower() == "id" else column for column in columns)
+    return dict(zip(distinct_names(wanted), columns, strict=True))

@@ -1,0 +1,120 @@
+"""Kills, a full disk, locks, and files that cannot be trusted."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from biotope.project import Project
+
+OVERWRITE = ["load", "first", "--name", "clinic", "--dictionary", "dictionary.csv", "--codings", "codings.csv"]
+OVERWRITE += ["--mode", "overwrite"]
+MANIFEST = ".biotope/datasets/clinic.jsonld"
+COUNTS = "SELECT (SELECT count(*) FROM hospital), (SELECT count(*) FROM visit)"
+
+KILLED_AFTER_STEP = """
+import os, signal
+from biotope.engine.duckdb import DuckDB
+run = DuckDB.run
+def run_and_die(self, name, statement):
+    rows = run(self, name, statement)
+    return os.kill(os.getpid(), signal.SIGKILL) if name == {step!r} else rows
+DuckDB.run = run_and_die
+"""
+FILES_LIMITED = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
+
+
+def overwrite_in_a_process(preamble):
+    script = f"{preamble}\nfrom biotope.cli.app import main\nmain()"
+    return subprocess.run([sys.executable, "-B", "-c", script, *OVERWRITE], capture_output=True, text=True, check=False)
+
+
+def debris(clinic):
+    return [path for pattern in ("*.part*", "*.wal", ".biotope/tmp") for path in clinic.root.rglob(pattern)]
+
+
+@pytest.fixture
+def changed(clinic):
+    """Loaded, with a new row in two files and a new title in the dictionary."""
+    clinic.load()
+    clinic.edit("first/hospital.csv", "2,South", "2,South\n3,West")
+    clinic.edit("first/visit.csv", "p2,", "p3,2025\np2,")
+    clinic.edit("dictionary.csv", "Date of birth", "Birthday")
+    return clinic
+
+
+@pytest.mark.parametrize(("step", "counts"), [("write_hospital", (2, 3)), ("commit", (3, 4))])
+def test_a_kill_leaves_all_old_tables_or_all_new_ones(changed, step, counts):
+    assert overwrite_in_a_process(KILLED_AFTER_STEP.format(step=step)).returncode == -signal.SIGKILL
+    assert changed.sql(COUNTS) == [counts]
+    changed.load(code=1)  # even a run that is refused brings the manifest up to the tables
+    assert ("Birthday" in changed.read(MANIFEST)) == (step == "commit")
+    changed.project.run(*OVERWRITE)
+    assert changed.sql(COUNTS) == [(3, 4)]
+    assert debris(changed) == []
+
+
+@pytest.mark.parametrize("step", ["create_database", "write_patient"])
+def test_a_killed_first_load_can_be_repeated(clinic, step):
+    assert overwrite_in_a_process(KILLED_AFTER_STEP.format(step=step)).returncode == -signal.SIGKILL
+    clinic.load()
+    assert clinic.sql(COUNTS) == [(2, 3)]
+    assert debris(clinic) == []
+
+
+@pytest.mark.parametrize("size", [2_000, 100_000])  # stops the manifest; stops the database
+def test_a_full_disk_leaves_the_last_result(changed, size):
+    manifest = changed.read(MANIFEST)
+    changed.write("first/hospital.csv", "hospital_id,name\n" + "".join(f"{n},{n**9}\n" for n in range(9000)))
+    run = overwrite_in_a_process(FILES_LIMITED.format(size=size))
+    assert run.returncode == 1
+    assert "File too large" in run.stderr
+    assert "Traceback" not in run.stderr
+    assert changed.sql(COUNTS) == [(2, 3)]
+    assert changed.read(MANIFEST) == manifest
+    changed.project.run(*OVERWRITE)
+    assert changed.sql(COUNTS) == [(9000, 4)]
+
+
+def test_a_second_command_is_refused(clinic):
+    with Project(clinic.root).lock():
+        assert "another biotope command" in clinic.load(code=1).err
+
+
+def test_a_newer_format_is_refused_by_name(changed):
+    changed.sql("UPDATE _biotope.datasets SET format_version = 7")
+    assert "format version 7" in changed.project.run(*OVERWRITE, code=1).err
+
+
+def test_a_file_that_is_no_database_is_left_alone(clinic):
+    before = clinic.read("codings.csv")
+    assert "codings.csv: cannot open the database" in clinic.load("--database", "codings.csv", code=1).err
+    assert clinic.read("codings.csv") == before
+
+
+def test_the_manifest_of_other_data_is_left_alone(clinic):
+    clinic.write(MANIFEST, '{"@type": "sc:Dataset"}')
+    assert "Choose another --name" in clinic.load("--mode", "overwrite", code=1).err
+
+
+def test_a_path_outside_is_read_only_if_the_user_names_it(clinic, tmp_path):
+    (clinic.root / "first").rename(tmp_path / "outside")
+    (clinic.root / "first").symlink_to(tmp_path / "outside")
+    assert "--allow-outside" in clinic.load(code=2).err
+    clinic.load(folder=tmp_path / "outside")
+
+    (clinic.root / "more").mkdir()
+    (clinic.root / "more/visit.csv").symlink_to(tmp_path / "outside/visit.csv")
+    assert "--allow-outside" in clinic.run("more", "--mode", "append", code=1).err
+
+    clinic.edit(MANIFEST, "data/clinic.duckdb", "../stolen.duckdb")
+    assert "--allow-outside" in clinic.load("--mode", "overwrite", folder=tmp_path / "outside", code=1).err
+    assert not (tmp_path / "stolen.duckdb").exists()
+
+
+def test_it_works_from_a_subfolder(clinic, monkeypatch):
+    monkeypatch.chdir(clinic.root / "first")
+    run = clinic.run(".", "--dictionary", "../dictionary.csv", "--codings", "../codings.csv", "--json")
+    assert run.json["database"] == "data/clinic.duckdb"
+    assert clinic.sql(COUNTS) == [(2, 3)]
