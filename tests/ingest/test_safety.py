@@ -4,6 +4,7 @@ import random
 import resource
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -64,18 +65,18 @@ def test_a_second_command_is_refused(project, duck, markers, tsv):
 def test_no_password_is_shown_or_logged(project, postgres, markers, tsv):
     markers(postgres)
     file, url = tsv("a.marker", "name|platform_id", "m|1"), postgres.location
-    place = url.partition("@")[2]
+    place, port = url.partition("@")[2], urlsplit(url).port
     attempts = [
         (0, url),
         (0, f"postgresql://tester@{place}?password=tiger-lily-42"),
-        (1, url.replace("42", "43")),
+        (1, url.replace("lily-42", "lily-43")),
         (1, url + "_none"),
-        (2, url.replace("-42", "%zz")),
+        (2, url.replace("lily-42", "lily%zz")),
         (2, f"postgresql://tester@{place}&password=tiger-lily-42"),
         (2, url + "?no_such_option=1"),
         (2, url.replace("postgresql:", "postgresql+psycopg:")),
         (2, url.replace("://", ":/")),
-        (2, "host=127.0.0.1 password=tiger-lily-42"),
+        (2, f"host=127.0.0.1 port={port} password=tiger-lily-42"),
     ]
     said = [project.run("ingest", file, "--database", given, "--json", code=code).text for code, given in attempts]
     said.append(project.run("ingest", file, url, code=2).text)
