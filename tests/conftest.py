@@ -91,3 +91,13 @@ def shared():
     if not os.environ.get("BIOTOPE_SHARED"):
         pytest.skip("BIOTOPE_SHARED does not name the folder with the public corpus")
     return Path(os.environ["BIOTOPE_SHARED"]).resolve()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail the run if any test was skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

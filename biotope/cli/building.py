@@ -65,8 +65,8 @@ def check(
     else:
         say_findings(findings)
         say(
-            f"Checked {counted(counts['manifests'], 'manifest')}, {counted(counts['mappings'], 'mapping')} and schemas/:"
-            f" {counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}."
+            f"Checked {counted(counts['manifests'], 'manifest')}, {counted(counts['mappings'], 'mapping')} and"
+            f" schemas/: {counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}."
         )
     raise typer.Exit(1 if findings.errors else 0)
 

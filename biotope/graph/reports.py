@@ -64,13 +64,15 @@ def _conflicts(store: Store) -> str | None:
     ranked += [(edge.label, found) for edge in catalog.edges for found in edge.properties]
     rules = "".join(
         f" WHEN label = {literal(label)} AND property = {literal(found.name)}"
-        f" AND {_rank('claim', found, slots)} <> {_rank('winner', found, slots)} THEN {literal(str(found.ranking.place))}"
+        f" AND {_rank('claim', found, slots)} <> {_rank('winner', found, slots)}"
+        f" THEN {literal(str(found.ranking.place))}"
         for label, found in ranked
         if found.ranking
     )
     return (
         f"SELECT *, {source_of('claim', slots)} AS source, {file_of('claim', '_file', slots)} AS file,\n"
-        f"  {source_of('winner', slots)} AS winning_source, CASE WHEN FALSE THEN NULL{rules} ELSE 'first value' END AS rule\n"
+        f"  {source_of('winner', slots)} AS winning_source,\n"
+        f"  CASE WHEN FALSE THEN NULL{rules} ELSE 'first value' END AS rule\n"
         f"FROM {store.conflicts()}"
     )
 

@@ -23,8 +23,12 @@ from biotope.sql import union_all
 
 _CONFLICT_COLUMNS = {
     **dict.fromkeys(("label", "id", "target", "property"), "VARCHAR"),
-    "claim": "BIGINT", "value": "VARCHAR", "winner": "BIGINT", "winning_value": "VARCHAR",
-    "_file": "INTEGER", "_row": "BIGINT",
+    "claim": "BIGINT",
+    "value": "VARCHAR",
+    "winner": "BIGINT",
+    "winning_value": "VARCHAR",
+    "_file": "INTEGER",
+    "_row": "BIGINT",
 }
 
 

@@ -84,9 +84,10 @@ class ClaimWriter:
         except EngineError as error:
             if not error.of_data:
                 raise
+            data = records.files[0] if len(records.files) == 1 else bound.record_set.name
             raise BiotopeError(
-                f"an expression fails on a value of {records.files[0] if len(records.files) == 1 else bound.record_set.name}:"
-                f" {error.cause.splitlines()[0]}. TRY_CAST and TRY(...) give null in place of an error."
+                f"an expression fails on a value of {data}: {error.cause.splitlines()[0]}."
+                " TRY_CAST and TRY(...) give null in place of an error."
             ) from error
         stored = self.engine.stored(f"{name}_stored", self.folder / table)
         missing = " OR ".join(f"{column} IS NULL" for column in query.identity)

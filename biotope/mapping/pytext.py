@@ -17,8 +17,7 @@ def python_repr(raw: str, shape: Shape) -> str:
         return f"'[' || array_to_string({items}, ', ') || ']'"
     if shape.kind == "struct":
         members = " || ', ' || ".join(
-            f"{literal(f'{name!r}: ')} || {_or_none(member_of(raw, name), member)}"
-            for name, member in shape.members
+            f"{literal(f'{name!r}: ')} || {_or_none(member_of(raw, name), member)}" for name, member in shape.members
         )
         return f"CASE WHEN {raw} IS NOT NULL THEN '{{' || {members or literal('')} || '}}' END"
     text = shape.text(raw)

@@ -35,8 +35,8 @@ def warn_of_duplicates(claimed: Claimed, identity: Identity, table: str, matches
         findings.warn(
             f"keys merge {counted(ids, 'id')} of {source} into {counted(nodes, 'node')}. See reports/duplicates.csv."
         )
-    largest = f"SELECT node, source, size FROM {sizes} WHERE size >= {MANY} ORDER BY size DESC, node, source LIMIT {_WARNINGS}"
-    for node, source, size in engine.rows("duplicates_largest", largest):
+    largest = f"SELECT node, source, size FROM {sizes} WHERE size >= {MANY} ORDER BY size DESC, node, source"
+    for node, source, size in engine.rows("duplicates_largest", f"{largest} LIMIT {_WARNINGS}"):
         members = f"SELECT id FROM {table} WHERE node = {literal(node)} AND source = {literal(source)}"
         number, hub, joined = engine.row(
             "duplicates_cause",

@@ -29,7 +29,8 @@ def components(engine: Engine, name: str, links: str) -> str | None:
         contracted = engine.table(
             f"{name}_links_{number + 1}",
             f"SELECT DISTINCT least(x.root, y.root) AS a, greatest(x.root, y.root) AS b\n"
-            f"FROM {edges} e JOIN {labels} x ON x.vertex = e.a JOIN {labels} y ON y.vertex = e.b WHERE x.root <> y.root",
+            f"FROM {edges} e JOIN {labels} x ON x.vertex = e.a JOIN {labels} y ON y.vertex = e.b\n"
+            "WHERE x.root <> y.root",
         )
         engine.drop(edges)
         edges = contracted

@@ -130,8 +130,11 @@ def count_conflicts(
         f"(label = {literal(label)} AND {one_of('property', names)})" for label, names in ranked.items()
     )
     by_order = f"NOT ({covered or 'FALSE'}) OR {source_of('claim', slots)} = {source_of('winner', slots)}"
-    pairs = f"SELECT label, property, winner, min(CASE WHEN {by_order} THEN _n END) AS example FROM {conflicts} GROUP BY 1, 2, 3"
-    totals = f"SELECT label, property, count(*) AS pairs, count(example) AS unranked, min(example) AS example FROM ({pairs}) GROUP BY 1, 2"
+    pairs = f"SELECT label, property, winner, min(CASE WHEN {by_order} THEN _n END) AS example"
+    totals = (
+        "SELECT label, property, count(*) AS pairs, count(example) AS unranked, min(example) AS example\n"
+        f"FROM ({pairs} FROM {conflicts} GROUP BY 1, 2, 3) GROUP BY 1, 2"
+    )
     rows = engine.rows(
         "conflicts_count",
         "SELECT t.label, t.property, t.pairs, t.unranked, c.id, c.target, c.winning_value, c.value\n"

@@ -77,7 +77,8 @@ def add_stubs(engine: Engine, identity: Identity, wanted: Sequence[EdgeClaims]) 
     """Make a node of each end whose id is no node at all, with the entity that its first edge declares."""
     kinds = [kind.label for kind in identity.kinds]
     ends = [
-        f"SELECT {end} AS id, _claim * 2 + {side} AS position, {kinds.index(feed.ends[side])} AS kind FROM ({feed.query})"
+        f"SELECT {end} AS id, _claim * 2 + {side} AS position, {kinds.index(feed.ends[side])} AS kind"
+        f" FROM ({feed.query})"
         for edges in wanted
         for feed in edges.feeds
         for side, end in enumerate(("source", "target"))

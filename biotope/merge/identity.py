@@ -94,7 +94,8 @@ def _with_mixed_kinds(claimed: Claimed, rules: Rules, holders: str, kinds: list[
     engine = claimed.engine
     mixed = engine.table(
         "mixed",
-        "SELECT root, array_to_string(list_sort(list(DISTINCT kind)), ',') AS entities, min(id) AS low, max(id) AS high\n"
+        "SELECT root, array_to_string(list_sort(list(DISTINCT kind)), ',') AS entities,\n"
+        "  min(id) AS low, max(id) AS high\n"
         f"FROM ({holders}) SEMI JOIN (SELECT root FROM ({holders}) GROUP BY root HAVING min(kind) <> max(kind))"
         " USING (root) GROUP BY root",
     )
@@ -167,6 +168,7 @@ def _naming(slots: Sequence[Claims], rules: Rules, holders: str, kinds: Sequence
         prefix = by_slot("claim", {slot: f"{order.index(place):04}" for slot, place in standing.items()})
         cases += [f"WHEN {number} THEN {prefix}"] if standing else []
     return (
-        f"SELECT root, min(kind) AS kind, min(claim) AS element, substr(min(CASE kind {' '.join(cases)} END || id), 5) AS node\n"
+        f"SELECT root, min(kind) AS kind, min(claim) AS element,\n"
+        f"  substr(min(CASE kind {' '.join(cases)} END || id), 5) AS node\n"
         f"FROM ({holders}) GROUP BY root"
     )

@@ -86,7 +86,8 @@ def reference_claims(all_nodes: Sequence[Nodes], identity: Identity, labels: Lab
             for ends, slots in by_ends.items():
                 query = (
                     f"SELECT id AS source, v{n} AS target, w{n} AS _claim\n"
-                    f"FROM {_elements(identity, nodes.type.label)} JOIN {nodes.outcome and nodes.outcome.winners} USING (_element)\n"
+                    f"FROM {_elements(identity, nodes.type.label)}\n"
+                    f"JOIN {nodes.outcome and nodes.outcome.winners} USING (_element)\n"
                     f"WHERE v{n} IS NOT NULL AND {from_slots(f'w{n}', slots)}"
                 )
                 feeds.setdefault(reference_label(ends[0], found.name), []).append(Feed(ends, query))

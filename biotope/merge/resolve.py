@@ -130,7 +130,8 @@ def _with_conflicts(engine: Engine, contest: Contest, winners: str) -> Outcome:
         )
         conflicts = engine.table(
             f"{name}_conflicts",
-            f"SELECT {literal(name)} AS label, id, target, property, claim, value, winner, winning_value, _file, _row, _element\n"
+            f"SELECT {literal(name)} AS label, id, target, property, claim, value, winner, winning_value,\n"
+            "  _file, _row, _element\n"
             "FROM (\n"
             "  SELECT _element, property, value, winner, winning_value, min(_claim) AS claim,\n"
             "    arg_min(_file, _claim) AS _file, arg_min(_row, _claim) AS _row\n"

@@ -47,7 +47,7 @@ def make_plan(
     mapping_files: list[Path] | None = None,
     alignment: Path | None = None,
 ) -> Plan:
-    """Every fault goes to `findings`; the plan holds the slots that have none. By default it has the project's files."""
+    """Every fault goes to `findings`; the plan holds the slots that have none. The files default to the project's."""
     intent = read_intent(project, findings)
     mappings = bind_mappings(
         project, project.mapping_files() if mapping_files is None else mapping_files, checker, findings

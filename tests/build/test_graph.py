@@ -71,7 +71,9 @@ def test_every_losing_value_is_listed_with_its_origin(project):
     assert "g1 keeps 'first' over 'second'" in project.build().err
     assert project.nodes() == {"g1": ("gene", {"v": "first"}), "g2": ("gene", {"v": "same"})}
     assert project.metrics()["conflicts"] == 1
-    assert [(r["value"], r["source"], r["file"], r["row"], r["winning_value"]) for r in report(project, "conflicts")] == [
+    assert [
+        (r["value"], r["source"], r["file"], r["row"], r["winning_value"]) for r in report(project, "conflicts")
+    ] == [
         ("second", "a", "data/a/t.csv", "3", "first"),
         ("third", "b", "data/b/t.csv", "2", "first"),
     ]

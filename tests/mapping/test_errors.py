@@ -106,7 +106,8 @@ def test_yaml_anchors_and_merges_work(project):
 
 def test_a_declared_name_must_be_bound_or_deferred(project):
     project.write(".biotope/project.yaml", "name: t\nrequired_entities: [Gene, drug]\nrequired_relations: [is near]\n")
-    mapping = "entities:\n  gene: {record_set: genes, id: id}\n  drug: {scan: row}\nrelations:\n  is_near: {deferred: true}\n"
+    mapping = "entities:\n  gene: {record_set: genes, id: id}\n  drug: {scan: row}\n"
+    mapping += "relations:\n  is_near: {deferred: true}\n"
     project.source("d", {"genes.jsonl": ROW}, mapping)
     (line,) = project.build(code=1).err.splitlines()
     assert "project.yaml:2" in line

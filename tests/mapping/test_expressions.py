@@ -69,7 +69,9 @@ def test_expr_keeps_the_type_of_its_result(project):
     project.source("d", {"t.jsonl": row}, yaml_text({"entities": {"thing": slot}}))
     project.build()
     found = project.nodes()["a"][1]
-    assert {text: (value, type(value)) for text, value in found.items()} == {t: (v, type(v)) for t, v in results.items()}
+    assert {text: (value, type(value)) for text, value in found.items()} == {
+        t: (v, type(v)) for t, v in results.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -113,8 +115,9 @@ def test_every_allowed_function_is_a_pure_scalar_one():
     import duckdb
 
     pure = duckdb.sql(
-        "SELECT function_name FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro') GROUP BY 1"
-        " HAVING NOT coalesce(bool_or(has_side_effects OR stability <> 'CONSISTENT'), false)"
+        "SELECT function_name FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro')"
+        " AND NOT contains(CAST(parameter_types AS TEXT), 'TIME ZONE')"  # these use the engine's zone, which is UTC
+        " GROUP BY 1 HAVING NOT coalesce(bool_or(has_side_effects OR stability <> 'CONSISTENT'), false)"
     )
     assert FUNCTIONS - {name for (name,) in pure.fetchall()} <= {"coalesce", "if", "ifnull", "try", "date"}
 

@@ -95,7 +95,11 @@ def test_a_line_break_in_an_id_becomes_a_space_with_a_warning(project):
     rows = '{"k": "a\\nb"}\n{"k": "c\\u0000d"}\n{"k": "e"}\n'
     project.source("d", {"t.jsonl": rows}, entity("k", "properties: {raw: k}"))
     assert "in 2 nodes, a line break" in project.build().err
-    assert {key: found["raw"] for key, (_, found) in project.nodes().items()} == {"a b": "a\nb", "c d": "c\0d", "e": "e"}
+    assert {key: found["raw"] for key, (_, found) in project.nodes().items()} == {
+        "a b": "a\nb",
+        "c d": "c\0d",
+        "e": "e",
+    }
 
 
 def test_a_list_gives_no_id(project):

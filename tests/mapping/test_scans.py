@@ -49,7 +49,7 @@ def test_any_text_can_name_a_property(project):
 
 
 def test_a_cross_product_past_the_limit_is_refused(project):
-    row = dict.fromkeys("abc", list(range(1000)))
+    row = {name: list(range(1000)) for name in "abc"}
     mapping = "entities:\n  thing: {record_set: t, scan: {explode: {x: a, y: b, z: c}}, id: $x}\n"
     project.source("d", {"t.jsonl": json.dumps(row) + "\n"}, mapping)
     error = project.build("--memory-limit", "200MB", code=1).err
