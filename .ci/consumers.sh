@@ -1,6 +1,6 @@
 # Install the programs that the export tests load graphs into, and tell the tests where they are.
-# Source it with the project's virtual environment active: . .ci/consumers.sh FOLDER
-# It needs Java 17, Maven and sqlite3.
+# Source it from bash, with the project's virtual environment active: . .ci/consumers.sh FOLDER
+# It needs Java 17 and Maven. The consumers that are Python packages come with the extra `consumers`.
 
 consumers=$(mkdir -p "$1" && cd "$1" && pwd)
 consumers_neo4j=$(cd "$(dirname "${BASH_SOURCE[0]}")/../tests/export/neo4j" && pwd)
@@ -15,12 +15,11 @@ install_neo4j() {
 
 # KGX pins other versions of our dependencies, so it has an environment of its own. uv fills it in seconds.
 install_kgx() {
-    python -m venv "$consumers/kgx" &&
-        "$BIOTOPE_TEST_KGX_PYTHON" -m pip install --quiet --disable-pip-version-check uv &&
-        "$consumers/kgx/bin/uv" pip install --quiet --python "$BIOTOPE_TEST_KGX_PYTHON" 'kgx==2.7.*'
+    { command -v uv >/dev/null || python -m pip install --quiet --disable-pip-version-check uv; } &&
+        uv venv --quiet --allow-existing --python "$(command -v python)" "$consumers/kgx" &&
+        uv pip install --quiet --python "$BIOTOPE_TEST_KGX_PYTHON" 'kgx==2.7.*'
 }
 
 install_neo4j &
 consumers_job=$!
-python -m pip install --quiet --disable-pip-version-check 'biocypher==0.17.*' 'ladybug==0.22.*' 'pyoxigraph==0.5.*' &&
-    install_kgx && wait "$consumers_job"
+install_kgx && wait "$consumers_job"
