@@ -114,15 +114,19 @@ def identities(rules, claims):
     return list(nx.connected_components(graph))
 
 
-def name_node(rules, members):
-    """The id and the label of the node that these claims make."""
+def most_specific(rules, members):
+    """The classes that could be the node's label. The `b` side of an alignment gives way to its `a` side."""
+    labels = {claim.label for claim in members}
+    labels -= {b[1] for a, b in rules.alignments if a[1] != b[1] and a[1] in labels}
+    return [label for label in labels if not any(label in lineage(rules, other) - {other} for other in labels)]
+
+
+def kept_id(rules, members):
     sources = entry(rules, {claim.label for claim in members}, None)
-    leading = [a for a in members if any(aligned(rules, a, b) for b in members)] or members
-    leading = sorted(leading, key=lambda claim: (rank(sources, claim.source), claim.position[0], claim.ends[0]))
-    ranked = leading + sorted(members, key=lambda claim: (rank(sources, claim.source), claim.position))
-    labels = [claim.label for claim in ranked if leading[0].label in lineage(rules, claim.label)]
-    specific = [label for label in labels if not any(label in lineage(rules, other) - {other} for other in labels)]
-    return leading[0].ends[0], specific[0]
+    pairs = [(a, b) for a in members for b in members if aligned(rules, a, b)]
+    joining = [b for a, b in pairs if a.ends != b.ends]
+    leading = [a for a, b in pairs if any(aligned(rules, a, other) for other in joining)] or members
+    return min((rank(sources, claim.source), claim.position[0], claim.ends[0]) for claim in leading)[2]
 
 
 class Merger:
@@ -131,7 +135,9 @@ class Merger:
         self.final, self.members, self.labels = {}, {}, {}
         for ids in identities(rules, node_claims):
             members = [claim for claim in node_claims if claim.ends[0] in ids]
-            kept, label = name_node(rules, members)
+            kept, (label, *rivals) = kept_id(rules, members), most_specific(rules, members)
+            if rivals:
+                self.failures.add("unrelated classes")
             self.final |= dict.fromkeys(ids, kept)
             self.members[kept], self.labels[kept] = members, label
 
@@ -199,16 +205,16 @@ def expect(rules, claims):
         return Expected({"ambiguous priorities"}, {}, [], 0, 0)
     claims = sorted(claims, key=lambda claim: claim.position)
     node_claims = [claim for claim in claims if len(claim.ends) == 1]
-    if any(a.ends == b.ends and not related(rules, a.label, b.label) for a, b in combinations(node_claims, 2)):
-        return Expected({"unrelated classes"}, {}, [], 0, 0)
     merger = Merger(rules, node_claims)
+    if merger.failures:
+        return Expected(merger.failures, {}, [], 0, 0)
     nodes, candidates = merger.nodes()
     candidates += merger.edges([claim for claim in claims if len(claim.ends) == 2])
     edges, orphaned, stubs = [], 0, defaultdict(set)
     for edge, ends in candidates:
         lacking = {(id_, name) for id_, name in ends if not merger.is_a(id_, name)}
-        orphaned += bool(lacking)
         mendable = rules.orphans == "stub" and not any(id_ in nodes for id_, _ in lacking)
+        orphaned += bool(lacking) and not mendable
         if mendable:
             for id_, name in lacking:
                 stubs[id_].add(name)

@@ -74,21 +74,24 @@ def relation_claims(claimed: Claimed, label: str, labels: Labels, judge: Judge) 
 
 
 def add_stubs(engine: Engine, identity: Identity, wanted: Sequence[EdgeClaims]) -> tuple[Identity, dict[str, int]]:
-    """Make a node of each end whose id is no node at all, with the entity that its first edge declares."""
+    """Make a node of each end whose id is no node at all, with the most specific entity that its edges declare."""
     kinds = [kind.label for kind in identity.kinds]
+    lineage = identity.rules.model.lineage
     ends = [
-        f"SELECT {end} AS id, _claim * 2 + {side} AS position, {kinds.index(feed.ends[side])} AS kind"
-        f" FROM ({feed.query})"
+        f"SELECT {end} AS id, _claim * 2 + {side} AS position, {kinds.index(feed.ends[side])} AS kind,"
+        f" {len(lineage(feed.ends[side]))} AS depth FROM ({feed.query})"
         for edges in wanted
         for feed in edges.feeds
         for side, end in enumerate(("source", "target"))
     ]
     if not ends:
         return identity, {}
+    deepest = "CASE WHEN depth = deepest THEN position END"
+    missing = f"({union_all(ends)}) ANTI JOIN {identity.table} USING (id)"
     stubs = engine.table(
         "stubs",
-        f"SELECT id, id AS node, min(position) + {_NO_TARGET} AS element, arg_min(kind, position) AS kind\n"
-        f"FROM ({union_all(ends)}) ANTI JOIN {identity.table} USING (id) GROUP BY id",
+        f"SELECT id, id AS node, min(position) + {_NO_TARGET} AS element, arg_min(kind, {deepest}) AS kind\n"
+        f"FROM (SELECT *, max(depth) OVER (PARTITION BY id) AS deepest FROM {missing}) GROUP BY id",
     )
     counts = engine.rows("stubs_count", f"SELECT kind, count(*) FROM {stubs} GROUP BY kind ORDER BY kind")
     table = engine.view("identity_with_stubs", union_all(f"SELECT * FROM {part}" for part in (identity.table, stubs)))

@@ -77,7 +77,7 @@ def identify(claimed: Claimed, entities: Sequence[str], rules: Rules, findings: 
     with_kinds = f"SELECT root, id, claim, {entity} AS kind FROM {holders}"
     if has_mixed or any(len({claimed.slots[member.slot].label for member in key.members}) > 1 for key in rules.keys):
         with_kinds = _with_mixed_kinds(claimed, rules, with_kinds, kinds, findings)
-    named = engine.table("named", _naming(claimed.of_nodes, rules, with_kinds, kinds))
+    named = engine.table("named", _naming(claimed.of_nodes, rules, _with_leads(rules, with_kinds, matches), kinds))
     table = engine.table(
         "identity",
         "SELECT r.id, coalesce(n.node, r.id) AS node, coalesce(n.element, r.claim) AS element,\n"
@@ -145,22 +145,31 @@ def _refuse_classes(claimed: Claimed, labels: list[str], count: int, low: str, h
     )
 
 
+def _with_leads(rules: Rules, holders: str, matches: str) -> str:
+    """Add `lead`, four digits that sort first for a record that an alignment joined as its `a`."""
+    sides = {number: [member.slot for member in key.members] for number, key in enumerate(rules.keys) if key.aligns}
+    if not sides:
+        return f"SELECT *, '9999' AS lead FROM ({holders})"
+    behind = {slot: 0 for pair in sides.values() for slot in pair}
+    for a, b in list(sides.values()) * len(sides):
+        behind[b] = max(behind[b], behind[a] + 1)
+    is_a = " OR ".join(f"(key = {number} AND {slot_of('claim')} = {a})" for number, (a, _) in sides.items())
+    lead = by_slot("h.claim", {slot: f"{depth:04}" for slot, depth in behind.items()})
+    return (
+        f"SELECT h.*, CASE WHEN a.id IS NULL THEN '9999' ELSE {lead} END AS lead FROM ({holders}) h\n"
+        f"LEFT JOIN (SELECT DISTINCT id, {slot_of('claim')} AS slot FROM ({matches}) WHERE {is_a}) a\n"
+        f"ON a.id = h.id AND a.slot = {slot_of('h.claim')}"
+    )
+
+
 def _naming(slots: Sequence[Claims], rules: Rules, holders: str, kinds: Sequence[Kind]) -> str:
     """The id comes from an alignment's `a`, then the best source for the class, then the first file; then the least."""
-    behind = dict.fromkeys((claims.slot for claims in slots), 0)
-    alignments = [[member.slot for member in key.members] for key in rules.keys if key.aligns]
-    for a, b in alignments * len(alignments):
-        behind[b] = max(behind[b], behind[a] + 1)
     files = list(dict.fromkeys(claims.place.file for claims in slots))
     cases = []
     for number, kind in enumerate(kinds):
         ranking = rules.priorities.ranking(kind.label)
         standing = {
-            claims.slot: (
-                behind[claims.slot],
-                ranking.rank(claims.source) if ranking else 0,
-                files.index(claims.place.file),
-            )
+            claims.slot: (ranking.rank(claims.source) if ranking else 0, files.index(claims.place.file))
             for claims in slots
             if claims.label in kind.entities
         }
@@ -169,6 +178,6 @@ def _naming(slots: Sequence[Claims], rules: Rules, holders: str, kinds: Sequence
         cases += [f"WHEN {number} THEN {prefix}"] if standing else []
     return (
         f"SELECT root, min(kind) AS kind, min(claim) AS element,\n"
-        f"  substr(min(CASE kind {' '.join(cases)} END || id), 5) AS node\n"
+        f"  substr(min(lead || CASE kind {' '.join(cases)} END || id), 9) AS node\n"
         f"FROM ({holders}) GROUP BY root"
     )
