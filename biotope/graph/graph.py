@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from biotope.errors import BiotopeError
+from biotope.errors import BiotopeError, UsageError
 from biotope.graph.catalog import CATALOG, Catalog
 from biotope.project import Project
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from biotope.graph.store import Store
 
 BUILD, GRAPH, PREVIOUS = "build", "graph", "previous"
+MAX_LIMIT = 100_000
 
 
 class Graph:
@@ -54,6 +55,29 @@ class Graph:
     def metrics(self) -> dict[str, Any]:
         """The content of `build_metrics.json`."""
         return self._catalog.metrics
+
+    def summary(self, *, full: bool = False) -> dict[str, Any]:
+        """What `biotope view --json` prints. `full` adds the statistics that are slow on a large graph."""
+        from biotope.graph.summary import summary
+
+        return summary(self._store, self.build_dir / PREVIOUS, full=full)
+
+    def explain(
+        self, id: str, label: str | None = None, target: str | None = None, *, limit: int = 10
+    ) -> dict[str, Any]:
+        """Where a node came from, or with `label` and `target`, the edges from it. Any of a node's ids will do.
+
+        The result is what `biotope explain --json` prints. `limit` cuts each list in it.
+        """
+        from biotope.graph.explain import explain_edge, explain_node
+
+        if not 0 < limit <= MAX_LIMIT:
+            raise UsageError(f"the limit must be from 1 to {MAX_LIMIT:,}.")
+        if label is None and target is None:
+            return explain_node(self._store, id, limit)
+        if label is None or target is None:
+            raise UsageError("name a node by its id, or an edge by its source, label and target.")
+        return explain_edge(self._store, id, label, target, limit)
 
     def nodes(self, label: str) -> pyarrow.Table:
         """One label's nodes: `id`, then the properties."""

@@ -1,0 +1,105 @@
+"""Print the result of `Graph.explain`."""
+
+from __future__ import annotations
+
+from biotope.cli.common import say
+from biotope.cli.wording import Json, at, heading, name, section, shown, some
+from biotope.errors import counted
+
+
+def say_node(node: Json) -> None:
+    say(f"{name(node['id'])} ({node['label']})", bold=True)
+    if node["same_as"]:
+        say(f"Same as {some([name(other) for other in node['same_as']], node['id_count'] - 1)}.")
+        say(f"It keeps this id by {_rule(node['id_rule']) if node['id_rule'] else 'the order of the mapping files'}.")
+    if not node["record_count"]:
+        say("A stub: no record gives this node, and `--orphans stub` added it for its edges.")
+    _say_provenance(node)
+    section(
+        "Edges",
+        ("label", "direction", "edges", "other end"),
+        (
+            (e["label"], e["direction"], e["count"], some([name(other) for other in e["nodes"][:3]], e["count"]))
+            for e in node["edges"]
+        ),
+    )
+
+
+def say_edges(found: Json) -> None:
+    say(f"{name(found['source'])} -[{found['label']}]-> {name(found['target'])}", bold=True)
+    if found["count"] > 1:
+        say(f"{found['count']:,} edges, which differ in {' or '.join(found['key'])}.")
+    for number, edge in enumerate(found["edges"], 1):
+        if found["count"] > 1:
+            heading(f"Edge {number} of {found['count']:,}")
+        if edge["missing"]:
+            fate = "written" if edge["written"] else "set aside"
+            say(f"An orphan, {fate}: no node of the declared entity is its {' or its '.join(edge['missing'])}.")
+        _say_provenance(edge)
+
+
+def _say_provenance(element: Json) -> None:
+    records, total = element["records"], element["record_count"]
+    sources = ", ".join(f"{count:,} from {source}" for source, count in element["sources"].items())
+    section(
+        f"{counted(total, 'record')}: {sources}",
+        ("source", "id", "file", "row", "joined by"),
+        (
+            (r["source"], _own_id(r["id"]), r["file"], r["row"], "\n".join(map(_join, r["joined_by"])) or "its id")
+            for r in records
+        ),
+    )
+    if total > len(records):
+        say(f"... and {total - len(records):,} more. --limit lists more of them.")
+    if keys := {join["key"]: join["rules"] for record in records for join in record["joined_by"]}:
+        heading("Keys")
+        for key, places in keys.items():
+            say(f"  {key}  {', '.join(map(at, places))}")
+    if element["properties"]:
+        heading("Properties")
+    for found in element["properties"]:
+        _say_property(found)
+
+
+def _own_id(given: str | list[str]) -> str:
+    return name(given) if isinstance(given, str) else " -> ".join(map(name, given))
+
+
+def _join(join: Json) -> str:
+    return f"{join['key']}: {', '.join(f'{field} = {shown(value)}' for field, value in join['values'].items())}"
+
+
+def _say_property(found: Json) -> None:
+    cut = found.get("item_count", 0) > len(found["value"]) if not found["winner"] else False
+    say(f"  {name(found['name'])} = {shown(found['value'])}" + (f" ({found['item_count']:,} items)" if cut else ""))
+    if found["winner"]:
+        say(f"    from    {_origin(found['winner'])}")
+    for other in found["agreeing"]:
+        say(
+            f"    also    {_origin(other)}"
+            if found["winner"]
+            else f"    adds    {shown(other['value'])} from {_origin(other)}"
+        )
+    _say_rest(found["agreeing_count"] - len(found["agreeing"]))
+    for loser in found["losers"]:
+        say(f"    beats   {shown(loser['value'])} from {_origin(loser)}")
+    _say_rest(found["loser_count"] - len(found["losers"]))
+    reasons = {loser["reason"] for loser in found["losers"]}
+    if "priority" in reasons:
+        say(f"    by      {_rule(found['rule'])}")
+    if "first value" in reasons:
+        say("    by      the first value (mapping file, slot, row), where no priority tells two records apart")
+
+
+def _say_rest(count: int) -> None:
+    if count:
+        say(f"            ... and {count:,} more")
+
+
+def _origin(given: Json) -> str:
+    more = f" and {counted(given['records'] - 1, 'more record')}" if given["records"] > 1 else ""
+    return f"{given['source']}, {given['file']} row {given['row']:,}{more}"
+
+
+def _rule(rule: Json) -> str:
+    return f"{rule['text']} ({at(rule)})"
