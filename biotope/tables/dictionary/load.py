@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ from biotope.tables.dictionary.rows import Rows
 from biotope.tables.dictionary.scaffold import mapping_text
 from biotope.tables.dictionary.sources import read_files, read_waiting
 from biotope.tables.dictionary.staging import Staged
+from biotope.tables.dictionary.storing import Storing
 from biotope.tables.jobs import Job, running_job
 
 Outcome = Literal["loaded", "staged", "described", "discarded"]
@@ -226,5 +226,5 @@ class _Run:
 
 
 def _queries(rows: Rows, staged: Mapping[str, Staged]) -> dict[str, list[str]]:
-    now = datetime.datetime.now(datetime.UTC).replace(tzinfo=None)
-    return {name: rows.for_database(its_rows, now) for name, its_rows in staged.items()}
+    storing = Storing(rows.plan, rows.engine, rows.db)
+    return {name: storing.queries(its_rows) for name, its_rows in staged.items()}

@@ -9,6 +9,7 @@ from typing import Any
 
 from biotope.croissant import jsonld
 from biotope.croissant.model import DATABASE_FORMAT, LOADED_FORMAT
+from biotope.croissant.writing import dataset_node
 from biotope.errors import BiotopeError, Place
 from biotope.project import Project
 from biotope.tables.dictionary.database import CODINGS_COLUMNS, Database, Record, Tables
@@ -23,12 +24,6 @@ _DATA_TYPES = {
 }
 _FILE = "loaded-database.duckdb"  # no entity can have this name
 _JOB = "biotope:job"
-
-
-def _context():
-    from mlcroissant._src.core.rdf import make_context
-
-    return make_context() | {"biotope": "https://example.org/"}
 
 
 class Manifest:
@@ -62,13 +57,7 @@ class Manifest:
             "contentUrl": database.shown,
             "encodingFormat": DATABASE_FORMAT,
         }
-        start = {
-            "@context": _context(),
-            "@type": "sc:Dataset",
-            "conformsTo": "http://mlcommons.org/croissant/1.1",
-            "name": self.name,
-            "description": "Tables loaded under a data dictionary.",
-        }
+        start = dataset_node(self.name) | {"description": "Tables loaded under a data dictionary."}
         ours = {
             "isLiveDataset": True,  # appends change the file, so it has no checksum
             "biotope:formatVersion": LOADED_FORMAT,

@@ -1,10 +1,9 @@
-"""The fourth phase: stage every entity, check rows against each other, and get them ready for the database."""
+"""The fourth phase: stage every entity, and check rows against each other."""
 
 from __future__ import annotations
 
-import datetime
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import dataclasses
 
 from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
@@ -12,7 +11,7 @@ from biotope.errors import Findings, Place, counted
 from biotope.project import Project
 from biotope.sql import literal, quote, union_all
 from biotope.tables.dictionary.database import Tables, from_python, hand_over, table_with
-from biotope.tables.dictionary.model import INGESTED_AT, SQL_TYPES, Field, Reference, lineage
+from biotope.tables.dictionary.model import SQL_TYPES, Field, FieldType, Reference
 from biotope.tables.dictionary.plan import Plan, Target
 from biotope.tables.dictionary.request import Request
 from biotope.tables.dictionary.sources import Source
@@ -21,7 +20,7 @@ from biotope.tables.dictionary.staging import SHORT_CODING, Part, Staged, allowe
 from biotope.tables.jobs import Job
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Rows:
     """`engine` stages and checks; `db` has the database attached, and may be the same engine."""
 
@@ -32,6 +31,7 @@ class Rows:
     engine: Engine
     db: DuckDB
     findings: Findings
+    _code_lists: dict[tuple[str, FieldType], str] = dataclasses.field(default_factory=dict)
 
     def stage(self, sources: Mapping[str, Source]) -> dict[str, Staged]:
         staged = {}
@@ -104,16 +104,13 @@ class Rows:
         return f"SELECT v FROM {quote(hand_over(f'{name}_{len(self.db.steps)}', query, self.db, self.engine))}"
 
     def _codes(self, field: Field) -> str:
-        """A relation with each code `v` of a field and, in a hierarchy, its `ancestors`."""
-        name, kind = field.coding or "", SQL_TYPES[field.type]
-        coding, typed = self.plan.model.codings[name], self.plan.codes[name, field.type]
-        rows = (
-            (value, [typed[step] for step in lineage(coding, code)] if field.hierarchical else None)
-            for code, value in typed.items()
-        )
-        step = f"codes_{len(self.db.steps)}"
-        query = from_python(self.db, step, {"v": kind, "ancestors": f"{kind}[]"}, rows)
-        return hand_over(step, query, self.db, self.engine)
+        """A relation with each code `v` of a field."""
+        key = field.coding or "", field.type
+        if key not in self._code_lists:
+            step, codes = f"codes_{len(self._code_lists)}", ((value,) for value in self.plan.codes[key].values())
+            query = from_python(self.db, step, {"v": SQL_TYPES[field.type]}, codes)
+            self._code_lists[key] = hand_over(step, query, self.db, self.engine)
+        return self._code_lists[key]
 
     def _check_kept_rows(self, target: Target, staged: Mapping[str, Staged]) -> None:
         """Rows that stay must still find their parents in a table that is replaced."""
@@ -141,10 +138,10 @@ class Rows:
         if not causes:
             return
         say = self.findings.error if strict else self.findings.warn
-        lines = source.lines(causes[-1][0])
+        lines = source.lines([row for row, _, _ in causes])
         for row, message, total in causes:
             others = f", and likewise in {counted(total - 1, 'more row')}" if total > 1 else ""
-            say(f"{message}{others}.", Place(source.shown, lines[row - 1] if row <= len(lines) else None))
+            say(f"{message}{others}.", Place(source.shown, lines.get(row)))
         details = f"SELECT _row, array_to_string(list_sort(list(DISTINCT message)), '; ') AS details FROM {faults}"
         columns = ", ".join(["_row", *source.columns, "details"])
         query = f"SELECT {columns} FROM {quote(source.relation)} JOIN ({details} GROUP BY _row) AS d USING (_row)"
@@ -155,34 +152,6 @@ class Rows:
             f"{count} to mend. Nothing was loaded" if strict else f"{count} loaded without the values that do not fit"
         )
         say(f"{outcome}; see {self.project.shown(path)}", Place(source.shown))
-
-    def for_database(self, rows: Staged, moment: datetime.datetime) -> list[str]:
-        """For each table of the entity, a query on `db` for its columns, with the rows in the order of the file."""
-        queries = []
-        for part, columns in zip(rows.parts, rows.target.tables.values(), strict=True):
-            trees = [field for field in part.fields if field.hierarchical and field.ancestors_column in columns]
-            helpers = "".join(f", a{index}.ancestors AS ancestors_{index}" for index in range(len(trees)))
-            joins = "".join(
-                f" LEFT JOIN ({self._ancestors(rows, field)}) AS a{index} ON a{index}._row = s._row"
-                for index, field in enumerate(trees)
-            )
-            query = f"SELECT s.*{helpers} FROM {quote(part.relation)} AS s{joins}"
-            relation = hand_over(f"{part.relation}_ready", query, self.engine, self.db)
-            sql = {INGESTED_AT: literal(moment)}
-            sql |= {field.ancestors_column: f"list_sort(ancestors_{index})" for index, field in enumerate(trees)}
-            for field in part.fields:
-                value = rows.value(field)
-                distinct = f"list_filter({value}, lambda x, i: list_position({value}, x) = i AND x IS NOT NULL)"
-                sql[field.name] = distinct if field.multi_select else value
-            order = " ORDER BY _row" if trees or self.engine is not self.db else ""
-            queries.append(f"SELECT {', '.join(sql[column] for column in columns)} FROM {quote(relation)}{order}")
-        return queries
-
-    def _ancestors(self, rows: Staged, field: Field) -> str:
-        found = f"({rows.values_of(field, by_item=True)}) AS t JOIN {quote(self._codes(field))} AS c USING (v)"
-        if field.multi_select:
-            return f"SELECT _row, list_distinct(flatten(list(ancestors))) AS ancestors FROM {found} GROUP BY _row"
-        return f"SELECT _row, ancestors FROM {found}"
 
 
 def _absent(mine: str, known: str) -> str:

@@ -63,14 +63,14 @@ def read_rows(
         if len(rows) > MAX_ROWS:
             raise BiotopeError(f"the {layout.kind} has more than the limit of {MAX_ROWS:,} rows.")
         extra = frozenset(header) - {"", *layout.required, *layout.optional}
-        lines = table.lines(len(rows))
+        lines = table.lines(range(1, len(rows) + 1))
         return [
             Row(
                 {column: text for column, cell in zip(header, row, strict=True) if cell and (text := cell.strip())},
                 extra,
-                Place(shown, line),
+                Place(shown, lines.get(number)),
             )
-            for row, line in zip(rows, lines, strict=False)
+            for number, row in enumerate(rows, 1)
         ]
     return None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +31,7 @@ class Source:
     header: tuple[str, ...]
     columns: tuple[str, ...]
     cells: Mapping[str, str]
-    lines: Callable[[int], list[int]]  # those of the rows up to the given one, if they are in a file
+    lines: Callable[[Collection[int]], dict[int, int]]  # the line of each of these rows, if they are in a file
 
 
 def read_files(engine: Engine, project: Project, request: Request, plan: Plan, findings: Findings) -> dict[str, Source]:
@@ -132,4 +132,4 @@ def _waiting(engine: Engine, db: DuckDB, target: Target) -> Source:
     )
     rows = db.table(f"{name}_waiting", f"SELECT {texts} FROM ({side_by_side(target.waiting)})")
     relation = hand_over(f"{name}_file", f"SELECT *, rowid + 1 AS _row FROM {quote(rows)}", db, engine)
-    return Source(staging_name(name), relation, tuple(cells), tuple(cells.values()), cells, lambda _: [])
+    return Source(staging_name(name), relation, tuple(cells), tuple(cells.values()), cells, lambda _: {})

@@ -1,0 +1,143 @@
+"""Public data: Synthea's tables, and dictionaries exported from a synthetic biobank."""
+
+import csv
+import json
+import re
+from collections import Counter
+
+import duckdb
+import pytest
+
+from biotope.tables.dictionary.model import SQL_TYPES
+
+PARENTS = {
+    **dict.fromkeys(("PATIENT", "PATIENTID"), "patients"),
+    **dict.fromkeys(("ENCOUNTER", "APPOINTMENTID"), "encounters"),
+    **dict.fromkeys(("PROVIDER", "PROVIDERID"), "providers"),
+    "ORGANIZATION": "organizations",
+    "PAYER": "payers",
+}
+PATTERNS = {
+    "integer": r"0|-?[1-9][0-9]{0,17}",
+    "float": r"-?(0|[1-9][0-9]*)(\.[0-9]+)?|NaN",
+    "date": r"[0-9]{4}-[0-9-]{5}",
+    "datetime": r"[0-9]{4}-[0-9-]{5}T[0-9:]{8}Z",
+    "string": ".*",
+}
+
+
+def read(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def write(project, name, rows):
+    with project.write(name, "").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def sql(query):
+    with duckdb.connect("data/public.duckdb") as connection:
+        return connection.execute(query).fetchall()
+
+
+def declared(entity, name, cells):
+    """The dictionary's row for a column of Synthea."""
+    kinds = (kind for kind, pattern in PATTERNS.items() if all(re.fullmatch(pattern, cell) for cell in cells))
+    return {
+        "entity": entity,
+        "name": name,
+        "type": next(kinds) if cells else "string",
+        "primary_key_type": ("global" if entity == "patients" else "local") if name == "Id" else "",
+        "coding_name": "condition" if (entity, name) == ("conditions", "CODE") else "",
+        "referenced_entity_field": f"{PARENTS[name]}:Id" if name in PARENTS else "",
+    }
+
+
+def test_synthea_loads_scaffolds_and_builds_with_no_orphan(project, shared):
+    folder = shared / "corpus/clinical/synthea"
+    tables = {path.stem: read(path) for path in sorted(folder.glob("*.csv"))}
+    cells = {
+        (entity, name): [row[name] for row in rows if row[name]] for entity, rows in tables.items() for name in rows[0]
+    }
+    write(project, "dictionary.csv", [declared(*field, its_cells) for field, its_cells in cells.items()])
+    meanings = {row["CODE"]: row["DESCRIPTION"] for row in tables["conditions"]}
+    write(project, "codings.csv", [{"coding_name": "condition", "code": c, "meaning": m} for c, m in meanings.items()])
+    load = ["load", folder, "--name", "public", "--dictionary", "dictionary.csv", "--codings", "codings.csv"]
+
+    assert project.run(*load, code=1).err.count("'START' is a reserved word") == 7
+    project.run(*load, "--allow-reserved-names", "--scaffold")
+    project.build("--orphans", "fail")
+
+    nodes = project.nodes()
+    assert Counter(label for label, _ in nodes.values()) == {entity: len(rows) for entity, rows in tables.items()}
+    assert Counter(label for _, label, _, _ in project.edges()) == {
+        f"{entity}_{name}".lower(): len(its_cells) for (entity, name), its_cells in cells.items() if name in PARENTS
+    }
+    for row in tables["patients"]:
+        stored = nodes[f"patients:{row['Id']}"][1]
+        assert (stored.get("ZIP", ""), stored["BIRTHDATE"]) == (row["ZIP"], row["BIRTHDATE"])
+        assert stored["LAT"] == float(row["LAT"])
+
+
+def test_a_table_of_eleven_thousand_fields_loads_split(project, shared):
+    (dictionary,) = (shared / "corpus/dnanexus/full").glob("*.data_dictionary.csv")
+    (entities,) = dictionary.parent.glob("*.entity_dictionary.csv")
+    fields = read(dictionary)
+    assert len(fields) == 11_425
+
+    def cell(kind, number):
+        return f"{1900 + number}-01-01" if kind.startswith("date") else str(number)
+
+    # The export's own codings are not public, so each gets codes that fit its type; every tenth gets many.
+    kinds = {field["coding_name"]: field["type"] for field in fields if field["coding_name"]}
+    codes = [
+        {"coding_name": name, "code": cell(kind, number), "meaning": f"Code {number}"}
+        for position, (name, kind) in enumerate(kinds.items())
+        for number in range(3 if position % 10 else 60)
+    ]
+    write(project, "codings.csv", codes)
+    for entity in {field["entity"] for field in fields}:
+        own = [field for field in fields if field["entity"] == entity]
+        write(project, f"in/{entity}.csv", [{f["name"]: cell(f["type"], number) for f in own} for number in range(3)])
+
+    files = ["--dictionary", dictionary, "--entities", entities, "--codings", "codings.csv"]
+    result = project.run("load", "in", "--name", "public", *files, "--json").json
+
+    participant = next(entity for entity in result["entities"] if entity["name"] == "participant")
+    assert participant["tables"] == [f"participant-{number}" for number in range(1, 30)]
+    assert sql("SELECT max(column_count) FROM duckdb_tables()") == [(400,)]
+    wide = [field for field in fields if field["entity"] == "participant"]
+    assert [column[:2] for column in sql("DESCRIBE participant")][:-1] == sorted(
+        ((f["name"], SQL_TYPES[f["type"]] + "[]" * bool(f["is_multi_select"])) for f in wide),
+        key=lambda column: column[0] != "eid",
+    )
+    first, *_, last = (f["name"] for f in wide if f["type"] == "integer" and not f["is_multi_select"])
+    assert sql(f"SELECT eid, {first}, {last} FROM participant") == [("0", 0, 0), ("1", 1, 1), ("2", 2, 2)]
+
+
+@pytest.fixture
+def coded(project, shared):
+    """The export has no key, and lists the ancestors of each diagnosis. Here it gets a key and loses those."""
+    folder = shared / "corpus/dnanexus/small"
+    fields, exported = read(folder / "data_dictionary.csv"), read(folder / "participant_export.csv")
+    key = dict.fromkeys(fields[0], "") | {"entity": "participant", "name": "eid", "type": "integer"}
+    write(project, "dictionary.csv", [key | {"primary_key_type": "global"}, *fields])
+    parents = {
+        r["code"]: r["parent_code"] for r in read(folder / "codings.csv") if r["coding_name"] == "data_coding_19"
+    }
+    lists = [json.loads(row["participant.p41202"] or "[]") for row in exported]
+    leaves = ["|".join(code for code in codes if code not in map(parents.get, codes)) for codes in lists]
+    write(
+        project, "in/participant.csv", [{"eid": n, **exported[n], "participant.p41202": leaves[n]} for n in range(100)]
+    )
+    return folder / "codings.csv", lists
+
+
+def test_the_coded_set_gets_the_ancestors_that_its_export_lists(project, coded):
+    codings, lists = coded
+    project.run("load", "in", "--name", "public", "--dictionary", "dictionary.csv", "--codings", codings)
+    assert sql("SELECT p41202_ancestors FROM participant") == [(sorted(codes) or None,) for codes in lists]
+    assert sql("SELECT count(*), count(DISTINCT coding_name) FROM dx_codings") == [(19_174, 7)]
