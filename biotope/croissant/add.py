@@ -25,6 +25,7 @@ from biotope.errors import BiotopeError, Finding, Findings, Place, UsageError
 from biotope.project import HIDDEN, Project
 from biotope.yamlfile import read_yaml
 
+_OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 _DEFAULTS = {"description": "description", "url": "url", "license": "license", "citation": "citeAs"}
 
 
@@ -52,7 +53,7 @@ def add(project: Project, data: Path, request: Request, on_file: Callable[[str],
     data = _inside(project, data)
     with project.lock() as scratch, DuckDB(scratch) as engine:
         path = project.permit(_free_path(project, data))
-        old = read_manifest(project, path) if path.is_file() and not request.force else None
+        old = _old_manifest(project, path) if path.is_file() and not request.force else None
         unfinished = old and any(resource.node.text("problem") for resource in old.resources.values())
         if old and not unfinished and request == Request():
             return Added(path)
@@ -67,6 +68,14 @@ def add(project: Project, data: Path, request: Request, on_file: Callable[[str],
     names = [node["name"] for node in record_sets]
     called = (node["name"] if names.count(node["name"]) == 1 else node["@id"] for node in record_sets)
     return Added(path, tuple(entries), tuple(called), tuple(findings))
+
+
+def _old_manifest(project: Project, path: Path) -> Manifest:
+    try:
+        return read_manifest(project, path)
+    except BiotopeError as error:
+        mend = Finding("mend the manifest, or pass --force to write it anew.", Place(project.shown(path)))
+        raise BiotopeError([*error.findings, mend]) from error
 
 
 def _inside(project: Project, data: Path) -> Path:
@@ -95,7 +104,7 @@ def _free_path(project: Project, data: Path) -> Path:
 def _files(project: Project, data: Path, findings: Findings) -> list[DataFile]:
     """Named as the manifest will name them: from the folder, or for a single file from the project's root."""
     files, relative = [], data.is_dir() and data.is_relative_to(project.root) and data != project.root
-    for path in files_under(data) if data.is_dir() else [data]:
+    for path in files_under(project, data) if data.is_dir() else [data]:
         with findings.catching():
             shown = project.shown(project.permit(path))
             if shown.encode(errors="replace").decode() != shown:
@@ -119,6 +128,8 @@ def _describe(describer: Describer, baker: Baker, entry: Entry, options: Dialect
             if (kind or looks_like_table(file, dialect)) and (table := describer.table(entry.files, dialect, sheet)):
                 entry.tables.append(table)
                 findings.extend(table.warnings)
+    if not kind and plain_name(file.name).suffix.lower() in _OTHER_WORKBOOKS and not entry.tables:
+        findings.warn("this kind of workbook is not read. Save it as xlsx or CSV.", Place(file.shown))
     if faults.errors:
         entry.problem = str(faults.errors[0])
     # A file that only looked like a table may be none.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,7 +13,7 @@ from biotope.croissant.drift import digest, digest_of_all
 from biotope.croissant.jsonld import local_name
 from biotope.croissant.locate import is_remote
 from biotope.croissant.manifest import kind_of
-from biotope.croissant.model import Field, Manifest, RecordSet, Resource
+from biotope.croissant.model import Field, Manifest, RecordSet, Resource, chosen_dialect
 from biotope.croissant.origins import sourced
 from biotope.croissant.shape import Shape, fold
 from biotope.croissant.survey import Entry
@@ -53,15 +52,8 @@ class Baker:
         return None
 
     def kept_dialect(self, entry: Entry, sheet: str) -> Dialect:
-        """All of the stored dialect if the file is as it was. If not, it may have been saved in another way."""
         resource = self.old_resource(entry)
-        if not resource:
-            return Dialect()
-        record_set = self.old_record_set(resource, sheet)
-        stored = (record_set.dialect if record_set else Dialect()).over(resource.dialect)
-        if stored == Dialect() or resource.node.text("sha256") == digest(entry.files[0].path):
-            return stored
-        return Dialect(null_values=stored.null_values, date_order=stored.date_order, header=stored.header)
+        return chosen_dialect(resource, self.old_record_set(resource, sheet)) if resource else Dialect()
 
     def nodes(self, entries: Sequence[Entry]) -> tuple[list[Json], list[Json]]:
         distribution, record_sets, replaced = [], [], set[Any]()
@@ -112,11 +104,12 @@ class Baker:
             node |= {"contentUrl": entry.path, "encodingFormat": entry.media_type, "contentSize": size}
             node["sha256"] = digest(paths[0])
             node.pop("md5", None)
-        dialect = entry.tables[0].dialect if entry.tables and not entry.tables[0].sheet else None
+        table = entry.tables[0] if entry.tables and not entry.tables[0].sheet else None
+        dialect = table.dialect.to_manifest(table.chosen) if table else {}
         if entry.problem:
             node["biotope:problem"] = entry.problem
-            dialect = old and replace(Dialect(), null_values=old.dialect.null_values, date_order=old.dialect.date_order)
-        return node | ({"csvw:dialect": terms} if dialect and (terms := dialect.to_csvw()) else {})
+            dialect = chosen_dialect(old, None).to_csvw() if old else {}
+        return node | ({"csvw:dialect": dialect} if dialect else {})
 
     def _record_set(self, entry: Entry, table: Described, file: Json, unique: str, old: RecordSet | None) -> Json:
         name, *aliases = _names(entry, table)
@@ -125,7 +118,7 @@ class Baker:
         node |= {"alternateName": aliases} if aliases else {}
         node |= _without(old, "field", "dialect", "num_rows", "num_columns")
         if table.sheet:
-            node |= {"biotope:sheet": table.sheet, "csvw:dialect": table.dialect.to_csvw()}
+            node |= {"biotope:sheet": table.sheet, "csvw:dialect": table.dialect.to_manifest(table.chosen)}
         reference = {"fileSet" if entry.includes else "fileObject": {"@id": file["@id"]}}
         before = old.fields if old else ()
         ids = Ids(field.node.text("@id") for field in before)

@@ -66,10 +66,14 @@ def check_types(
 def _respelled(
     rows: Rows, failed: dict[tuple[str, Route], Shape], columns: dict[str, Column], dialect: Dialect
 ) -> dict[tuple[str, Route], Shape]:
-    """Those that fit in a spelling which the manifest does not state, found as `add` would find it."""
-    guesses = infer(rows, [columns[name].raw for name, _ in failed], dialect)
+    """Those that fit in a spelling which the manifest does not state, found as `add` would: by all typed columns."""
+    if not failed:
+        return {}
+    typed = [name for name, column in columns.items() if column.shape.stored == TEXT and column.shape.parsed]
+    guesses = dict(zip(typed, infer(rows, [columns[name].raw for name in typed], dialect), strict=True))
     found = {}
-    for (key, leaf), guess in zip(failed.items(), guesses, strict=True):
+    for key, leaf in failed.items():
+        guess = guesses[key[0]]
         kinds = guess.shape.kind, leaf.kind
         if kinds in _WIDER or kinds[0] == kinds[1]:
             found[key] = replace(guess.shape, kind=leaf.kind)

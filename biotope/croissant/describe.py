@@ -14,7 +14,7 @@ from biotope.croissant.readers import Reading, Wanted, format_of, partition_valu
 from biotope.croissant.schemas import blaming, parquet_types
 from biotope.croissant.shape import Column, Kind, Route, Shape, fold
 from biotope.croissant.table import Table, open_table
-from biotope.croissant.text import find_encoding, open_bytes, plain_name
+from biotope.croissant.text import find_encoding, is_binary, plain_name
 from biotope.engine.duckdb import DuckDB
 from biotope.errors import BiotopeError, Finding, Place, counted
 from biotope.sql import literal
@@ -31,6 +31,7 @@ class Described:
     rows: int
     dialect: Dialect = field(default_factory=Dialect)
     sheet: str = ""
+    chosen: Dialect = field(default_factory=Dialect)  # the part of `dialect` that was given, not found
     notes: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
 
@@ -42,9 +43,8 @@ def looks_like_table(file: DataFile, options: Dialect) -> bool:
         return False
     try:
         encoding = options.encoding or find_encoding(file.path, file.shown)
-        with open_bytes(file.path, file.shown) as stream:
-            if b"\0" in stream.read(4096) and not encoding.startswith(("utf-16", "utf-32")):
-                return False
+        if is_binary(file.path, file.shown, encoding):
+            return False
         return find_layout(file.path, file.shown, replace(options, encoding=encoding)).regular
     except BiotopeError:
         return False
@@ -77,11 +77,14 @@ class Describer:
         guesses = infer(rows, table.columns, replace(table.dialect, separator=None) if sheet else table.dialect)
         count, *filled = rows.aggregate(["count(*)", *(f"count({column})" for column in table.columns)])
         kept = [i for i, title in enumerate(table.header) if title or filled[i]] or range(len(names))
-        commas = any(guess.shape.spelling.decimal == "," for guess in guesses)
-        dialect = replace(table.dialect, decimal="," if commas else table.dialect.decimal)
+        spellings = (guess.shape.spelling for guess in guesses)
+        marks = (spelling.decimal for spelling in spellings if spelling.grouped or spelling.decimal == ",")
+        dialect = replace(table.dialect, decimal=next(marks, table.dialect.decimal))
         if sheet:
             dialect = replace(dialect, encoding=None, separator=None, quoted=None, padded=None)
-        described = Described({names[index]: guesses[index].shape for index in kept}, count, dialect, sheet)
+        described = Described(
+            {names[index]: guesses[index].shape for index in kept}, count, dialect, sheet, reading.dialect
+        )
         described.notes = dialect.oddities(usual_separator(file.name)) + _type_notes(table, guesses)
         described.warnings = [
             *table.warnings,
@@ -99,7 +102,7 @@ class Describer:
         columns = dict(reading.json_columns([Wanted((name,)) for name in found.columns], scans, found.columns))
         described = self._exact(reading, columns)
         described.dialect = Dialect(encoding=reading.dialect.encoding, null_values=reading.dialect.null_values)
-        described.notes = described.dialect.oddities("")
+        described.chosen, described.notes = described.dialect, described.dialect.oddities("")
         messages = [f"'{key}' holds values of several kinds, and is kept as text." for key in found.mixed]
         messages += [
             f"the key '{key}' is left out, since "

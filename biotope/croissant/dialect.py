@@ -78,6 +78,19 @@ class Dialect:
         nulls = terms.get("null") or []
         return cls(**settled, null_values=tuple(map(str, nulls if isinstance(nulls, list) else [nulls])))
 
+    def to_manifest(self, chosen: Dialect) -> dict[str, Any]:
+        """What is not `chosen` is noted twice, so that a later change by a person can be told from it."""
+        terms, given = self.to_csvw(), chosen.to_csvw()
+        found = {term: value for term, value in terms.items() if term not in given}
+        return terms | ({"biotope:found": found} if found else {})
+
+    @classmethod
+    def chosen(cls, terms: Mapping[str, Any]) -> Dialect:
+        """Only what a person asked for. That holds when a file is saved anew, whereas what `add` found may not."""
+        found = terms["found"].items() if isinstance(terms.get("found"), dict) else ()
+        guessed = [(term.rpartition(":")[2], value) for term, value in found]
+        return cls.from_csvw({term: value for term, value in terms.items() if (term, value) not in guessed})
+
     def oddities(self, usual_separator: str) -> list[str]:
         """In words, whatever is not the plain default."""
         separator = self.separator or usual_separator

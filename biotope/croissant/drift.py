@@ -7,11 +7,16 @@ import hashlib
 import re
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from biotope.croissant.locate import DataFile
-from biotope.croissant.model import DATABASE_FORMAT, Resource
-from biotope.errors import Finding, Place, counted
+from biotope.croissant.locate import DataFile, Locator, is_remote
+from biotope.croissant.model import DATABASE_FORMAT, Manifest, Resource
+from biotope.croissant.shape import fold
+from biotope.errors import Finding, Findings, Place, counted
+from biotope.project import Project
+
+CHANGED = "changed since it was described"
 
 _BLOCK = 8 << 20  # large, since the thread must win the interpreter back after each block
 
@@ -40,6 +45,17 @@ def stated_digest(resource: Resource) -> tuple[str, str] | None:
     return None
 
 
+def column_changes(described: Sequence[str], found: Sequence[str]) -> str:
+    """The end of a warning of drift."""
+    changes = {"new": _missing(found, described), "gone": _missing(described, found)} if found else {}
+    return "".join(f"; {how} columns: {', '.join(names[:10])}" for how, names in changes.items() if names)
+
+
+def _missing(names: Sequence[str], among: Sequence[str]) -> list[str]:
+    known = {fold(part.lstrip("#")) for name in among for part in (name, name.partition("/")[0])}
+    return [name for name in names if known.isdisjoint(fold(n.lstrip("#")) for n in (name, name.partition("/")[0]))]
+
+
 class Drift:
     """Compares checksums in the background, while the engine reads the same files."""
 
@@ -48,7 +64,7 @@ class Drift:
         self._size = sum(file.path.stat().st_size for file in files)
         stated = resource.node.text("contentSize")
         self._stated_size = int(stated) if re.fullmatch("[0-9]{1,19}", stated) else None
-        self._changed = self._stated_size not in (None, self._size)
+        self.resized = self._changed = self._stated_size not in (None, self._size)
         self._thread = threading.Thread(target=self._compare, args=[sizes_only], daemon=True)
         self._thread.start()
 
@@ -63,7 +79,8 @@ class Drift:
                 return  # the engine, which reads the same file, says why
             self._changed = found != stated[1]
 
-    def warnings(self, new_columns: Sequence[str] = ()) -> list[Finding]:
+    def warnings(self, columns: str = "") -> list[Finding]:
+        """`columns` says how these differ."""
         self._thread.join()
         if not self._changed:
             return []
@@ -72,9 +89,17 @@ class Drift:
             how = "it has the same size, but other content"
         elif self._stated_size is not None:
             how = f"it had {counted(self._stated_size, 'byte')} and now has {self._size:,}"
-        if new_columns:
-            how += f"; not in the manifest: {', '.join(new_columns[:10])}"
         shown = self._files[0].shown
         place = Place(str(Path(shown).parent) if self.resource.includes else shown)
-        message = f"changed since it was described: {how}. Run `biotope add --rebake` to describe it again."
+        message = f"{CHANGED}: {how}{columns}. Run `biotope add --rebake` to describe it again."
         return [Finding(message, place, "warning")]
+
+
+def changed_files(project: Project, manifest: Manifest) -> list[Finding]:
+    """A warning for each local file with a checksum that has changed or is gone, whether or not a mapping reads it."""
+    locator, findings = Locator(project, manifest), Findings()
+    for resource in manifest.resources.values():
+        if stated_digest(resource) and not resource.containers and not is_remote(resource.url):
+            with findings.catching():
+                findings.extend(Drift(resource, locator.files(resource)).warnings())
+    return [replace(finding, severity="warning") for finding in findings]

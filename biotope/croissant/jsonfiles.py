@@ -34,10 +34,10 @@ class Structure:
     mixed: list[str] = field(default_factory=list)  # keys whose values are of several kinds
 
 
-def prepare(file: DataFile, encoding: str | None, copy: Path, *, whole: bool = False) -> JsonScan:
-    """A scan of the file, or of a UTF-8 copy, with no columns yet."""
+def prepare(file: DataFile, encoding: str | None, copy: Path, *, whole: bool, sample: bool) -> JsonScan:
+    """A scan of the file, or of an unpacked UTF-8 copy, with no columns yet. A sample is not worth unpacking gzip."""
     path, encoding = file.path, encoding or find_encoding(file.path, file.shown, whole=whole)
-    if encoding != "utf-8" or compression(path) not in (None, "gzip"):
+    if encoding != "utf-8" or compression(path) not in (None, "gzip" if sample else None):
         path = copy_as_utf8(path, file.shown, encoding, copy)
     with open_text(path, file.shown, "utf-8", "replace") as text:
         start = text.read(16 * CHUNK).lstrip()

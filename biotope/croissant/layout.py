@@ -48,15 +48,23 @@ class Layout:
         """A name for each column: `column_3` if it has none, `v_2` for the second `v`."""
         titles = [title.replace("\0", "") for title in self.titles]
         reserved, taken, names = {fold(title) for title in titles}, set[str](), []
+        copies = Counter[str]()
         for position, title in enumerate(titles, 1):
             name = stem = title or f"column_{position}"
-            copy = 1
             while fold(name) in taken or (name != title and fold(name) in reserved):
-                copy += 1
-                name = f"{stem}_{copy}"
+                copies[fold(stem)] += 1
+                name = f"{stem}_{copies[fold(stem)] + 1}"
             taken.add(fold(name))
             names.append(name)
         return names
+
+    @property
+    def positions(self) -> dict[str, int]:
+        """By name, and by exact title: another program's manifest may tell the columns `N` and `n` apart."""
+        found = {name: position for position, name in enumerate(self.names)}
+        for position, title in enumerate(self.titles):
+            found.setdefault(title, position)
+        return {name: position for name, position in found.items() if name}
 
     @property
     def regular(self) -> bool:

@@ -43,15 +43,19 @@ def fetched_path(project: Project, manifest: Manifest, url: str) -> Path:
     return project.root / "data" / "fetched" / url_name(manifest.path.stem) / folder / url_name(url)
 
 
-def files_under(folder: Path) -> Iterator[Path]:
-    """In the order of their names, without hidden ones. Links to folders are followed, each once."""
+def files_under(project: Project, folder: Path) -> Iterator[Path]:
+    """In the order of their names, without hidden ones. Links to permitted folders are followed, each once."""
     seen = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
-        real = Path(parent).resolve()
+        real = project.permit(Path(parent)).resolve()
         folders[:] = [] if real in seen else sorted(name for name in folders if not name.startswith("."))
         if real not in seen:
             seen.add(real)
             yield from (path for name in sorted(names) if name[0] != "." and (path := Path(parent, name)).is_file())
+
+
+def _fixed_folder(pattern: str) -> str:
+    return re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
 
 
 class Locator:
@@ -88,7 +92,7 @@ class Locator:
                 refusal = refusal or error
                 continue
             found += [file for holder in holders for file in self._inside(holder, resource, scratch)]
-        if refusal and found:
+        if refusal and (found or self._has_no_folder(resource)):
             raise refusal
         if not resource.containers or refusal:  # without its archive or mirror, the files may lie here unpacked
             try:
@@ -100,6 +104,10 @@ class Locator:
             wanted = resource.url or ", ".join(resource.includes)
             raise refusal or BiotopeError(f"no file in {where} matches '{wanted}'.", resource.node.place)
         return found
+
+    def _has_no_folder(self, resource: Resource) -> bool:
+        """Whether looking for an archive's files on disk would find those of other datasets."""
+        return self.base == self.project.root and not all(map(_fixed_folder, resource.includes or [resource.url]))
 
     def find_outer(self, resource: Resource) -> None:
         """Fill `outer` without opening any archive."""
@@ -146,8 +154,8 @@ class Locator:
             ]
         folder, found = folder or self.base, {}
         for pattern in resource.includes:
-            fixed = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
-            for path in files_under(self.project.permit(folder / fixed, resource.node.place)):
+            fixed = _fixed_folder(pattern)
+            for path in files_under(self.project, self.project.permit(folder / fixed, resource.node.place)):
                 name = "/".join(filter(None, (fixed, path.relative_to(folder / fixed).as_posix())))
                 if self._matches(resource, name):
                     found[name] = DataFile(self.project.permit(path), name.removeprefix("./"), self._shown(path))

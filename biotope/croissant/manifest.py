@@ -15,6 +15,7 @@ from biotope.croissant.jsonld import Node, as_list, local_name
 from biotope.croissant.model import Field, Manifest, RecordSet, Resource, Source
 from biotope.croissant.shape import Kind, Shape
 from biotope.croissant.spelling import Spelling, strptime_format
+from biotope.croissant.text import plain_name
 from biotope.errors import BiotopeError, Findings, nearest
 from biotope.project import Project
 
@@ -74,7 +75,7 @@ def read_manifest(project: Project, path: Path) -> Manifest:
         with findings.catching():
             resource = _resource(node)
             resources[resource.id] = resource
-    nodes = dataset.nodes("recordSet") or dataset.nodes("recordSets")
+    nodes = [_named(node) for node in dataset.nodes("recordSet") or dataset.nodes("recordSets")]
     reader = _FieldReader(resources, nodes)
     for node in nodes:
         with findings.catching():
@@ -91,6 +92,13 @@ def kind_of(data_types: Sequence[str]) -> Kind:
 
 def _id(node: Node) -> str:
     return node.text("@id") or node.text("name")
+
+
+def _named(record_set: Node) -> Node:
+    """Dataverse gives its record sets no name. Such a one is called after its file."""
+    if _id(record_set) or not (fields := _field_nodes(record_set)):
+        return record_set
+    return Node(record_set.raw | {"name": plain_name(_target(fields[0].node("source"))).stem}, record_set.document)
 
 
 def _dialect(node: Node) -> Dialect:

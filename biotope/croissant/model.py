@@ -87,6 +87,12 @@ class RecordSet:
         return found or self._by_name.get(fold(name[1:]) if name.startswith("#") else f"#{fold(name)}")
 
 
+def chosen_dialect(resource: Resource, record_set: RecordSet | None) -> Dialect:
+    """The part of the stored dialect that holds even if the file has changed."""
+    of_file, *of_sheet = (Dialect.chosen(each.node.node("dialect").terms) for each in (resource, record_set) if each)
+    return of_sheet[0].over(of_file) if of_sheet else of_file
+
+
 @dataclass(frozen=True, eq=False)
 class Manifest:
     path: Path

@@ -13,7 +13,8 @@ from biotope.croissant.locate import DataFile, Locator
 from biotope.croissant.model import Field, RecordSet, Resource, Source
 from biotope.croissant.readers import Reading, Wanted, aliased, format_of, of_file
 from biotope.croissant.shape import Column, Shape, fold
-from biotope.errors import BiotopeError
+from biotope.croissant.text import find_encoding, is_binary
+from biotope.errors import BiotopeError, Place
 from biotope.sql import quote
 
 Sourced = tuple[Field, Source]
@@ -59,7 +60,6 @@ def read_resource(
     only_names = by_file and all(source.file_property != "content" for _, source in fields)
     nested = any(locator.resource(name).containers for name in resource.containers)
     reading.files = locator.files(resource, None if only_names and not nested else reading.engine.scratch)
-    reading.dialect = record_set.dialect.over(resource.dialect)
     of_files = {
         "fullpath": of_file([file.name for file in reading.files]),
         "filename": of_file([Path(file.name).name for file in reading.files]),
@@ -86,6 +86,8 @@ def _read_records(
     reading: Reading, record_set: RecordSet, resource: Resource, fields: Sequence[Sourced]
 ) -> list[Column]:
     kind = format_of(reading.files[0].name, resource.formats)
+    if not kind:
+        _refuse_binary(reading.files[0], resource, reading.dialect.encoding)
     spread = [
         (field, source)
         for field, source in sourced(record_set.fields)
@@ -110,6 +112,12 @@ def _read_records(
         with about(field):
             columns.append(extract.follow(column, (*members, *source.path)))
     return _spread(reading, columns, [_spreads(*pair) for pair in fields]) if spread else columns
+
+
+def _refuse_binary(file: DataFile, resource: Resource, encoding: str | None) -> None:
+    if is_binary(file.path, file.shown, encoding or find_encoding(file.path, file.shown)):
+        message = f"biotope does not read {', '.join(resource.formats) or 'this format'}. Save it as CSV or Parquet."
+        raise BiotopeError(message, Place(file.shown))
 
 
 def _wanted(field: Field, source: Source) -> Wanted:

@@ -65,8 +65,9 @@ class Reading:
         for index, file in enumerate(self.files):
 
             def pick(layout: Layout, file: DataFile = file) -> list[int]:
-                names[:] = self._choose(wanted, layout.names, file)
-                positions = {name: position for position, name in enumerate(self.known)}
+                positions = layout.positions
+                names[:] = self._choose(wanted, positions, file)
+                self.known = layout.names
                 return [positions[name] for name in names]
 
             step = f"{self.relation}_{index}"
@@ -100,7 +101,11 @@ class Reading:
 
     def json_scans(self, *, whole: bool) -> list[JsonScan]:
         copies = (self.engine.scratch / f"{self.relation}_{index}.json" for index in range(len(self.files)))
-        return [jsonfiles.prepare(file, self.dialect.encoding, next(copies), whole=whole) for file in self.files]
+        sample = self.limit is not None and not whole
+        return [
+            jsonfiles.prepare(file, self.dialect.encoding, next(copies), whole=whole, sample=sample)
+            for file in self.files
+        ]
 
     def json_columns(
         self, wanted: Sequence[Wanted], scans: Sequence[JsonScan], found: dict[str, Shape]
@@ -143,8 +148,9 @@ class Reading:
         paths = []
         for index, file in enumerate(self.files):
             encoding = self.dialect.encoding or find_encoding(file.path, file.shown, whole=True)
+            marked = "utf-8-sig" if encoding == "utf-8" else encoding  # decoding drops a byte-order mark
             paths.append(
-                copy_as_utf8(file.path, file.shown, encoding, self.engine.scratch / f"{self.relation}_{index}.txt")
+                copy_as_utf8(file.path, file.shown, marked, self.engine.scratch / f"{self.relation}_{index}.txt")
             )
         self._scan_all(TextScan(tuple(paths), by_line), "text")
         return Column("c0", Shape("text", stored=TEXT))
@@ -180,7 +186,7 @@ class Reading:
 
     def _choose(self, wanted: Sequence[Wanted], known: Collection[str], file: DataFile) -> list[str]:
         self.known = list(known)
-        loosely = {_loose(name): name for name in reversed(self.known)} | {fold(name): name for name in known}
+        loosely = {_loose(name): name for name in reversed(self.known)} | {fold(n): n for n in reversed(self.known)}
         exact, chosen, gone = set(known), [], []
         for want in wanted:
             matches = (

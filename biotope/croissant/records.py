@@ -9,13 +9,13 @@ from pathlib import Path
 from biotope.croissant import extract
 from biotope.croissant.declared import check_types, declare
 from biotope.croissant.dialect import Dialect
-from biotope.croissant.drift import Drift
+from biotope.croissant.drift import Drift, column_changes
 from biotope.croissant.inference import Rows
 from biotope.croissant.locate import Locator
-from biotope.croissant.model import Field, Manifest, RecordSet
+from biotope.croissant.model import Field, Manifest, RecordSet, chosen_dialect
 from biotope.croissant.origins import Sourced, about, read_inline, read_resource, sourced
 from biotope.croissant.readers import Reading, aliased
-from biotope.croissant.shape import Column, Shape, fold, struct_of
+from biotope.croissant.shape import Column, Shape, struct_of
 from biotope.engine.base import Engine
 from biotope.errors import BiotopeError, Finding, nearest
 from biotope.project import Project
@@ -108,10 +108,10 @@ class _Opener:
         self._parts = 0
         self._noted: list[Finding] = []
         self._drifts: dict[str, Drift] = {}
-        self._new_columns: dict[str, list[str]] = {}
+        self._changes: dict[str, str] = {}
 
     def warnings(self) -> list[Finding]:
-        drifted = (drift.warnings(self._new_columns.get(name, ())) for name, drift in self._drifts.items())
+        drifted = (drift.warnings(self._changes.get(name, "")) for name, drift in self._drifts.items())
         return [*(warning for warnings in drifted for warning in warnings), *self._noted]
 
     def _step(self, record_set: RecordSet) -> str:
@@ -177,9 +177,12 @@ class _Opener:
             for outer, files in self.locator.outer.items():
                 if outer.id not in self._drifts:
                     self._drifts[outer.id] = Drift(outer, files, sizes_only=self.sampling)
+            saved_anew = name in self._drifts and self._drifts[name].resized
+            stored = record_set.dialect.over(resource.dialect)
+            reading.dialect = chosen_dialect(resource, record_set) if saved_anew else stored
             columns = read_resource(reading, self.locator, record_set, resource, fields)
-            described = {fold(n) for field, source in sourced(record_set.fields) for n in (source.column, field.name)}
-            self._new_columns[name] = [column for column in reading.known if fold(column) not in described]
+            described = (s.column for _, s in sourced(record_set.fields) if s.resource == name and s.column)
+            self._changes[name] = column_changes(list(dict.fromkeys(described)), reading.known)
         else:
             columns = read_inline(reading, record_set, fields, self.locator.project.shown(self.locator.manifest.path))
         return _Part(reading.relation, columns, tuple(file.shown for file in reading.files), reading.dialect)

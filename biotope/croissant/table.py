@@ -114,28 +114,36 @@ def _read_clean(engine: Engine, name: str, path: Path, shown: str, layout: Layou
     ends = {line[len(line.rstrip("\r\n")) :] for line in top}
     if len(ends) > 1 or "" in ends or any(row.stray for line in top for row in Splitter([line], separator)):
         return False
-    if dialect.encoding != "utf-8" or compression(path) not in (None, "gzip"):
+    if dialect.encoding != "utf-8" or compression(path):  # unpacked, a file can be read by many threads
         path = copy_as_utf8(path, shown, dialect.encoding or "utf-8", engine.scratch / f"{name}.utf8.csv")
     quoted = separator != "\t" if dialect.quoted is None else dialect.quoted
     picked = tuple(dict.fromkeys(picked)) or (0,)
     skip = len(top) if headed else len(layout.above)
-    scan = DelimitedScan(path, layout.width, picked, separator, quoted, skip, ends.pop(), bool(compression(path)))
+    scan = DelimitedScan(path, layout.width, picked, separator, quoted, skip, ends.pop())
     try:
         engine.scan(name, scan)
     except EngineError as error:
-        if error.of_data or scan.gzip:
+        if error.of_data:
             return False
         raise
     doubts = ["FALSE"]
     if headed and layout.width > 1:
         cells = layout.first.cells
         titled = [index for index in picked if cells[index].strip()][-2:]
-        doubts += [" AND ".join(f"c{index} = {literal(cells[index])}" for index in titled) or "FALSE"]
+        doubts += [" AND ".join(_may_be(f"c{index}", cells[index]) for index in titled) or "FALSE"]
     if dialect.quoted is None and not quoted:
         doubts += [f"starts_with(c{index}, '\"')" for index in picked]
     doubtful = f"count(CASE {' '.join(f'WHEN {doubt} THEN 1' for doubt in doubts)} END)"
     count, doubted = engine.row(f"{name}_check", f"SELECT count(*), {doubtful} FROM {quote(name)}")
     return count > 0 and not doubted
+
+
+def _may_be(cell: str, title: str) -> str:
+    """Whether a cell is the title again, in any case, padded or after a byte-order mark. Cheap tests come first."""
+    size = len(title.strip().encode())
+    same = f"lower(trim(replace({cell}, chr(65279), ''))) = lower({literal(title.strip())})"
+    longer = f"{cell} < '!' OR {cell} >= chr(65279) OR ends_with({cell}, ' ')"
+    return f"(strlen({cell}) = {size} OR {longer}) AND {same}"
 
 
 class _QuotesAreText(Exception):

@@ -90,6 +90,11 @@ def find_encoding(path: Path, shown: str, *, whole: bool = False) -> str:
     return "utf-8"
 
 
+def is_binary(path: Path, shown: str, encoding: str) -> bool:
+    with open_text(path, shown, encoding, "replace") as file:
+        return "\0" in file.read(4096)
+
+
 @contextmanager
 def open_text(path: Path, shown: str, encoding: str, errors: str = "strict") -> Iterator[IO[str]]:
     """The text, with line ends as they are and without a byte-order mark."""
@@ -124,6 +129,11 @@ def read_text(path: Path, encoding: str | None = None, shown: str = "") -> str:
 
 
 def copy_as_utf8(path: Path, shown: str, encoding: str, target: Path) -> Path:
+    """An unpacked copy. What is said to be UTF-8 already is not checked here: the engine does that."""
+    if encoding == "utf-8":
+        with target.open("wb") as file:
+            file.writelines(chunks(path, shown))
+        return target
     packed, unpacked = path.stat().st_size, 0
     with open_text(path, shown, encoding) as source, target.open("w", encoding="utf-8", newline="") as copy:
         while text := source.read(CHUNK):

@@ -49,7 +49,7 @@ def _delimited(scan: DelimitedScan) -> str:
     return (
         f"read_csv({file_literal(scan.file)}, auto_detect = false, header = false, skip = {scan.skip},"
         f" delim = {literal(scan.separator)}, quote = {mark}, escape = {mark}, new_line = '{newline}',"
-        f" {_storage(scan.gzip)}, max_line_size = {max(_CSV_ROW_BYTES, scan.longest_row)},"
+        f" {_storage(gzip=False)}, max_line_size = {max(_CSV_ROW_BYTES, scan.longest_row)},"
         f"\n  columns = {{{types}}})\nWHERE {filled}"
     )
 

@@ -28,7 +28,6 @@ class DelimitedScan:
     quoted: bool = True
     skip: int = 0
     newline: str = "\n"
-    gzip: bool = False
     longest_row: int = 0  # in bytes, where it is known
 
 
@@ -42,7 +41,7 @@ class JsonScan:
     file: Path
     columns: tuple[tuple[str, str], ...]
     layout: str = "newline_delimited"  # or "array", or "unstructured" for objects that span lines
-    gzip: bool = False
+    gzip: bool = False  # only with a `limit`
     longest_row: int = 0
     limit: int | None = None
 

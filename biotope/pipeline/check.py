@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from biotope.croissant.records import record_files
+from biotope.croissant.drift import CHANGED, changed_files
+from biotope.croissant.manifest import all_manifests, read_manifest
+from biotope.croissant.records import open_records
 from biotope.croissant.validate import validate_manifest
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import Findings
+from biotope.errors import Finding, Findings
+from biotope.mapping.bind import BoundSlot
 from biotope.pipeline.plan import Plan, make_plan
 from biotope.project import Project
 
@@ -25,11 +29,22 @@ def check(project: Project, mapping_files: list[Path] | None = None, alignment: 
     findings = Findings()
     with tempfile.TemporaryDirectory() as scratch, DuckDB(Path(scratch)) as checker:
         plan = make_plan(project, checker, findings, mapping_files, alignment)
-    for first, *_ in plan.readings:
-        with findings.catching(first.slot.place("record_set")):
-            record_files(project, first.manifest, first.record_set)
-    manifests = sorted({*project.datasets.rglob("*.jsonld"), *plan.mappings.manifests})
+        for slots in plan.readings:
+            with findings.catching(slots[0].slot.place("record_set")):
+                findings.extend(_check_columns(checker, project, slots))
+    manifests = sorted({*all_manifests(project), *plan.mappings.manifests})
+    told = {finding.place.file for finding in findings.warnings if finding.message.startswith(CHANGED)}
     for path in manifests:
         with findings.catching():
             findings.extend(validate_manifest(project, path))
+            changed = changed_files(project, read_manifest(project, path))
+            findings.extend(finding for finding in changed if finding.place.file not in told)
     return Checked(plan, manifests, findings)
+
+
+def _check_columns(checker: DuckDB, project: Project, slots: Sequence[BoundSlot]) -> tuple[Finding, ...]:
+    """Open the slots' record set as a build would, but only at its start. Raises if a file or a column is gone."""
+    first, fields = slots[0], [field for bound in slots for field in bound.fields]
+    records = open_records(checker, project, first.manifest, first.record_set, "checked", fields, typed=(), limit=1)
+    checker.drop(*records.steps)
+    return records.warnings
