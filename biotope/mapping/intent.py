@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import io
 import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import ConfigDict
+from ruamel.yaml import YAML
 
-from biotope.errors import Findings, Place
-from biotope.mapping.model import Part
+from biotope.errors import Findings, Place, UsageError
+from biotope.mapping.model import NAME, Part
+from biotope.mapping.yamltext import read_typed, write_typed
 from biotope.project import Project
 from biotope.yamlfile import read_yaml
 
@@ -48,3 +52,61 @@ def read_intent(project: Project, findings: Findings) -> Intent:
                 )
                 return Intent(content, entities, relations)
     return Intent(IntentFile(name=project.root.name), {}, {})
+
+
+def check_names(entities: Iterable[str], relations: Iterable[str]) -> None:
+    """Refuse declared names that no mapping could bind."""
+    findings, seen = Findings(), dict[str, tuple[str, str]]()
+    for kind, name in [*(("entity", name) for name in entities), *(("relation", name) for name in relations)]:
+        slot = slot_name(name)
+        if not re.fullmatch(NAME, slot):
+            findings.error(f"the {kind} '{name}' needs a name that begins with a letter from a to z, of at most 100.")
+        elif (other := seen.setdefault(slot.replace("_", ""), (kind, slot))) != (kind, slot):
+            findings.error(f"the {kind} '{name}' is too like the {other[0]} '{other[1]}'. Choose another name.")
+    if findings.errors:
+        raise UsageError(findings)
+
+
+def update_intent(
+    project: Project, texts: Mapping[str, str], added: Mapping[str, Sequence[str]], cleared: Collection[str] = ()
+) -> IntentFile:
+    """Set texts, empty lists, and add what a list lacks. The file keeps its comments and its other keys."""
+    with project.lock():
+        findings, path = Findings(), project.permit(project.intent_file)
+        before = read_intent(project, findings).content
+        findings.stop_on_errors()
+        lists = {
+            key: _extended(key, [] if key in cleared else getattr(before, key), added.get(key, ())) for key in added
+        }
+        after = before.model_copy(update={**{key: [] for key in cleared}, **lists, **texts})
+        if added.get("required_entities") or added.get("required_relations"):
+            check_names(after.required_entities, after.required_relations)
+        if after != before:
+            text, encoding = read_typed(path) if path.is_file() else ("", "utf-8")
+            write_typed(path, _rewritten(text, before, after), encoding)
+        return after
+
+
+def _extended(key: str, present: Sequence[str], new: Sequence[str]) -> list[str]:
+    identity = str if key == "data_sources" else slot_name
+    names = list(present)
+    for name in map(str.strip, new):
+        if identity(name) not in map(identity, names):
+            names.append(name)
+    return names
+
+
+def _rewritten(text: str, before: IntentFile, after: IntentFile) -> str:
+    yaml, stream = YAML(), io.StringIO()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    if re.search(r"^ +- ", text, re.MULTILINE):
+        yaml.indent(sequence=4, offset=2)
+    data = yaml.load(text.removeprefix("\ufeff").replace("\r\n", "\n")) or {"name": after.name}
+    for key, value in after:
+        old = getattr(before, key)
+        if isinstance(value, list) and old and value[: len(old)] == old:
+            data[key].extend(value[len(old) :])
+        elif value != old:
+            data[key] = value
+    yaml.dump(data, stream)
+    return "\ufeff" * text.startswith("\ufeff") + stream.getvalue().replace("\n", "\r\n" if "\r\n" in text else "\n")

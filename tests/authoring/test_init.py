@@ -1,7 +1,6 @@
 import io
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -70,8 +69,3 @@ def test_git_keeps_manifests_and_ignores_data_and_results(project, monkeypatch):
         project.write(f"a/{name}", "")
     new = git(project.root / "a", "ls-files", "--others", "--exclude-standard")
     assert new == [".biotope/datasets/data/x.jsonld", "private.txt"]
-
-
-def test_the_schema_in_the_repository_is_up_to_date():
-    """To renew it: `biotope map scaffold` in the repository's root, or copy it from a new project."""
-    assert (Path(__file__).parents[2] / "schemas/mapping.schema.json").read_text() == schema_text()

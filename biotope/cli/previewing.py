@@ -1,0 +1,118 @@
+"""How `map preview` shows its result."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from biotope.cli.common import finding_json, say, say_findings, say_table
+from biotope.errors import counted
+from biotope.export.schema import type_name
+from biotope.mapping.model import Entity
+from biotope.mapping.scaffold import brief
+from biotope.mapping.slot import Slot
+from biotope.mapping.values import ValueType
+from biotope.pipeline.preview import FilePreview, Preview
+
+
+def _state(slot: Slot) -> str:
+    return "deferred" if slot.is_deferred else "resolved" if slot.content.is_bound else "unresolved"
+
+
+def _slots(slots: Iterable[Slot], state: str) -> list[Slot]:
+    return [slot for slot in slots if _state(slot) == state]
+
+
+def _own_types(file: FilePreview, slot: Slot) -> dict[str, ValueType]:
+    return {
+        found.name: ValueType(found.type.scalar, found.type.is_list or found.collect)
+        for found in file.properties.get(slot.label, ())
+        if not found.entity
+    }
+
+
+def _entry(preview: Preview, slot: Slot, types: Mapping[str, ValueType]) -> dict[str, Any]:
+    labels = preview.plan.labels
+    entry: dict[str, Any] = {"key": slot.label, "schema_term": labels.term(slot.label)}
+    if isinstance(slot.content, Entity):
+        entry["namespace"] = labels.namespaces.get(slot.label, "id")
+    else:
+        entry["source_entity_key"], entry["target_entity_key"] = slot.ends or (None, None)
+    return entry | {"properties": {name: type_name(found) for name, found in types.items()}}
+
+
+def preview_json(preview: Preview) -> dict[str, Any]:
+    slots = preview.plan.mappings.slots
+    schema: dict[str, dict[str, Any]] = {"entities": {}, "relations": {}}
+    for slot in _slots(slots, "resolved"):
+        entry = _entry(preview, slot, preview.types.get(slot.label, {})) | {"sources": []}
+        schema[str(slot.keys[0])].setdefault(slot.label, entry)["sources"].append(slot.mapping.path.name)
+    whole: dict[str, Any] = {"schema": {section: list(entries.values()) for section, entries in schema.items()}}
+    for key, state in (
+        ("slot_resolution", "resolved"),
+        ("slot_unresolved", "unresolved"),
+        ("slot_deferred", "deferred"),
+    ):
+        whole[key] = {}
+        for slot in _slots(slots, state):
+            whole[key].setdefault(slot.place().path, []).append(slot.mapping.path.name)
+    whole["findings"] = [finding_json(finding) for finding in preview.findings]
+    return {"global": whole, "mappings": {file.path.name: _file_json(preview, file) for file in preview.files}}
+
+
+def _file_json(preview: Preview, file: FilePreview) -> dict[str, Any]:
+    schema: dict[str, list[dict[str, Any]]] = {"entities": [], "relations": []}
+    for slot in _slots(file.slots, "resolved"):
+        entry = _entry(preview, slot, _own_types(file, slot)) | {"input_label": slot.label, "represented_as": "node"}
+        if not isinstance(slot.content, Entity):
+            source, target = map(preview.plan.labels.term, slot.ends or ("", ""))
+            entry |= {"represented_as": "edge", "source": source, "target": target}
+        schema[str(slot.keys[0])].append(entry)
+    return {
+        **{
+            f"{state}_slots": [slot.place().path for slot in _slots(file.slots, state)]
+            for state in ("resolved", "unresolved", "deferred")
+        },
+        "findings": [finding_json(finding) for finding in file.findings],
+        "schema": schema,
+        "samples": _finite({"nodes": file.nodes, "edges": file.edges}),
+        "ends": [asdict(resolution) for resolution in file.resolutions],
+    }
+
+
+def _finite(value: object) -> Any:
+    """JSON has no NaN or infinity, so they become text."""
+    return json.loads(json.dumps(value, default=str), parse_constant=str)
+
+
+def say_preview(preview: Preview) -> None:
+    for file in preview.files:
+        say(file.path.name, bold=True)
+        if file.slots:
+            say_table(("slot", "state", "properties"), [_slot_row(file, slot) for slot in file.slots])
+        for node, label, properties in file.nodes:
+            say(f"  ({label} {node}){_properties(properties)}")
+        for _, source, target, label, properties in file.edges:
+            say(f"  {source} -[{label}]-> {target}{_properties(properties)}")
+        for found in file.resolutions:
+            say(
+                f"{found.relation}: {found.resolved:,} of {counted(found.sampled, 'sampled edge')} resolve"
+                f" (sources {found.source.resolved:,}, targets {found.target.resolved:,})."
+            )
+        say()
+    findings = preview.all_findings
+    say_findings(findings)
+    say(f"{counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}.")
+
+
+def _slot_row(file: FilePreview, slot: Slot) -> tuple[str, str, str]:
+    sound = "bound" if slot.label in file.properties else "faulty"
+    state = "deferred" if slot.is_deferred else "stub" if slot.content.is_stub else sound
+    ends = f" ({' -> '.join(slot.ends)})" if slot.ends else ""
+    return slot.place().path + ends, state, ", ".join(f"{n}: {kind}" for n, kind in _own_types(file, slot).items())
+
+
+def _properties(properties: Mapping[str, Any]) -> str:
+    return f" {brief(json.dumps(properties, ensure_ascii=False, default=str), 300)}" if properties else ""
