@@ -45,11 +45,12 @@ class Job:
         columns = [f"c{index}" for index in range(len(titles))]
         texts = ", ".join(f"CAST({column} AS VARCHAR)" for column in columns)
         # The header travels as row 0, so that its names may repeat and are guarded like any other cell.
-        rows = f"""
-            SELECT {", ".join(map(spreadsheet_text, columns))} FROM (
-                SELECT 0, {", ".join(map(literal, titles))}
-                UNION ALL SELECT n, {texts} FROM ({query}) AS bad(n, {", ".join(columns)})
-            ) AS lines(n, {", ".join(columns)}) ORDER BY n"""
+        lines = f"""
+            SELECT 0 AS n, {literal(titles)} AS cells
+            UNION ALL SELECT n, [{texts}] FROM ({query}) AS bad(n, {", ".join(columns)})"""
+        guarded = f"SELECT n, list_transform(cells, lambda cell: {spreadsheet_text('cell')}) AS safe FROM ({lines})"
+        cells = ", ".join(f"safe[{position}] AS {column}" for position, column in enumerate(columns, 1))
+        rows = f"SELECT {cells} FROM ({guarded}) ORDER BY n"
         with replacing(path) as draft:
             engine.copy("bad_rows", rows, draft, "FORMAT csv, HEADER false, USE_TMP_FILE false")
         return path

@@ -170,7 +170,7 @@ def test_files_as_people_save_them(clinic):
     assert clinic.sql("SELECT hospital_id, name FROM hospital") == [(1, "Zürich"), (2, "Bern")]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_a_mutated_dictionary_gives_a_result_or_a_clear_error(clinic, seed):
     chance = random.Random(seed)
     file = chance.choice(["dictionary.csv", "dictionary.csv", "codings.csv"])

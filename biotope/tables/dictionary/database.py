@@ -6,7 +6,7 @@ import dataclasses
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -18,6 +18,7 @@ from biotope.errors import BiotopeError, Place, UsageError
 from biotope.files import replacing
 from biotope.sql import file_literal, literal, quote
 from biotope.tables.dictionary.model import CODINGS_TABLE, Entity, Mode, Model
+from biotope.tables.dictionary.names import name_fault
 
 MAX_TABLES = 500  # of one entity
 
@@ -142,12 +143,11 @@ class Database:
             return None
         from pydantic import TypeAdapter, ValidationError
 
-        try:
-            return TypeAdapter(Record).validate_json(self._records[dataset, state])
-        except ValidationError as error:
-            raise BiotopeError(
-                f"the record of '{dataset}' is damaged. Load it into a new database.", Place(self.shown)
-            ) from error
+        with suppress(ValidationError):
+            record = TypeAdapter(Record).validate_json(self._records[dataset, state])
+            if _is_sound(record.model):
+                return record
+        raise BiotopeError(f"the record of '{dataset}' is damaged. Load it into a new database.", Place(self.shown))
 
     def owners(self, dataset: str) -> dict[str, str]:
         """The other datasets in this file, by the lower-case names of their entities."""
@@ -224,6 +224,14 @@ class Database:
         self._create(CODINGS_TABLE, CODINGS_COLUMNS)
         self.db.run("clear_codings", f"DELETE FROM {table} WHERE dataset = {literal(dataset)}")
         self.db.run("write_codings", f"INSERT INTO {table} {from_python(self.db, 'codings', CODINGS_COLUMNS, rows)}")
+
+
+def _is_sound(model: Model) -> bool:
+    """A database may come from a stranger, and the names of entities go into the names of scratch files."""
+    keys = {(entity.name, entity.key.name) for entity in model.entities if entity.key}
+    links = {(link.entity, link.field) for entity in model.entities for _, link in entity.links}
+    named = all(entity.fields and not name_fault("entity", entity.name, True) for entity in model.entities)
+    return bool(keys) and named and links <= keys
 
 
 def _members(value: Record) -> dict[str, object]:

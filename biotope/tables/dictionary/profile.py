@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from biotope.croissant.jsonld import as_list
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import Findings, nearest
+from biotope.errors import Findings, Place, nearest
 from biotope.sql import literal, quote
 from biotope.tables.dictionary.codings import TypedCodes
 from biotope.tables.dictionary.database import Tables, qualified
@@ -49,19 +51,28 @@ def read_template(path: Path, shown: str, model: Model, findings: Findings) -> l
     document = read_yaml(path, shown)
     keys = ("fields",) if isinstance(document.data, dict) else ()
     listed = document.data.get("fields") if keys else document.data
-    if not isinstance(listed, list) or not listed:
+    if not isinstance(listed, list | dict) or not listed:
         findings.error('expected the fields to chart, such as {"fields": ["patient:age"]}.', document.place())
         return []
     known = {
         f"{entity.name}:{f.name}".lower(): (entity.name, f.name) for entity in model.entities for f in entity.fields
     }
     chosen = []
-    for index, entry in enumerate(listed):
-        if found := known.get(str(entry).strip().lower().replace(".", ":")):
-            chosen.append(found)
-        else:
-            findings.error(f"unknown field '{entry}'. {nearest(str(entry), known)}", document.place(*keys, index))
+    for key, entry in enumerate(listed) if isinstance(listed, list) else ((key, {key: listed[key]}) for key in listed):
+        for name in _field_names(entry):
+            if found := known.get(re.sub(r"\s*[.:]\s*", ":", name.strip().lower())):
+                chosen.append(found)
+            else:
+                line = document.place(*keys, key).line
+                findings.error(f"unknown field '{name}'. {nearest(name, known)}", Place(shown, line))
     return list(dict.fromkeys(chosen))
+
+
+def _field_names(entry: object) -> list[str]:
+    """In YAML, `patient: sex` is a pair, and `patient: [sex, born]` is two."""
+    if not isinstance(entry, dict):
+        return [str(entry)]
+    return [f"{entity}:{name}" for entity, names in entry.items() for name in as_list(names) or [""]]
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
 import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
 
 from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
@@ -16,7 +16,7 @@ from biotope.tables.dictionary.plan import Plan, Target
 from biotope.tables.dictionary.request import Request
 from biotope.tables.dictionary.sources import Source
 from biotope.tables.dictionary.spellings import Speller
-from biotope.tables.dictionary.staging import SHORT_CODING, Part, Staged, allowed_codes, complaint, stage
+from biotope.tables.dictionary.staging import SHORT_CODING, Part, Staged, allowed_codes, complaint, quoted_value, stage
 from biotope.tables.jobs import Job
 
 
@@ -31,7 +31,7 @@ class Rows:
     engine: Engine
     db: DuckDB
     findings: Findings
-    _code_lists: dict[tuple[str, FieldType], str] = dataclasses.field(default_factory=dict)
+    _code_lists: dict[FieldType, str] = dataclasses.field(default_factory=dict)
 
     def stage(self, sources: Mapping[str, Source]) -> dict[str, Staged]:
         staged = {}
@@ -43,6 +43,7 @@ class Rows:
         for rows in staged.values():
             faults = [query for part in rows.parts for query in self._cell_faults(rows, part)]
             if self.request.validate:
+                faults += [query for part in rows.parts for query in self._code_faults(rows, part)]
                 faults += self._row_faults(rows, staged)
             if faults:
                 self._report(rows, faults)
@@ -63,8 +64,29 @@ class Rows:
         ]
         if found:
             bad = f"_row IN (SELECT _row FROM {quote(part.relation)} WHERE _bad = 1)"
-            each = f"SELECT _row, unnest([{', '.join(found)}]) AS f FROM {quote(part.cells)} WHERE {bad}"
+            each = f"SELECT _row, unnest([{', '.join(found)}]) AS f FROM {part.cells} WHERE {bad}"
             yield f"SELECT _row, f.kind AS kind, f.message AS message FROM ({each}) AS t WHERE f.message IS NOT NULL"
+
+    def _code_faults(self, rows: Staged, part: Part) -> Iterator[str]:
+        """Values outside a long coding. A wide table has thousands of such fields, so those of a type share a join."""
+        cells: dict[FieldType, list[str]] = {}
+        for field in part.fields:
+            if len(allowed_codes(field, self.plan.codes)) > SHORT_CODING:
+                value = "x" if field.multi_select else rows.value(field)
+                cell = f"{{'field': {literal(field.name)}, 'coding': {literal(field.coding)}, 'v': {value}}}"
+                cells.setdefault(field.type, []).append(
+                    f"list_transform(coalesce({rows.value(field)}, []), lambda x: {cell})"
+                    if field.multi_select
+                    else f"[{cell}]"
+                )
+        for kind, lists in cells.items():
+            each = f"SELECT _row, unnest(flatten([{', '.join(lists)}])) AS c FROM {quote(part.relation)}"
+            mine = f"SELECT _row, c.field AS field, c.coding AS coding, c.v AS v FROM ({each}) AS t"
+            message = f"field || ': ' || {quoted_value('v')} || ' is not a code of ' || coding"
+            yield (
+                f"SELECT _row, field AS kind, {message} AS message FROM ({mine}) AS t"
+                f" ANTI JOIN {quote(self._codes(kind))} AS codes USING (coding, v) WHERE v IS NOT NULL"
+            )
 
     def _row_faults(self, rows: Staged, staged: Mapping[str, Staged]) -> Iterator[str]:
         def faults(field: Field, found: str, fault: str) -> str:
@@ -73,10 +95,7 @@ class Rows:
 
         target = rows.target
         for field in target.entity.fields:
-            mine = rows.values_of(field, by_item=True)
-            if len(allowed_codes(field, self.plan.codes)) > SHORT_CODING:
-                codes = f"SELECT v FROM {quote(self._codes(field))}"
-                yield faults(field, _absent(mine, codes), f"is not a code of {field.coding}")
+            mine = rows.values_of(field)
             if field.key or (field.reference and field.reference.one_to_one):
                 rule = "a primary key is unique" if field.key else "the relationship is one_to_one"
                 yield faults(field, _repeated(mine), f"is in an earlier row too, but {rule}")
@@ -103,14 +122,14 @@ class Rows:
         query = f"SELECT {quote(column)} AS v FROM {table_with(tables, column)}"
         return f"SELECT v FROM {quote(hand_over(f'{name}_{len(self.db.steps)}', query, self.db, self.engine))}"
 
-    def _codes(self, field: Field) -> str:
-        """A relation with each code `v` of a field."""
-        key = field.coding or "", field.type
-        if key not in self._code_lists:
-            step, codes = f"codes_{len(self._code_lists)}", ((value,) for value in self.plan.codes[key].values())
-            query = from_python(self.db, step, {"v": SQL_TYPES[field.type]}, codes)
-            self._code_lists[key] = hand_over(step, query, self.db, self.engine)
-        return self._code_lists[key]
+    def _codes(self, kind: FieldType) -> str:
+        """A relation with each `coding` of fields of this type, and each of its codes `v`."""
+        if kind not in self._code_lists:
+            typed = (item for item in self.plan.codes.items() if item[0][1] == kind)
+            codes = ((coding, value) for (coding, _), values in typed for value in values.values())
+            query = from_python(self.db, f"codes_{kind}", {"coding": "VARCHAR", "v": SQL_TYPES[kind]}, codes)
+            self._code_lists[kind] = hand_over(f"codes_{kind}", query, self.db, self.engine)
+        return self._code_lists[kind]
 
     def _check_kept_rows(self, target: Target, staged: Mapping[str, Staged]) -> None:
         """Rows that stay must still find their parents in a table that is replaced."""

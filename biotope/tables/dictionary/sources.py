@@ -19,6 +19,7 @@ from biotope.tables.dictionary.plan import Plan, Target
 from biotope.tables.dictionary.request import Request
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_WIDE = 2000
 _MOST_HINTS = 20  # finding the nearest of thousands of names is slow, and helps nobody with the wrong file
 
 
@@ -56,13 +57,22 @@ def read_files(engine: Engine, project: Project, request: Request, plan: Plan, f
                 )
                 findings.extend(table.warnings)
                 cells = _match_columns(engine, target.entity, table, findings)
-                sources[name] = Source(shown, table.relation, table.header, table.columns, cells, table.lines)
+                sources[name] = Source(shown, _relation(engine, table), table.header, table.columns, cells, table.lines)
         elif not target.kept and not request.stage_only:
             findings.error(f"there is no file for the entity '{name}'. Add {name}.csv or {name}.data.csv.", folder)
     if not files and not findings.errors and request.data_dir and not request.codings:
         findings.error(f"no file is named after an entity: {', '.join(plan.targets)}.", folder)
     findings.stop_on_errors()
     return sources
+
+
+def _relation(engine: Engine, table: Table) -> str:
+    """A query on a view plans all the view's columns, so a file that is read in many parts becomes a table."""
+    if len(table.columns) <= _WIDE:
+        return table.relation
+    relation = engine.table(f"{table.relation}_wide", f"SELECT * FROM {quote(table.relation)}")
+    engine.drop(*table.steps)
+    return relation
 
 
 def _find_files(project: Project, request: Request, plan: Plan, findings: Findings) -> dict[str, list[Path]]:

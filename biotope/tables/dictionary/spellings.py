@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from biotope.croissant.spelling import Spelling, date_order, date_spellings
@@ -37,7 +37,7 @@ class Speller:
     def found(self, unfit: Sequence[Field]) -> dict[str, Reading]:
         """Readings for the fields that have values which the format's own spelling cannot read."""
         readings = {}
-        if not self.request.decimal and set(unfit) & set(self._numbers) and (reading := self._number_reading()):
+        if not self.request.decimal and (reading := self._number_reading(set(unfit))):
             readings = {field.name: reading for field in self._numbers}
         for field in unfit:
             if field.type in ("date", "datetime") and not field.multi_select and (reading := self._date_reading(field)):
@@ -61,10 +61,19 @@ class Speller:
     def _fitting(self, fields: Sequence[Field], reading: Reading) -> int:
         return self._count([values.parsed(field.type, self._text(field), reading) for field in fields])
 
-    def _number_reading(self) -> Reading | None:
+    def _number_reading(self, unfit: Collection[Field]) -> Reading | None:
         """One for the whole file: `1.250` is a thousand and more where other columns have decimal commas."""
         fields = self._numbers
         points, commas = (Spelling(".", grouped=True),), (Spelling(",", grouped=True),)
+        mended = (
+            f"CASE WHEN {values.parsed(field.type, self._text(field))} IS NULL"
+            f" THEN {values.parsed(field.type, self._text(field), reading)} END"
+            for field in fields
+            if field in unfit
+            for reading in (points, commas)
+        )
+        if not self._count(list(mended)):  # plain mistakes: the file's other columns need not be read
+            return None
         has_commas = self._count([f"nullif(contains({self._text(field)}, ','), FALSE)" for field in fields])
         by_points, by_commas = self._fitting(fields, points), self._fitting(fields, commas) if has_commas else 0
         if max(by_points, by_commas) <= self._fitting(fields, ()):

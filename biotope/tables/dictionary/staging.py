@@ -31,7 +31,7 @@ class CellCheck:
 
 @dataclass(frozen=True)
 class Part:
-    """The typed rows for one table. `failed` are the checks that some row fails."""
+    """The typed rows for one table. `cells` is the subquery that they came from; some row fails each of `failed`."""
 
     relation: str
     cells: str
@@ -58,17 +58,19 @@ class Staged:
         """The name of a field's column in its part."""
         return f"{self.source.cells[field.name]}_value"
 
-    def values_of(self, field: Field, *, by_item: bool = False) -> str:
-        """A query for `_row` and `v`, the value of a field or, `by_item`, each value that it holds."""
-        value = f"unnest({self.value(field)})" if by_item and field.multi_select else self.value(field)
-        return f"SELECT _row, {value} AS v FROM {quote(self._homes[field.name].relation)}"
+    def values_of(self, field: Field) -> str:
+        """A query for `_row` and `v`, the value of a field."""
+        return f"SELECT _row, {self.value(field)} AS v FROM {quote(self._homes[field.name].relation)}"
 
 
 def complaint(field: Field, value: str, fault: str) -> str:
     """SQL for a message about a value."""
-    text = f"CAST({value} AS VARCHAR)"
-    short = f"CASE WHEN length({text}) > 80 THEN substring({text}, 1, 80) || '...' ELSE {text} END"
-    return f"{literal(f'{field.name}: ' + chr(39))} || {short} || {literal(f'{chr(39)} {fault}')}"
+    return f"{literal(f'{field.name}: ')} || {quoted_value(value)} || {literal(f' {fault}')}"
+
+
+def quoted_value(value: str) -> str:
+    text, mark = f"CAST({value} AS VARCHAR)", literal("'")
+    return f"{mark} || CASE WHEN length({text}) > 80 THEN substring({text}, 1, 80) || '...' ELSE {text} END || {mark}"
 
 
 def stage(engine: Engine, target: Target, codes: TypedCodes, speller: Speller) -> Staged:
@@ -92,7 +94,7 @@ def _stage(
     for number, columns in enumerate(target.tables.values(), 1):
         name = staging_name(entity.name) + (f"_{number}" if len(target.tables) > 1 else "")
         fields = tuple(dict.fromkeys(origin[column] for column in columns if column in origin))
-        cells = engine.view(f"{name}_cells", _typed_cells(source, fields, readings))
+        cells = _typed_cells(source, fields, readings)
         checks = [
             check
             for field in fields
@@ -109,17 +111,17 @@ def _part(
 ) -> Part:
     bad = f"CASE {' '.join(f'WHEN {check.failing} THEN 1' for check in checks)} END" if checks else "CAST(NULL AS INT)"
     columns = ["_row", *(f"{source.cells[field.name]}_value" for field in fields), f"{bad} AS _bad"]
-    relation = engine.table(name, f"SELECT {', '.join(columns)} FROM {quote(cells)}")
+    relation = engine.table(name, f"SELECT {', '.join(columns)} FROM {cells}")
     count, bad_rows = engine.row(f"{name}_count", f"SELECT count(*), count(_bad) FROM {quote(relation)}")
     if not bad_rows:
         return Part(relation, cells, fields, count, ())
     counts = ", ".join(f"count(CASE WHEN {check.failing} THEN 1 END)" for check in checks)
-    failures = engine.row(f"{name}_failures", f"SELECT {counts} FROM {quote(cells)}")
+    failures = engine.row(f"{name}_failures", f"SELECT {counts} FROM {cells}")
     return Part(relation, cells, fields, count, tuple(c for c, times in zip(checks, failures, strict=True) if times))
 
 
 def _typed_cells(source: Source, fields: Sequence[Field], readings: Mapping[str, Reading]) -> str:
-    """For a field in column `c`: `c` as it was, `c_text` cleaned or cut into items, and `c_value` typed."""
+    """A subquery with, for a field in column `c`: `c` as it was, `c_text` cleaned or cut into items, and `c_value` typed."""
     texts, parsed, typed = ["_row"], ["*"], ["*"]
     for field in fields:
         cell, kind = source.cells[field.name], field.type
@@ -137,7 +139,7 @@ def _typed_cells(source: Source, fields: Sequence[Field], readings: Mapping[str,
     query = quote(source.relation)
     for columns in (texts, parsed, typed):
         query = f"(SELECT {', '.join(columns)} FROM {query}) AS t"
-    return query.removeprefix("(").removesuffix(") AS t")
+    return query
 
 
 def _cell_checks(field: Field, cell: str, codes: TypedCodes) -> Iterator[CellCheck]:

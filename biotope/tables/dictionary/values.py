@@ -64,10 +64,7 @@ def _plain(kind: FieldType, text: str) -> str:
     match kind:
         case "integer":
             whole = cast(f"split_part({text}, '.', 1)")
-            return (
-                f"CASE WHEN {_matches(text, '-?[0-9]+')} THEN {cast(text)}"
-                f" WHEN {_matches(text, _INTEGER)} THEN {whole} END"
-            )
+            return f"CASE WHEN {_matches(text, _INTEGER)} THEN {whole} END"
         case "float":
             return f"CASE WHEN {_matches(text, _FLOAT)} THEN {cast(text)} END"
         case "date":
