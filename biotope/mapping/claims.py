@@ -9,6 +9,7 @@ from biotope.croissant.records import Records, open_records
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.errors import BiotopeError, Findings, counted
+from biotope.files import remove
 from biotope.mapping.bind import BoundSlot
 from biotope.mapping.row import Row
 from biotope.mapping.slot import SlotQuery, compile_slot
@@ -17,6 +18,7 @@ from biotope.project import Project
 
 MAX_PRODUCT_PER_ROW = 10_000_000
 MAX_PRODUCT = 2_000_000_000
+_LINE_BREAKS = ("chr(10)", "chr(13)", "chr(0)")
 
 
 def claims_of(bound: BoundSlot, emitted: Emitted) -> Claims:
@@ -91,11 +93,24 @@ class ClaimWriter:
             ) from error
         stored = self.engine.stored(f"{name}_stored", self.folder / table)
         missing = " OR ".join(f"{column} IS NULL" for column in query.identity)
+        broken = " OR ".join(f"contains({column}, {letter})" for column in query.id_columns for letter in _LINE_BREAKS)
         dropped, mended = self.engine.row(
             f"{name}_count",
-            f"SELECT (SELECT count(*) FROM {stored} WHERE {missing}), (SELECT count(*) FROM {stored} WHERE _mended)",
+            f"SELECT count(CASE WHEN {missing} THEN 1 END), count(CASE WHEN {broken} THEN 1 END) FROM {stored}",
         )
+        if mended:
+            table = self._mend(f"{name}_mended", query, stored, table)
         return Emitted(table, records.files, tuple(query.properties), total - dropped, dropped, mended)
+
+    def _mend(self, name: str, query: SlotQuery, stored: str, table: str) -> str:
+        """Store the claims again, with a space for each line break in an id, and return the new table."""
+        spaced = {c: f"translate({c}, {' || '.join(_LINE_BREAKS)}, '   ') AS {c}" for c in query.id_columns}
+        columns = ", ".join(spaced.get(column, column) for column in query.columns)
+        mended = table.replace(".parquet", "-mended.parquet")
+        self.engine.store(name, f"SELECT {columns} FROM {stored} ORDER BY _n", self.folder / mended)
+        self.engine.drop(stored)
+        remove(self.folder / table)
+        return mended
 
     def _limit_product(self, name: str, query: SlotQuery, records: Records) -> None:
         if len(query.crossed) < 2:

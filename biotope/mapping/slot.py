@@ -14,8 +14,6 @@ from biotope.mapping.row import ROW_NUMBER, UNKNOWN, Row
 from biotope.mapping.selector import TEXT, Keys, Selectors, split_text
 from biotope.mapping.values import ClaimedProperty
 
-_LINE_BREAKS = (10, 13, 0)
-
 
 @dataclass(frozen=True)
 class Slot:
@@ -54,33 +52,27 @@ class SlotQuery:
     axes: tuple[str, ...]  # the lists to unnest, in order
     crossed: tuple[str, ...]  # those that are fields of the row, and so multiply
 
+    @property
+    def columns(self) -> list[str]:
+        return [*self.identity, "_file", "_row", *(found.column for found in self.properties)]
+
+    @property
+    def id_columns(self) -> list[str]:
+        return [*self.identity, *(found.column for found in self.properties if found.entity)]
+
     def filtered(self, records: str) -> str:
         return f"{records} WHERE {self.where}" if self.where else records
 
     def sql(self, records: str) -> str:
-        """The claims of a relation of records. `_mended` marks an id in which a line break became a space."""
+        """The claims of a relation of records."""
         rows = self.filtered(records)
         for number, items in enumerate(self.axes):
             rows = f"(SELECT *, unnest({items}) AS _axis{number} FROM {rows})"
         picked = [f"{sql} AS _{name}" for name, sql in self.identity.items()]
         picked += [f"{sql} AS {found.column}" for found, sql in self.properties.items()]
-        references = {found.column: found.column for found in self.properties if found.entity}
-        ids = {name: f"_{name}" for name in self.identity} | references
-        columns = {name: _on_one_line(raw) for name, raw in ids.items()}
-        columns |= {"_file": "_file", "_row": "_row", "_mended": " OR ".join(map(_has_line_break, ids.values()))}
-        order = [*self.identity, "_file", "_row", "_mended", *(found.column for found in self.properties)]
-        listed = ", ".join(name if columns.get(name, name) == name else f"{columns[name]} AS {name}" for name in order)
+        listed = ", ".join(f"_{name} AS {name}" if name in self.identity else name for name in self.columns)
         inner = ",\n    ".join(picked)
         return f"SELECT {listed}\nFROM (\n  SELECT _file, _row,\n    {inner}\n  FROM {rows}\n)"
-
-
-def _has_line_break(text: str) -> str:
-    return " OR ".join(f"contains({text}, chr({code}))" for code in _LINE_BREAKS)
-
-
-def _on_one_line(text: str) -> str:
-    breaks = " || ".join(f"chr({code})" for code in _LINE_BREAKS)
-    return f"CASE WHEN {_has_line_break(text)} THEN translate({text}, {breaks}, '   ') ELSE {text} END"
 
 
 def compile_slot(slot: Slot, row: Row, checker: DuckDB, findings: Findings) -> SlotQuery:

@@ -19,10 +19,10 @@ def duplicates(claimed: Claimed, identity: Identity) -> str:
     holders = f"(SELECT root, id, claim, {source_of('claim', claimed.of_nodes)} AS source FROM {identity.holders})"
     several = f"SELECT root, source FROM {holders} GROUP BY root, source HAVING count(*) > 1"
     return (
-        "SELECT node, source, id, claim FROM (\n"
+        "SELECT i.node, d.source, d.id, d.claim FROM (\n"
         "  SELECT source, id, min(claim) AS claim, count(*) OVER (PARTITION BY root, source) AS ids\n"
         f"  FROM {holders} SEMI JOIN ({several}) USING (root, source) GROUP BY root, source, id\n"
-        f") JOIN {identity.table} USING (id) WHERE ids > 1 ORDER BY element, claim"
+        f") d JOIN {identity.table} i ON i.id = d.id WHERE ids > 1 ORDER BY i.element, d.claim"
     )
 
 

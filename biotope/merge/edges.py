@@ -19,6 +19,7 @@ from biotope.sql import quote, union_all
 # An edge is numbered by its least `_order`: a claim's number, plus these for each end that is missing. So one claim
 # with both ends in place keeps an edge from being an orphan.
 _NO_SOURCE, _NO_TARGET = 1 << 61, 1 << 62
+_IS_ORPHAN = f"(_order >= {_NO_SOURCE})"
 _ORPHAN_COLUMNS = ("_claim", "_no_source", "_no_target")
 
 
@@ -39,23 +40,31 @@ class EdgeClaims:
 
 @dataclass(frozen=True)
 class Edges:
-    """One label's distinct edges: source, target, _order, then the properties as v0, v1 and so on."""
+    """One label's distinct edges, as queries of source, target, _order and the properties v0, v1 and so on."""
 
     type: EdgeType
-    table: str
+    sound: str
+    orphaned: str
+    table: str  # what the queries read
     conflicts: str | None = None
 
-    def _select(self, *more: str) -> str:
+    @staticmethod
+    def of(kind: EdgeType, table: str, conflicts: str | None = None) -> Edges:
+        sound, orphaned = (f"SELECT * FROM {table} WHERE {test}" for test in (f"NOT {_IS_ORPHAN}", _IS_ORPHAN))
+        return Edges(kind, sound, orphaned, table, conflicts)
+
+    def _select(self, rows: str, *more: str) -> str:
         properties = [f"v{n} AS {quote(found.column)}" for n, found in enumerate(self.type.properties)]
-        return f"SELECT {', '.join(['source', 'target', *properties, *more])} FROM {self.table} e"
+        return f"SELECT {', '.join(['source', 'target', *properties, *more])} FROM ({rows}) e"
 
     def written(self, *, with_orphans: bool) -> str:
-        return f"{self._select()} {'' if with_orphans else f'WHERE e._order < {_NO_SOURCE} '}ORDER BY e._order"
+        rows = union_all([self.sound, self.orphaned]) if with_orphans else self.sound
+        return f"{self._select(rows)} ORDER BY e._order"
 
     def orphans(self) -> str:
         facts = (f"e._order % {_NO_SOURCE}", f"(e._order & {_NO_SOURCE}) > 0", f"e._order >= {_NO_TARGET}")
         more = (f"{fact} AS {name}" for fact, name in zip(facts, _ORPHAN_COLUMNS, strict=True))
-        return f"{self._select(*more)} WHERE e._order >= {_NO_SOURCE} ORDER BY e._order % {_NO_SOURCE}"
+        return f"{self._select(self.orphaned, *more)} ORDER BY e._order % {_NO_SOURCE}"
 
 
 def relation_claims(claimed: Claimed, label: str, labels: Labels, judge: Judge) -> EdgeClaims:
@@ -90,7 +99,8 @@ def add_stubs(engine: Engine, identity: Identity, wanted: Sequence[EdgeClaims]) 
     missing = f"({union_all(ends)}) ANTI JOIN {identity.table} USING (id)"
     stubs = engine.table(
         "stubs",
-        f"SELECT id, id AS node, min(position) + {_NO_TARGET} AS element, arg_min(kind, {deepest}) AS kind\n"
+        f"SELECT id, CAST(NULL AS BIGINT) AS claim, id AS node, min(position) + {_NO_TARGET} AS element,\n"
+        f"  arg_min(kind, {deepest}) AS kind\n"
         f"FROM (SELECT *, max(depth) OVER (PARTITION BY id) AS deepest FROM {missing}) GROUP BY id",
     )
     counts = engine.rows("stubs_count", f"SELECT kind, count(*) FROM {stubs} GROUP BY kind ORDER BY kind")
@@ -102,11 +112,16 @@ def merge_edges(engine: Engine, identity: Identity, edges: EdgeClaims, judge: Ju
     kind, name = edges.type, f"edges_{edges.type.label}"
     rows = union_all(_located(feed, identity, kind) for feed in edges.feeds)
     if kind.reference:
-        return Edges(kind, engine.table(name, f"SELECT source, target, _order FROM ({rows})"))
+        return Edges.of(kind, engine.table(name, f"SELECT source, target, _order FROM ({rows})"))
     settled = {n: found for n, found in enumerate(kind.properties) if found.name not in kind.key}
     key = ", ".join(["source", "target", *(f"v{n}" for n in range(len(kind.properties)) if n not in settled)])
+    if not settled and not identity.holders and len(edges.feeds) == 1:
+        # The ends stay as they are, so only the orphans need a table, and the rest go straight to their file.
+        lacking = engine.table(f"{name}_lacking", f"SELECT {key}, _claim, _order FROM ({rows}) WHERE {_IS_ORPHAN}")
+        sound = f"({edges.feeds[0].query}) ANTI JOIN {lacking} USING (_claim)"
+        return Edges(kind, _distinct(sound, key, "_claim"), _distinct(lacking, key, "_order"), lacking)
     if not settled:
-        return Edges(kind, engine.table(name, f"SELECT {key}, min(_order) AS _order FROM ({rows}) GROUP BY {key}"))
+        return Edges.of(kind, engine.table(name, _distinct(f"({rows})", key, "_order")))
 
     claims = engine.table(f"{name}_rows", f"SELECT *, min(_order) OVER (PARTITION BY {key}) AS _element FROM ({rows})")
     firsts = f"(SELECT _element, {key} FROM {claims} WHERE _order = _element)"
@@ -121,7 +136,11 @@ def merge_edges(engine: Engine, identity: Identity, edges: EdgeClaims, judge: Ju
         f"FROM {firsts} JOIN {outcome.winners} USING (_element)",
     )
     engine.drop(outcome.winners, claims)
-    return Edges(kind, table, outcome.conflicts)
+    return Edges.of(kind, table, outcome.conflicts)
+
+
+def _distinct(rows: str, key: str, order: str) -> str:
+    return f"SELECT {key}, min({order}) AS _order FROM {rows} GROUP BY {key}"
 
 
 def _located(feed: Feed, identity: Identity, kind: EdgeType) -> str:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from biotope.errors import Findings, counted
 from biotope.mapping.values import Claims
 from biotope.merge.claimed import Claimed, by_slot, no_rows, slot_of
+from biotope.merge.ids import Ids, number_ids
 from biotope.merge.match import match
 from biotope.merge.rules import Rules
-from biotope.sql import literal, one_of, union_all
+from biotope.sql import literal, one_of
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,10 @@ class Kind:
 
 @dataclass(frozen=True)
 class Identity:
-    """`table` has, for every id: `node`, the id that its node keeps; `element`, the node's first claim; and `kind`."""
+    """`table` has each `id`, its first `claim`, and its node's id (`node`), first claim (`element`) and `kind`."""
 
     table: str
+    ids: Ids
     kinds: tuple[Kind, ...]  # what `kind` counts; it begins with one for each entity alone
     rules: Rules
     matches: str  # a query: claim, id, key, hub
@@ -45,48 +47,39 @@ class Identity:
 def identify(claimed: Claimed, entities: Sequence[str], rules: Rules, findings: Findings) -> Identity:
     engine = claimed.engine
     kinds = [Kind(entity, frozenset([entity])) for entity in entities]
-    claims = union_all(
-        f"SELECT id, _claim, {entities.index(claims.label)} AS kind FROM {claimed.view(claims)}"
-        for claims in claimed.of_nodes
-    ) or no_rows(id="VARCHAR", _claim="BIGINT", kind="INTEGER")
-    ids = engine.table(
-        "ids",
-        "SELECT id, min(_claim) AS claim, min(kind) AS kind, min(kind) <> max(kind) AS mixed,\n"
-        f"  {slot_of('min(_claim)')} <> {slot_of('max(_claim)')} AS several\nFROM ({claims}) GROUP BY id",
-    )
+    ids = number_ids(claimed, entities)
     matching = match(claimed, ids, rules)
-    matches = f"SELECT m.claim, i.id, m.key, m.hub FROM ({matching.matches}) m JOIN {ids} i ON i.claim = m.vertex"
-    has_mixed = engine.row("ids_mixed", f"SELECT count(*) FROM {ids} WHERE mixed")[0] > 0
-    if not matching.roots and not has_mixed:
-        table = engine.view("identity", f"SELECT id, id AS node, claim AS element, kind FROM {ids}")
-        return Identity(table, tuple(kinds), rules, matches)
+    matches = f"SELECT m.claim, i.id, m.key, m.hub FROM ({matching.matches}) m JOIN {ids.table} i ON i.claim = m.vertex"
+    if not matching.roots and not ids.has_mixed:
+        table = engine.view("identity", f"SELECT id, claim, id AS node, claim AS element, kind FROM {ids.table}")
+        return Identity(table, ids, tuple(kinds), rules, matches)
 
     roots = matching.roots or f"({no_rows(vertex='BIGINT', root='BIGINT')})"
     rooted = engine.table(
         "rooted",
         "SELECT i.id, i.claim, i.kind, i.several, coalesce(r.root, CASE WHEN i.mixed THEN i.claim END) AS root\n"
-        f"FROM {ids} i LEFT JOIN {roots} r ON r.vertex = i.claim",
+        f"FROM {ids.table} i LEFT JOIN {roots} r ON r.vertex = i.claim",
     )
     holders = engine.table(
         "holders",
         f"SELECT root, id, claim FROM {rooted} WHERE root IS NOT NULL AND NOT several\nUNION ALL\n"
-        f"SELECT r.root, r.id, min(c._claim) FROM ({claims}) c JOIN {rooted} r ON r.id = c.id\n"
+        f"SELECT r.root, r.id, min(c._claim) FROM ({ids.claims}) c JOIN {rooted} r ON r.id = c.id\n"
         f"WHERE r.root IS NOT NULL AND r.several GROUP BY r.root, r.id, {slot_of('c._claim')}",
     )
     entity = by_slot("claim", {claims.slot: entities.index(claims.label) for claims in claimed.of_nodes})
     with_kinds = f"SELECT root, id, claim, {entity} AS kind FROM {holders}"
-    if has_mixed or any(len({claimed.slots[member.slot].label for member in key.members}) > 1 for key in rules.keys):
+    keyed = ({claimed.slots[member.slot].label for member in key.members} for key in rules.keys)
+    if ids.has_mixed or any(len(labels) > 1 for labels in keyed):
         with_kinds = _with_mixed_kinds(claimed, rules, with_kinds, kinds, findings)
     named = engine.table("named", _naming(claimed.of_nodes, rules, _with_leads(rules, with_kinds, matches), kinds))
     table = engine.table(
         "identity",
-        "SELECT r.id, coalesce(n.node, r.id) AS node, coalesce(n.element, r.claim) AS element,\n"
+        "SELECT r.id, r.claim, coalesce(n.node, r.id) AS node, coalesce(n.element, r.claim) AS element,\n"
         f"  coalesce(n.kind, r.kind) AS kind\nFROM {rooted} r LEFT JOIN {named} n ON n.root = r.root",
     )
     engine.drop(rooted, named, roots)
-    return Identity(
-        table, tuple(kinds), rules, matches, holders if matching.roots else None, (ids, holders, *matching.steps)
-    )
+    steps = (ids.table, holders, *matching.steps)
+    return Identity(table, ids, tuple(kinds), rules, matches, holders if matching.roots else None, steps)
 
 
 def _with_mixed_kinds(claimed: Claimed, rules: Rules, holders: str, kinds: list[Kind], findings: Findings) -> str:

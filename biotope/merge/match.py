@@ -11,12 +11,13 @@ from dataclasses import dataclass
 
 from biotope.errors import Findings
 from biotope.mapping.values import ClaimedProperty, Claims
-from biotope.merge.claimed import Claimed, no_rows
+from biotope.merge.claimed import Claimed, no_rows, slot_of
 from biotope.merge.components import components, relabelled
+from biotope.merge.ids import Ids
 from biotope.merge.keys import check_key_types
 from biotope.merge.rules import Rules
 from biotope.merge.schema import Key, KeyMember
-from biotope.sql import literal, union_all
+from biotope.sql import literal, one_of, union_all
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,15 @@ class Matching:
     steps: tuple[str, ...]  # the tables that the query reads
 
 
-def match(claimed: Claimed, ids: str, rules: Rules) -> Matching:
+def match(claimed: Claimed, ids: Ids, rules: Rules) -> Matching:
     """Apply the keys until nothing changes. A key with a reference waits for the keys of the class it points at."""
     engine, faults = claimed.engine, Findings()
-    matchers = [_Matcher(claimed, ids, number, key) for number, key in enumerate(rules.keys)]
+    keyed = [[claimed.slots[member.slot].label for member in key.members] for key in rules.keys]
+    family = _families(rules, keyed, {claims.label for claims in claimed.of_nodes})
+    matchers = [_Matcher(claimed, ids, family, number, key) for number, key in enumerate(rules.keys)]
     for matcher in matchers:
         check_key_types(matcher.key.name, matcher.key.places[0], matcher.columns, faults)
     faults.stop_on_errors()
-    family = _families(rules, [matcher.entities for matcher in matchers], {c.label for c in claimed.of_nodes})
 
     def waits_for(matcher: _Matcher, others: Sequence[_Matcher]) -> bool:
         changing = {family[other.entities[0]] for other in others}
@@ -73,8 +75,8 @@ def _families(rules: Rules, keyed: Sequence[Sequence[str]], entities: set[str]) 
 class _Matcher:
     """One key. `values` has each claim's key value; `matches` has those that another id shares."""
 
-    def __init__(self, claimed: Claimed, ids: str, number: int, key: Key) -> None:
-        self.claimed, self.ids, self.number, self.key = claimed, ids, number, key
+    def __init__(self, claimed: Claimed, ids: Ids, family: dict[str, str], number: int, key: Key) -> None:
+        self.claimed, self.ids, self.family, self.number, self.key = claimed, ids, family, number, key
         self.values, self.matches = f"key_{number}_values", f"key_{number}_matches"
         self.members = [(member, claimed.slots[member.slot]) for member in key.members]
         self.entities = [claims.label for _, claims in self.members]
@@ -88,7 +90,7 @@ class _Matcher:
     def run(self, roots: str | None) -> str:
         engine = self.claimed.engine
         if not self._has_values:
-            engine.table(self.values, self._values())
+            self._read_values()
             self._has_values = True
         compared = [name for index, name in enumerate(self._names) if index not in self._references]
         rows, joins = [f"k.{name}" for name in ("claim", "vertex", "listed", *compared)], ""
@@ -107,25 +109,43 @@ class _Matcher:
             f") USING ({listed})",
         )
 
-    def _values(self) -> str:
+    def _read_values(self) -> None:
         """A reference is its target's vertex, `t`, with an empty `v`; or, if the target is no node, -1 and its id."""
-        listed = ", ".join(self._names)
-        parts = [self._select(member, claims) for member, claims in self.members if all(member.properties)]
+        engine, listed = self.claimed.engine, ", ".join(self._names)
         complete = " AND ".join(f"{name} IS NOT NULL" for name in self._names)
-        distinct = (
-            f"SELECT id, min(_claim) AS claim, bool_or(listed) AS listed, {listed}\n"
-            f"FROM ({union_all(parts + self._united() or [self._select(*self.members[0])])})\n"
-            f"WHERE {complete} GROUP BY id, {listed}"
-        )
-        columns, joins = ["k.claim", "i.claim AS vertex", "k.listed"], f"JOIN {self.ids} i ON i.id = k.id"
+        whole = [(member, claims) for member, claims in self.members if all(member.properties)]
+        parts = [
+            f"SELECT _claim AS claim, _claim AS vertex, listed, {listed}"
+            f" FROM ({self._select(member, claims)}) WHERE {complete}"
+            for member, claims in whole
+            if self.ids.are_first(claims)
+        ]
+        repeating = [self._select(member, claims) for member, claims in whole if not self.ids.are_first(claims)]
+        repeating += self._united()
+        if repeating or not parts:
+            parts.append(
+                f"SELECT k.claim, i.claim AS vertex, listed, {listed} FROM (\n"
+                f"  SELECT id, min(_claim) AS claim, bool_or(listed) AS listed, {listed}\n"
+                f"  FROM ({union_all(repeating or [self._select(*self.members[0])])})\n"
+                f"  WHERE {complete} GROUP BY id, {slot_of('_claim')}, {listed}\n"
+                f") k JOIN {self.ids.table} i ON i.id = k.id"
+            )
+        columns, joins = ["k.claim", "k.vertex", "k.listed"], ""
         for index, name in enumerate(self._names):
             if index in self._references:
-                joins += f" LEFT JOIN {self.ids} t{index} ON t{index}.id = k.{name}"
+                joins += f" LEFT JOIN ({self._targets(index)}) t{index} ON t{index}.id = k.{name}"
                 columns.append(f"CASE WHEN t{index}.id IS NULL THEN k.{name} ELSE '' END AS {name}")
                 columns.append(f"coalesce(t{index}.claim, -1) AS t{index}")
             else:
                 columns.append(f"k.{name}")
-        return f"SELECT {', '.join(columns)}\nFROM ({distinct}) k {joins}"
+        define = engine.table if joins or repeating else engine.view
+        define(self.values, f"SELECT {', '.join(columns)}\nFROM ({union_all(parts)}) k{joins}")
+
+    def _targets(self, index: int) -> str:
+        """The ids that a reference can point at, or that can merge with one of those."""
+        families = {self.family.get(found.entity) for found in self.columns[index] if found.entity}
+        kinds = (number for number, entity in enumerate(self.ids.entities) if self.family.get(entity) in families)
+        return f"SELECT id, claim FROM {self.ids.table} WHERE {one_of('kind', kinds)}"
 
     def _united(self) -> list[str]:
         """A source that spreads a key's fields over several slots has each id's first values united."""

@@ -44,17 +44,14 @@ def merge_nodes(claimed: Claimed, identity: Identity, label: str, labels: Labels
     slots = [claims for claims in claimed.of_nodes if claims.label in entities]
     reserved = ("id", SAME_AS) if label in labels.keyed else ("id",)
     settled = unite(claimed, label, slots, rules.priorities, reserved, judge.findings)
-    own = f"(SELECT id, element FROM {identity.table} WHERE {identity.labelled(label)})"
     outcome = None
     if settled:
         giving = [claims for claims in slots if claims.properties]
-        rows = engine.table(f"{label}_rows", _rows(claim_rows(claimed, giving, "id", settled), settled, own, identity))
+        define = engine.view if _stand_alone(identity, giving) else engine.table
+        rows = define(f"{label}_rows", _rows(claimed, identity, label, giving, settled))
         contest = Contest(label, slots, dict(enumerate(settled)), rows, _elements(identity, label))
         outcome = resolve(engine, contest)
-        members = (
-            f"SELECT element AS _element, _claim FROM ({claim_rows(claimed, slots, 'id', ())}) JOIN {own} USING (id)"
-        )
-        judge.check(contest, outcome, members, "node")
+        judge.check(contest, outcome, _rows(claimed, identity, label, slots, ()), "node")
         engine.drop(*([] if outcome.reads_rows else [rows]))
     properties = [found for found in settled if not found.reference]
     same_as = None
@@ -108,13 +105,26 @@ def _elements(identity: Identity, label: str) -> str:
     )
 
 
-def _rows(claims: str, properties: Sequence[Property], own: str, identity: Identity) -> str:
+def _stand_alone(identity: Identity, slots: Sequence[Claims]) -> bool:
+    """Whether each of these claims is the first of a node that has one id and one entity."""
+    return not identity.holders and not identity.ids.has_mixed and all(map(identity.ids.are_first, slots))
+
+
+def _rows(
+    claimed: Claimed, identity: Identity, label: str, slots: Sequence[Claims], properties: Sequence[Property]
+) -> str:
     """The claims on the label's nodes. A reference becomes its target's id, so that merged targets are equal."""
-    columns, joins = ["i.element AS _element", "c._claim", "c._file", "c._row"], ""
+    columns, joins = ["c._claim AS _element", "c._claim", "c._file", "c._row"], ""
+    if not _stand_alone(identity, slots):
+        same = "i.claim = c._claim" if all(map(identity.ids.are_first, slots)) else "i.id = c.id"
+        columns[0] = "i.element AS _element"
+        joins = f" JOIN (SELECT * FROM {identity.table} WHERE {identity.labelled(label)}) i ON {same}"
     for n, found in enumerate(properties):
         if found.reference and identity.holders:
-            joins += f"\nLEFT JOIN {identity.table} t{n} ON t{n}.id = c.v{n}"
+            entities = {given.entity for claims in slots if (given := claims.property(found.name)) and given.entity}
+            fits = " OR ".join(identity.is_a("kind", entity) for entity in sorted(entities)) or "FALSE"
+            joins += f"\nLEFT JOIN (SELECT id, node FROM {identity.table} WHERE {fits}) t{n} ON t{n}.id = c.v{n}"
             columns.append(f"coalesce(t{n}.node, c.v{n}) AS v{n}")
         else:
             columns.append(f"c.v{n}")
-    return f"SELECT {', '.join(columns)}\nFROM ({claims}) c JOIN {own} i ON i.id = c.id{joins}"
+    return f"SELECT {', '.join(columns)}\nFROM ({claim_rows(claimed, slots, 'id', properties)}) c{joins}"
