@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import networkx as nx
@@ -87,6 +87,18 @@ def aligned(rules, a, b):
     )
 
 
+def records(rules, claims, name, fields):
+    """What a key compares: each claim and, where a source spreads the fields over slots, each id's first values."""
+    found = [claim for claim in claims if name in lineage(rules, claim.label) and claim.values.keys() & fields]
+    spreading = {claim.source for claim in found if not claim.values.keys() >= set(fields)}
+    united = {}
+    for claim in found:
+        if claim.source in spreading:
+            values = united.setdefault((claim.source, claim.ends), replace(claim, values={})).values
+            values |= {prop: value for prop, value in claim.values.items() if values.get(prop) is None}
+    return found + list(united.values())
+
+
 def identities(rules, claims):
     """The sets of ids that are one node each."""
     graph = nx.Graph()
@@ -98,19 +110,18 @@ def identities(rules, claims):
         both_nodes = prop in rules.references and one in graph and other in graph
         return nx.has_path(graph, one, other) if both_nodes else str(one) == str(other)
 
-    def match(a, b):
-        keys = rules.keys.get(a.source, []) + rules.keys.get(b.source, [])
-        shared = lineage(rules, a.label) & lineage(rules, b.label)
-        by_key = any(
-            name in shared and all(equal(prop, a.values.get(prop), b.values.get(prop)) for prop in fields)
-            for name, fields in keys
-        )
-        return by_key or aligned(rules, a, b) or aligned(rules, b, a)
+    def links():
+        for name, fields in {(name, tuple(fields)) for keys in rules.keys.values() for name, fields in keys}:
+            for a, b in combinations(records(rules, claims, name, fields), 2):
+                listed = (name, list(fields)) in rules.keys.get(a.source, []) + rules.keys.get(b.source, [])
+                if listed and all(equal(prop, a.values.get(prop), b.values.get(prop)) for prop in fields):
+                    yield a.ends[0], b.ends[0]
 
+    graph.add_edges_from((a.ends[0], b.ends[0]) for a in claims for b in claims if aligned(rules, a, b))
     known = None
     while known != graph.number_of_edges():
         known = graph.number_of_edges()
-        graph.add_edges_from([(a.ends[0], b.ends[0]) for a, b in combinations(claims, 2) if match(a, b)])
+        graph.add_edges_from(list(links()))
     return list(nx.connected_components(graph))
 
 

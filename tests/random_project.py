@@ -73,8 +73,11 @@ class RandomProject:
         return ["--orphans", self.rules.orphans, "--on-conflict", self.rules.on_conflict]
 
     def reordered(self, seed):
-        """The same project with its mapping files in another order."""
-        return replace(self, mappings=random.Random(seed).sample(self.mappings, len(self.mappings)))
+        """The same project with its sources in another order. The files of one source keep theirs."""
+        sources = list(dict.fromkeys(mapping.source for mapping in self.mappings))
+        order = random.Random(seed).sample(sources, len(sources))
+        order = order[::-1] if order == sources else order
+        return replace(self, mappings=sorted(self.mappings, key=lambda mapping: order.index(mapping.source)))
 
     def claims(self):
         return [

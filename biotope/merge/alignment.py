@@ -10,6 +10,7 @@ from biotope.errors import BiotopeError, Findings, nearest
 from biotope.mapping.bind import BoundSlot, Mappings
 from biotope.mapping.model import Entity, Part
 from biotope.mapping.values import ClaimedProperty
+from biotope.merge.folder import readable
 from biotope.merge.keys import check_key_types, property_named
 from biotope.merge.schema import Key, KeyMember
 from biotope.project import Project
@@ -41,7 +42,7 @@ class AlignmentFile(Part):
 
 
 def read_alignment(project: Project, path: Path, mappings: Mappings, findings: Findings) -> list[Key]:
-    document = read_yaml(project.permit(path), project.shown(path))
+    document = read_yaml(readable(project, path), project.shown(path))
     keys = []
     for index, entry in enumerate((document.parse(AlignmentFile, findings) or AlignmentFile()).equivalences):
         place, sides = document.place("equivalences", index), []
@@ -53,6 +54,8 @@ def read_alignment(project: Project, path: Path, mappings: Mappings, findings: F
                 sides += _side(document, index, entry, side, mappings)
         if len(sides) == 2:
             (a, on_a), (b, on_b) = sides
+            if a is b and on_a is on_b:
+                findings.error("both sides are the same. To merge the records of one source, give it a key.", place)
             name = (
                 f"{a.slot.mapping.stem}.{a.slot.label}.{on_a.name} = {b.slot.mapping.stem}.{b.slot.label}.{on_b.name}"
             )
@@ -71,6 +74,8 @@ def _side(
     # biotope 0.8 wrote stems as Python identifiers.
     alike = [m for m in mappings.files if _identifier(side.mapping) in map(_identifier, (m.stem, m.path.stem))]
     mapping = stems.get(side.mapping) or (alike[0] if len(alike) == 1 else None)
+    if not mapping and not mappings.complete:
+        return []
     if not mapping:
         place = document.place("equivalences", index, name, "mapping")
         raise BiotopeError(f"no mapping '{side.mapping}'. {nearest(side.mapping, stems)}", place)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from biotope.errors import Findings, Place, nearest
 from biotope.mapping.bind import BoundSlot, Mappings
 from biotope.mapping.values import ClaimedProperty
 from biotope.merge.classes import Class, Model, fold
-from biotope.merge.properties import Entry, read_entries
+from biotope.merge.folder import DEFINITIONS_FILE, Schemas
+from biotope.merge.properties import Entry, mend, read_entries
 from biotope.merge.schema import Key, KeyMember
 from biotope.project import Project
-
-KEYS_FILE, DEFINITIONS_FILE = "_keys.properties", "_keyDefs.properties"
 
 
 @dataclass
@@ -22,38 +21,43 @@ class _Listed:
 
     definition: Entry
     of_class: Class
-    sources: set[str] = field(default_factory=set)
-    places: list[Place] = field(default_factory=list)
+    sources: dict[str, Place] = field(default_factory=dict)  # each with the line on which it lists the key
 
 
 def read_keys(
-    project: Project, model: Model, mappings: Mappings, types: Mapping[str, str], findings: Findings
+    project: Project, files: Schemas, model: Model, mappings: Mappings, types: Mapping[str, str], findings: Findings
 ) -> list[Key]:
     """`types` has every known source, with the type whose keys file serves if it has none of its own."""
-    files = {path.name.removesuffix(KEYS_FILE): path for path in sorted(project.schemas.glob(f"*{KEYS_FILE}"))}
-    central = {
-        (fold(entry.of_class), entry.part): entry
-        for path in sorted(project.schemas.glob(f"*{DEFINITIONS_FILE}"))
-        for entry in read_entries(project, path, findings)
-    }
+    central = _central(project, files, findings)
     listed: dict[tuple[str, frozenset[str]], _Listed] = {}
-    for name, path in files.items():
-        users = {source for source, kind in types.items() if name == (source if source in files else kind)}
-        if not users and mappings.complete and name not in types.values():
+    for name, path in files.keys.items():
+        users = {source for source, kind in types.items() if name == (source if source in files.keys else kind)}
+        if not users and model.complete and name not in types.values():
             findings.warn(
                 f"no source is called '{name}', so these keys are unused. {nearest(name, types)}",
                 Place(project.shown(path)),
             )
+        if not users and name == "class":
+            continue  # class_keys.properties configures InterMine's web application, in another syntax
         for entry in read_entries(project, path, findings):
-            of_class = _class_of(entry, model, findings)
-            for definition in _definitions(entry, central, findings) if of_class else ():
-                if of_class and _has_fields(definition, of_class, model, mappings, findings):
+            if not (of_class := _class_of(entry, model, findings)):
+                continue
+            for definition in _definitions(entry, central, findings):
+                if _has_fields(definition, of_class, model, findings):
                     identity = of_class.label, frozenset(map(fold, definition.items))
                     key = listed.setdefault(identity, _Listed(definition, of_class))
-                    key.sources |= users
-                    key.places += [entry.place] if users else []
+                    key.sources |= dict.fromkeys(sorted(users), entry.place)
     bound = (_bind(key, model, mappings, findings) for key in listed.values())
     return [key for key in bound if key]
+
+
+def _central(project: Project, files: Schemas, findings: Findings) -> dict[tuple[str, str], Entry]:
+    central: dict[tuple[str, str], Entry] = {}
+    for entry in (entry for path in files.definitions for entry in read_entries(project, path, findings)):
+        first = central.setdefault((fold(entry.of_class), entry.part), entry)
+        if set(map(fold, first.items)) != set(map(fold, entry.items)):
+            findings.error(f"{entry.name} is also defined at {first.place}, with other fields. Keep one.", entry.place)
+    return central
 
 
 def check_key_types(name: str, place: Place, columns: list[list[ClaimedProperty]], findings: Findings) -> None:
@@ -72,10 +76,10 @@ def check_key_types(name: str, place: Place, columns: list[list[ClaimedProperty]
 
 def _class_of(entry: Entry, model: Model, findings: Findings) -> Class | None:
     found = model.get(entry.of_class)
-    if not found:
+    if not found and model.complete:
         hint = nearest(entry.of_class, model.names)
         findings.warn(f"unknown class '{entry.of_class}', so the key is ignored. {hint}", entry.place)
-    elif found.is_relation:
+    elif found and found.is_relation:
         findings.error(f"'{entry.of_class}' is a relation. Its key is `key: [...]` in the mapping.", entry.place)
         return None
     return found
@@ -88,21 +92,26 @@ def _definitions(entry: Entry, central: Mapping[tuple[str, str], Entry], finding
     defined = {name: found for (of_class, name), found in central.items() if of_class == fold(entry.of_class)}
     for name in entry.items:
         if name not in defined:
-            hint = nearest(name, defined) if defined else f"To define a key here, write `{entry.name}.key = {name}`."
+            hint = mend(name, defined) if defined else f"To define a key here, write `{entry.name}.key = {name}`."
             findings.error(f"no *{DEFINITIONS_FILE} defines {entry.name}.{name}. {hint}", entry.place)
     return [defined[name] for name in entry.items if name in defined]
 
 
-def _has_fields(key: Entry, of_class: Class, model: Model, mappings: Mappings, findings: Findings) -> bool:
-    known, faults = model.fields(of_class), [] if key.items else ["the key names no field."]
+def _has_fields(key: Entry, of_class: Class, model: Model, findings: Findings) -> bool:
+    mapped = [found for found in model.classes.values() if found.is_mapped]
+    is_unused = mapped and not any(model.is_a(found.label, of_class) for found in mapped)
+    if is_unused and model.complete and not of_class.is_modelled:
+        findings.warn(f"no mapping has a {of_class.label} or a subclass of it, so {key.name} is ignored.", key.place)
+        return False
+    faults = [] if key.items else ["the key names no field."]
     for name in key.items:
         named = model.get(name)
         if model.is_collection(of_class, name):
             faults.append(f"'{name}' is a collection, which cannot be part of a key.")
-        elif fold(name) not in known and named and named.is_relation:
+        elif model.lacks(of_class, name) and named and named.is_relation:
             faults.append(f"'{name}' is a relation, which cannot be part of a key. A property with `entity:` can.")
-        elif fold(name) not in known and mappings.complete:
-            faults.append(f"{key.of_class} has no field '{name}'. {nearest(name, known.values())}")
+        elif model.lacks(of_class, name):
+            faults.append(f"{key.of_class} has no field '{name}'. {mend(name, model.fields(of_class).values())}")
     for fault in faults:
         findings.error(f"{key.name}: {fault}", key.place)
     return not faults
@@ -121,9 +130,24 @@ def _bind(key: _Listed, model: Model, mappings: Mappings, findings: Findings) ->
         for bound, properties in zip(slots, held, strict=True)
         if any(properties)
     )
+    _warn_if_idle(key, fields, model, mappings, findings)
     if not all(columns) or not any(member.lists_key for member in members):
         return None
-    return Key(key.definition.name, fields, members, tuple(key.places))
+    return Key(key.definition.name, fields, members, tuple(dict.fromkeys(key.sources.values())))
+
+
+def _warn_if_idle(key: _Listed, fields: Sequence[str], model: Model, mappings: Mappings, findings: Findings) -> None:
+    """Warn of a source that lists the key and maps its class, but not all its fields."""
+    slots = [slot for slot in mappings.slots if not slot.content.is_stub and model.is_a(slot.label, key.of_class)]
+    for source, place in key.sources.items():
+        own = [slot for slot in slots if slot.mapping.source == source]
+        mapped = {fold(name) for slot in own for name in slot.content.properties}
+        if own and model.complete and (absent := [name for name in fields if fold(name) not in mapped]):
+            findings.warn(
+                f"{key.definition.name} matches nothing for {source}, whose {own[0].label} has no property"
+                f" '{absent[0]}'. Map it at {own[0].place()}, or remove the key.",
+                place,
+            )
 
 
 def property_named(bound: BoundSlot, name: str) -> ClaimedProperty | None:

@@ -97,8 +97,9 @@ def _choose_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> 
 
 def _check_properties(entities: Sequence[Slot], model: Model, labels: Labels, findings: Findings) -> None:
     edges = {label.lower(): (label, "") for label in labels.relations + labels.entities}
+    together = [{part.label for part in model.united(found)} for found in model.classes.values() if found.is_mapped]
     for slot in entities:
-        related = [other for other in entities if other.label in [found.label for found in model.lineage(slot.label)]]
+        related = [other for other in entities if any({slot.label, other.label} <= each for each in together)]
         for name, wanted in slot.content.properties.items():
             place, label = slot.place("properties", name), reference_label(slot.label, name)
             for other in related:

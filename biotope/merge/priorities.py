@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import combinations
+from pathlib import Path
 
 from biotope.errors import Findings, nearest
-from biotope.merge.classes import Class, Model, class_name, fold
-from biotope.merge.properties import Entry, read_entries
+from biotope.merge.classes import Class, Model, fold
+from biotope.merge.properties import Entry, mend, read_entries
 from biotope.merge.schema import WILDCARD, Ranking
 from biotope.project import Project
-
-PRIORITIES_FILE = "_priorities.properties"
 
 
 @dataclass
@@ -24,21 +23,21 @@ class Priorities:
 
     def ranking(self, label: str, name: str = "") -> Ranking | None:
         """The entry that holds for a field, or for the class as a whole."""
-        return next(iter(self.rankings(label, name)), None)
-
-    def rankings(self, label: str, name: str) -> list[Ranking]:
-        """The entry, if any, of the class and of each ancestor."""
         tables = (self.entries[found] for found in self.model.lineage(label) if found in self.entries)
-        return [ranking for table in tables if (ranking := table.get(fold(name)) or table.get(""))]
+        return next(filter(None, (table.get(fold(name)) or table.get("") for table in tables)), None)
 
 
-def read_priorities(project: Project, model: Model, sources: Collection[str], findings: Findings) -> Priorities:
+def read_priorities(
+    project: Project, files: Iterable[Path], model: Model, sources: Collection[str], findings: Findings
+) -> Priorities:
     priorities = Priorities(model)
-    for path in sorted(project.schemas.glob(f"*{PRIORITIES_FILE}")):
+    for path in files:
         priorities.file = priorities.file or project.shown(path)
         for entry in read_entries(project, path, findings):
-            _check_sources(entry, sources, findings)
-            if of_class := _class_of(entry, model, findings):
+            # With a file unread, its classes and its sources would all be reported as unknown.
+            unknown = findings if model.complete else Findings()
+            _check_sources(entry, sources, unknown)
+            if of_class := _class_of(entry, model, unknown):
                 ranking = Ranking(entry.name, entry.items, entry.place)
                 first = priorities.entries.setdefault(of_class, {}).setdefault(fold(entry.part), ranking)
                 if first.sources != ranking.sources:
@@ -52,8 +51,7 @@ def _check_sources(entry: Entry, sources: Collection[str], findings: Findings) -
         findings.error(f"{entry.name} lists no source.", entry.place)
     for source, times in Counter(entry.items).items():
         if source != WILDCARD and source not in sources:
-            hint = "Separate sources with commas." if len(source.split()) > 1 else nearest(source, sources)
-            findings.error(f"{entry.name}: unknown source '{source}'. {hint}", entry.place)
+            findings.error(f"{entry.name}: unknown source '{source}'. {mend(source, sources)}", entry.place)
         elif times > 1:
             findings.error(f"{entry.name} lists '{source}' twice. Keep one.", entry.place)
 
@@ -62,8 +60,8 @@ def _class_of(entry: Entry, model: Model, findings: Findings) -> Class | None:
     found = model.get(entry.of_class)
     if not found:
         findings.error(f"unknown class '{entry.of_class}'. {nearest(entry.of_class, model.names)}", entry.place)
-    elif entry.part and fold(entry.part) not in (known := model.fields(found)):
-        hint = nearest(entry.part, known.values())
+    elif entry.part and model.lacks(found, entry.part):
+        hint = nearest(entry.part, model.fields(found).values())
         findings.error(f"{entry.name}: {entry.of_class} has no field '{entry.part}'. {hint}", entry.place)
     elif entry.part and model.is_collection(found, entry.part):
         findings.error(f"{entry.name} is a collection, whose members unite and are not ranked.", entry.place)
@@ -73,16 +71,20 @@ def _class_of(entry: Entry, model: Model, findings: Findings) -> Class | None:
 
 
 def _check_inheritance(priorities: Priorities, findings: Findings) -> None:
-    """No class may get two different rankings for one field from itself and its ancestors."""
+    """A class may not rank a field otherwise than its ancestor; nor may two ancestors of a mapped class differ."""
+    model = priorities.model
     reported: set[frozenset[Ranking]] = set()
-    for of_class in priorities.model.classes.values():
-        tables = [priorities.entries.get(found, {}) for found in priorities.model.lineage(of_class.label)]
-        for name in dict.fromkeys(name for table in tables for name in table):
-            for near, far in combinations(priorities.rankings(of_class.label, name), 2):
-                if near.sources != far.sources and frozenset((near, far)) not in reported:
+    for of_class in model.classes.values():
+        tables = [priorities.entries[found] for found in model.lineage(of_class.label) if found in priorities.entries]
+        own = priorities.entries.get(of_class, {})
+        pairs = list(combinations(tables, 2)) if of_class.is_mapped else [(own, table) for table in tables]
+        for one, other in pairs:
+            for name in {**one, **other}:
+                near, far = one.get(name) or one.get(""), other.get(name) or other.get("")
+                if near and far and near.sources != far.sources and frozenset((near, far)) not in reported:
                     reported.add(frozenset((near, far)))
                     findings.error(
-                        f"`{near}` and `{far}` ({far.place}) both hold for {class_name(of_class.label)}, and rank"
+                        f"`{near}` and `{far}` ({far.place}) both hold for {of_class.name}, and rank"
                         f" {'one field' if name else 'its fields'} differently. Give them one order, or remove one.",
                         near.place,
                     )

@@ -9,6 +9,7 @@ from xml.sax.handler import ContentHandler
 from xml.sax.xmlreader import AttributesImpl, Locator
 
 from biotope.errors import BiotopeError, Place
+from biotope.merge.folder import readable
 from biotope.project import Project
 
 
@@ -39,7 +40,7 @@ class _Builder(ContentHandler):
         self.locator = locator
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:
-        element = Element(name, dict(attrs.items()), self.place)
+        element = Element(name, {key: value.strip() for key, value in attrs.items()}, self.place)
         self.open[-1].children.append(element)
         self.open.append(element)
 
@@ -52,7 +53,7 @@ def read_xml(project: Project, path: Path) -> Element:
 
     builder = _Builder(project.shown(path))
     try:
-        sax.parseString(project.permit(path).read_bytes(), builder)
+        sax.parseString(readable(project, path).read_bytes(), builder)
     except SAXParseException as error:
         raise BiotopeError(
             f"not valid XML: {error.getMessage()}.", Place(builder.file, error.getLineNumber())

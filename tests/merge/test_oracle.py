@@ -43,4 +43,4 @@ def test_the_order_of_sources_never_changes_which_records_merge(project, seed):
         project.build(*ordered.arguments)
         return {frozenset([id_, *properties.get("same_as", ())]) for id_, (_, properties) in project.nodes().items()}
 
-    assert clusters(made) == clusters(replace(made, mappings=made.mappings[::-1]))
+    assert clusters(made) == clusters(made.reordered(seed))
