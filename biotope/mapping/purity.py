@@ -9,6 +9,7 @@ from sqlglot import Dialect, TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from biotope.errors import BiotopeError, nearest
+from biotope.mapping.growth import limit_growth
 
 MAX_LENGTH = 100_000
 
@@ -75,4 +76,18 @@ def parse_expression(text: str) -> exp.Expr:
         if is_word and following.token_type == TokenType.L_PAREN and name not in FUNCTIONS and not is_syntax:
             hint = nearest(name, FUNCTIONS)
             raise BiotopeError(f"the function '{token.text}' is not allowed. {hint if 'mean' in hint else _RULE}")
+    _check_calls(trees[0])
+    try:
+        limit_growth(trees[0])
+    except RecursionError as error:
+        raise BiotopeError("the expression is nested too deeply. Simplify it.") from error
     return trees[0]
+
+
+def _check_calls(tree: exp.Expr) -> None:
+    """Arguments go between the brackets and by position, which is where `limit_growth` looks for them."""
+    for node in tree.walk():
+        if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
+            raise BiotopeError("a function cannot follow a dot. Write lower(x), not x.lower().")
+        if isinstance(node, exp.PropertyEQ | exp.Kwarg) and not isinstance(node.parent, exp.Struct):
+            raise BiotopeError("give a function's arguments in their order, without names.")
