@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer, ComposerError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 40
 MAX_VALUES = 200_000  # after aliases are expanded
+MAX_TEXT = 10_000_000  # characters, likewise
 
 Model = TypeVar("Model", bound="BaseModel")
 KeyPath = tuple[str | int, ...]
@@ -56,20 +58,28 @@ class Document:
 
 def read_yaml(path: Path, shown: str) -> Document:
     """Read `path`, which messages call `shown`."""
+    if not path.is_file():  # a folder, a dangling link, or a pipe, on which a read would wait for ever
+        raise BiotopeError("this is not a readable file. Remove or rename it.", Place(shown))
     if path.stat().st_size > MAX_BYTES:
         raise BiotopeError(f"the file is larger than the limit of {MAX_BYTES:,} bytes. Split it.", Place(shown))
     content = path.read_bytes()
     try:
-        _check_depth(content, shown)
         yaml = YAML(typ="safe", pure=True)
+        yaml.Composer = _BoundedComposer
         root = yaml.compose(content)
         reader = _Reader(yaml, shown)
         data = None if root is None else reader.value(root, ())
+    except _OverLimit as error:
+        raise BiotopeError(str(error.problem), Place(shown, error.problem_mark.line + 1)) from error
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))
+        if "'\\t'" in cause:
+            cause = "a tab is used to indent. Use spaces."
+        elif mark and "\xa0".encode() in b"".join(content.splitlines()[max(0, mark.line - 1) : mark.line + 1]):
+            cause += ". This line or the one above has a no-break space. Type a plain one."
         raise BiotopeError(f"not valid YAML: {cause}", Place(shown, mark.line + 1 if mark else None)) from error
-    except (YAMLError, AssertionError) as error:  # ruamel asserts on an unknown %YAML version
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:  # an unknown %YAML version or \U escape
         cause = str(error).splitlines()[0]
         raise BiotopeError(f"not readable as YAML: {cause}. Save the file as UTF-8.", Place(shown)) from error
     reader.findings.stop_on_errors()
@@ -84,15 +94,31 @@ def yaml_text(data: object) -> str:
     return stream.getvalue()
 
 
-def _check_depth(content: bytes, shown: str) -> None:
-    """Refuse deep nesting from the event stream, before the recursive parser sees it."""
-    depth = 0
-    for event in YAML(typ="safe", pure=True).parse(content):
-        depth += isinstance(event, events.CollectionStartEvent) - isinstance(event, events.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise BiotopeError(
-                f"nested deeper than the limit of {MAX_DEPTH} levels.", Place(shown, event.start_mark.line + 1)
-            )
+class _OverLimit(ComposerError):
+    pass
+
+
+class _BoundedComposer(Composer):
+    """Stops at the first node past a limit, without reading the rest."""
+
+    level = nodes = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.level, self.nodes, self.warn_double_anchors = self.level + 1, self.nodes + 1, False
+        if self.level > MAX_DEPTH + 1 or self.nodes > MAX_VALUES:
+            problem = f"the file passes the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels of nesting."
+            raise _OverLimit(problem=problem, problem_mark=self.parser.peek_event().start_mark)
+        node = super().compose_node(parent, index)
+        self.level -= 1
+        return node
+
+    def compose_scalar_node(self, anchor: Any) -> Any:
+        node = super().compose_scalar_node(anchor)
+        try:  # JSON, which is also YAML, escapes one emoji as two halves
+            node.value = node.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError:
+            raise ComposerError(problem="a \\u escape is half a character.", problem_mark=node.start_mark) from None
+        return node
 
 
 class _Reader:
@@ -100,7 +126,7 @@ class _Reader:
         self.yaml, self.file = yaml, file
         self.lines: dict[KeyPath, int] = {}
         self.findings = Findings()
-        self.values = 0
+        self.values = self.characters = 0
 
     def value(self, node: Node, at: KeyPath) -> Any:
         self.count(node, len(at))
@@ -109,9 +135,13 @@ class _Reader:
         if isinstance(node, SequenceNode):
             return [self.child(item, item, (*at, index)) for index, item in enumerate(node.value)]
         try:
-            return self.yaml.constructor.construct_object(node)
-        except (ValueError, KeyError, IndexError) as error:
-            raise BiotopeError(f"cannot read '{node.value}': {error}. Put it in quotes.", self.place(node)) from error
+            value = self.yaml.constructor.construct_object(node, deep=True)
+            str(value)  # Python cannot write an integer of thousands of digits
+        except (ValueError, LookupError, TypeError, ArithmeticError) as error:
+            raise BiotopeError(
+                f"cannot read {node.value!r:.60}: {error}. Put it in quotes.", self.place(node)
+            ) from error
+        return value
 
     def child(self, start: Node, node: Node, at: KeyPath) -> Any:
         self.lines[at] = start.start_mark.line + 1
@@ -125,6 +155,7 @@ class _Reader:
             self.count(key, merges)
             if str(key.tag).endswith(":merge"):
                 for parent in item.value if isinstance(item, SequenceNode) else [item]:
+                    self.count(parent, merges)
                     if not isinstance(parent, MappingNode):
                         raise BiotopeError("'<<' takes a mapping, or a list of mappings.", self.place(key))
                     inherited = self.entries(parent, at, merges + 1) | inherited
@@ -142,9 +173,11 @@ class _Reader:
 
     def count(self, node: Node, depth: int) -> None:
         self.values += 1
-        if self.values > MAX_VALUES or depth > MAX_DEPTH:
+        self.characters += len(node.value) if isinstance(node.value, str) else 0
+        if self.values > MAX_VALUES or self.characters > MAX_TEXT or depth > MAX_DEPTH:
             raise BiotopeError(
-                f"with its aliases expanded, the file passes the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels.",
+                f"with its aliases expanded, the file passes the limit of {MAX_VALUES:,} values,"
+                f" {MAX_TEXT:,} characters or {MAX_DEPTH} levels.",
                 self.place(node),
             )
 
