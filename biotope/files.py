@@ -6,12 +6,14 @@ import ctypes
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _AT_FDCWD = -100
 _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
+_TEMPORARY, _IN_USE = "biotope-spill-", "files"
 
 
 @contextmanager
@@ -38,7 +40,7 @@ def write_text(path: Path, text: str) -> None:
 @contextmanager
 def replacing_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty folder to fill; it becomes `folder` if the block ends well. Hold the project's lock."""
-    draft, retired = folder.with_name(f".{folder.name}.new"), folder.with_name(f".{folder.name}.old")
+    draft, retired = folder.with_name(f".{folder.name}.new"), retired_folder(folder)
     if retired.is_dir() and not retired.is_symlink() and not folder.exists():
         retired.rename(folder)
     remove(draft)
@@ -54,6 +56,31 @@ def replacing_folder(folder: Path) -> Iterator[Path]:
             remove(retired)
     finally:
         remove(draft)
+
+
+def retired_folder(folder: Path) -> Path:
+    """Where the old version waits during a swap in two steps. After a kill there, it becomes `folder` again."""
+    return folder.with_name(f".{folder.name}.old")
+
+
+@contextmanager
+def temporary_folder(parent: Path) -> Iterator[Path]:
+    """Yield a private folder in `parent`, which other processes may share. Those of killed processes are removed."""
+    from filelock import FileLock, Timeout
+
+    parent.mkdir(parents=True, exist_ok=True)
+    for other in parent.glob(f"{_TEMPORARY}*/{_IN_USE}"):
+        with suppress(Timeout, OSError):  # it is in use, or another user's
+            if not other.parent.is_symlink():
+                with FileLock(other.with_name("lock"), timeout=0):
+                    shutil.rmtree(other.parent)
+    folder = Path(tempfile.mkdtemp(prefix=_TEMPORARY, dir=parent))
+    try:
+        with FileLock(folder / "lock"):
+            (folder / _IN_USE).mkdir()  # only now, so that nobody takes a new folder for an abandoned one
+            yield folder / _IN_USE
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _exchange(a: Path, b: Path) -> bool:

@@ -70,6 +70,9 @@ class Project:
         """
         try:
             real = path.resolve()
+            f"{path}{real}".encode()
+        except UnicodeError as error:
+            raise BiotopeError(f"the name {str(path)!a} is not valid UTF-8. Rename it.", place) from error
         except (ValueError, RuntimeError) as error:  # a NUL in the name; a loop of links
             raise BiotopeError(f"{str(path)!r} is not a usable path: {error}", place) from error
         if not any(real.is_relative_to(folder) for folder in (self.root, *self.allowed)):

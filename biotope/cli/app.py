@@ -54,6 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         findings, code = error.findings, 2 if isinstance(error, UsageError) else 1
     except OSError as error:
         findings, code = [Finding(error.strerror or str(error), Place(str(error.filename or "")))], 1
+    except MemoryError:
+        findings, code = [Finding("out of memory. Close other programs, or give a lower --memory-limit.")], 1
     say_findings(findings)
     if "--json" in arguments:
         say_json({"findings": [finding_json(finding) for finding in findings]})

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 import biotope
 from biotope.errors import Finding
@@ -34,13 +34,19 @@ class Cache:
 
     @staticmethod
     def read(build_dir: Path) -> Cache:
+        """An empty one, unless this installation wrote the file as it is: it names files that a build will take."""
+        path = build_dir / CACHE
         try:
-            return TypeAdapter(Cache).validate_json((build_dir / CACHE).read_bytes())
-        except (OSError, ValidationError):
+            content = json.loads(path.read_bytes()) if path.is_file() else {}
+            is_own = content["seal"] == digest(json.dumps(content["cache"]))
+            return TypeAdapter(Cache).validate_python(content["cache"]) if is_own else Cache()
+        except (OSError, ValueError, LookupError, TypeError, RecursionError):
             return Cache()
 
     def write(self, build_dir: Path) -> None:
-        (build_dir / CACHE).write_text(json.dumps(asdict(self), indent=1), "utf-8")
+        content = asdict(self)
+        sealed = {"seal": digest(json.dumps(content)), "cache": content}
+        (build_dir / CACHE).write_text(json.dumps(sealed, indent=1), "utf-8")
 
 
 def digest(*parts: Any) -> str:

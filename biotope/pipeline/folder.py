@@ -10,25 +10,28 @@ from pathlib import Path
 from biotope.errors import BiotopeError
 from biotope.export.config import CONFIG
 from biotope.export.targets import OUTPUT
-from biotope.files import share
+from biotope.files import retired_folder, share
 from biotope.graph.catalog import CATALOG, Catalog
 from biotope.graph.graph import GRAPH, PREVIOUS
 from biotope.pipeline.cache import CACHE
-from biotope.project import Project
+from biotope.project import HIDDEN, Project
 
 REPORTS, SCRIPT = "reports", "create_knowledge_graph.py"
 CONFIG_DIR = Path(CONFIG).parent.name
 SCHEMA_CONFIG = f"{CONFIG_DIR}/schema_config.yaml"
 _OWN = (GRAPH, PREVIOUS, REPORTS, OUTPUT, CACHE, SCRIPT)
+_READ = (GRAPH, f"{GRAPH}/{CATALOG}", REPORTS, OUTPUT, CACHE, CONFIG_DIR, CONFIG)  # what a build takes from the last
 _SCRIPT = '''\
 """`biotope build` has written the graph already. This runs it again, for pipelines made for biotope 0.8."""
 
 import os
 import sys
 
+here = os.path.dirname(os.path.realpath(__file__))
+sys.path[:] = [folder for folder in sys.path if folder != here]  # other files in this folder are not code to run
+
 import biotope
 
-here = os.path.dirname(os.path.abspath(__file__))
 os.chdir(os.path.join(here, {root!r}))
 try:
     with biotope.build(".", out=here, {arguments}) as graph:
@@ -45,9 +48,16 @@ def check_folder(project: Project, build_dir: Path) -> None:
     if build_dir.is_file() or build_dir.is_mount():
         what = "a file" if build_dir.is_file() else "a mount point"
         raise BiotopeError(f"{build_dir} is {what}, which a build cannot replace. Choose another --out.")
-    project.permit(build_dir / CONFIG_DIR)
+    if build_dir == project.root / HIDDEN or build_dir.is_relative_to(project.root / HIDDEN / "tmp"):
+        raise BiotopeError(f"{build_dir} is biotope's own, so it cannot be the build folder. Choose another --out.")
+    for last in (build_dir, retired_folder(build_dir)):
+        for path in (last / name for name in _READ):
+            if path.is_symlink():
+                project.permit(path)
+    if (build_dir / CONFIG_DIR).is_file():
+        raise BiotopeError(f"{build_dir / CONFIG_DIR} is a file, where a build has a folder. Move it away.")
     is_a_build = any((build_dir / mark).is_file() for mark in (SCRIPT, CONFIG, f"{GRAPH}/{CATALOG}"))
-    if not is_a_build and (taken := [name for name in _OWN if (build_dir / name).exists()]):
+    if not is_a_build and (taken := [name for name in (*_OWN, SCHEMA_CONFIG) if (build_dir / name).exists()]):
         raise BiotopeError(
             f"{build_dir} is no earlier build, and its {taken[0]} would be replaced. Choose another --out."
         )
