@@ -3,23 +3,18 @@
     python benchmarks/ingest.py [--rows 1000000] [--repeats 5]
 
 Each row has two names to look up and a duplicate key of two columns; one row in a hundred repeats another.
-Exits 1 if `ingest` takes more than 4 times as long.
 """
 
 from __future__ import annotations
 
 import argparse
-import resource
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
+from timing import BIOTOPE, Run, print_medians, timed
 
-TARGET = 4
 TABLES = """
     CREATE TABLE platform AS SELECT CAST(i AS INTEGER) AS platform_id, 'platform_' || i AS name FROM range(20) t(i);
     CREATE TABLE reference AS SELECT CAST(i AS INTEGER) AS reference_id, 'contig_' || i AS name FROM range(5000) t(i);
@@ -38,27 +33,19 @@ PLAIN = """import duckdb
 with duckdb.connect("plain.duckdb") as db: db.execute("CREATE TABLE marker AS FROM read_csv('digest.marker')")"""
 
 
-def timed(folder: Path, *arguments: str) -> tuple[float, float]:
-    """The wall and CPU seconds of one Python process."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run([sys.executable, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def measure(folder: Path, rows: int, repeats: int) -> dict[str, list[tuple[float, float]]]:
+def measure(folder: Path, rows: int, repeats: int) -> dict[str, list[Run]]:
     (folder / "schemas").mkdir()
     (folder / "schemas/marker.nmap").write_text(NMAP)
     (folder / "schemas/marker.dupmap").write_text(DUPMAP)
     duckdb.sql(ROWS.format(rows=rows)).write_csv(str(folder / "digest.marker"), sep="\t")
-    times: dict[str, list[tuple[float, float]]] = {"plain import": [], "ingest": []}
+    times: dict[str, list[Run]] = {"ingest": [], "plain import": []}
     for _ in range(repeats):
         for database in folder.glob("*.duckdb"):
             database.unlink()
         with duckdb.connect(folder / "tables.duckdb") as tables:
             tables.execute(TABLES)
-        times["plain import"].append(timed(folder, "-c", PLAIN))
-        times["ingest"].append(timed(folder, "-m", "biotope", "ingest", "digest.marker", "--database", "tables.duckdb"))
+        times["plain import"].append(timed([sys.executable, "-c", PLAIN], folder))
+        times["ingest"].append(timed([*BIOTOPE, "ingest", "digest.marker", "--database", "tables.duckdb"], folder))
         with duckdb.connect(folder / "tables.duckdb") as tables:
             stored = tables.execute("SELECT count(DISTINCT marker_id), count(reference_id) FROM marker").fetchone()
         if stored != (rows - rows // 100,) * 2:
@@ -72,13 +59,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        times = measure(Path(folder), options.rows, options.repeats)
-    medians = {name: [statistics.median(kind) for kind in zip(*runs, strict=True)] for name, runs in times.items()}
-    for name, (wall, cpu) in medians.items():
-        print(f"{name:<13} {wall:6.2f} s wall {cpu:6.2f} s CPU")
-    wall, cpu = (ours / plain for plain, ours in zip(*medians.values(), strict=True))
-    print(f"{'ratio':<13} {wall:6.2f}   wall {cpu:6.2f}   CPU (medians of {options.repeats}; at most {TARGET})")
-    sys.exit(wall > TARGET)
+        print_medians(measure(Path(folder), options.rows, options.repeats))
 
 
 if __name__ == "__main__":

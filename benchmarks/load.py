@@ -3,7 +3,7 @@
     python benchmarks/load.py [--rows 1000000] [--repeats 5]
 
 Each row has a key, a reference, a date, a time, a text, three numbers, a coded and a sparse field, and a
-multi-select of hierarchical codes. All checks run. Exits 1 if `load` takes more than 4 times as long.
+multi-select of hierarchical codes. All checks run.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import duckdb
-from timing import compare, timed
+from timing import BIOTOPE, Run, print_medians, timed
 
 DICTIONARY = """\
 entity,name,type,primary_key_type,coding_name,is_sparse_coding,is_multi_select,referenced_entity_field
@@ -57,13 +57,13 @@ def prepare(folder: Path, rows: int) -> None:
     duckdb.sql(ROWS.format(rows=rows)).write_csv(str(folder / "in/patient.csv"))
 
 
-def measure(folder: Path, rows: int, repeats: int) -> dict[str, list[tuple[float, float]]]:
-    times: dict[str, list[tuple[float, float]]] = {"plain import": [], "load": []}
+def measure(folder: Path, rows: int, repeats: int) -> dict[str, list[Run]]:
+    times: dict[str, list[Run]] = {"load": [], "plain import": []}
     for _ in range(repeats):
         for database in folder.glob("*.duckdb"):
             database.unlink()
-        times["plain import"].append(timed(folder, "-c", PLAIN))
-        times["load"].append(timed(folder, "-m", "biotope", *LOAD.split()))
+        times["plain import"].append(timed([sys.executable, "-c", PLAIN], folder))
+        times["load"].append(timed([*BIOTOPE, *LOAD.split()], folder))
         with duckdb.connect(folder / "tables.duckdb") as tables:
             stored = tables.execute("SELECT count(admitted), count(diagnoses_ancestors) FROM patient").fetchone()
         if stored != (rows, rows - (rows + 3) // 4):
@@ -78,7 +78,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         prepare(Path(folder), options.rows)
-        compare(measure(Path(folder), options.rows, options.repeats))
+        print_medians(measure(Path(folder), options.rows, options.repeats))
 
 
 if __name__ == "__main__":

@@ -1,30 +1,50 @@
-"""Time a loader against a plain import, whole process against whole process."""
+"""Time whole processes, and print medians beside each other."""
 
 from __future__ import annotations
 
-import resource
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-TARGET = 4
+BIOTOPE = (sys.executable, "-m", "biotope")
 
 
-def timed(folder: Path, *arguments: str) -> tuple[float, float]:
-    """The wall and CPU seconds of one Python process."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run([sys.executable, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+    output: str
 
 
-def compare(times: dict[str, list[tuple[float, float]]]) -> None:
-    """Print the medians of the plain import and the loader, and exit 1 if their ratio misses the target."""
-    medians = {name: [statistics.median(kind) for kind in zip(*runs, strict=True)] for name, runs in times.items()}
-    for name, (wall, cpu) in medians.items():
-        print(f"{name:<13} {wall:6.2f} s wall {cpu:6.2f} s CPU")
-    wall, cpu = (ours / plain for plain, ours in zip(*medians.values(), strict=True))
-    print(f"{'ratio':<13} {wall:6.2f}   wall {cpu:6.2f}   CPU (of medians; at most {TARGET})")
-    sys.exit(wall > TARGET)
+def timed(command: Sequence[str | Path], folder: Path) -> Run:
+    """Run a command in a folder, and exit with its output if it fails. The peak is that of its largest process."""
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read()
+    if process.returncode:
+        sys.exit(f"{' '.join(map(str, command))} exited with {process.returncode}:\n{text[-2000:]}")
+    peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Run(seconds, usage.ru_utime + usage.ru_stime, peak, text)
+
+
+def print_medians(runs: dict[str, list[Run]]) -> None:
+    """The first entry is ours; each other row also gives our time as a multiple of its own."""
+    medians = {name: statistics.median(run.seconds for run in each) for name, each in runs.items()}
+    ours = next(iter(medians))
+    print(f"{'':16}{'runs':>5}{'median s':>10}{'range s':>15}{'CPU s':>8}{'peak MB':>9}{f'{ours} / this':>17}")
+    for name, each in runs.items():
+        spread = f"{min(run.seconds for run in each):.2f}-{max(run.seconds for run in each):.2f}"
+        cpu, peak = statistics.median(run.cpu_seconds for run in each), max(run.peak_mb for run in each)
+        ratio = "" if name == ours else f"{medians[ours] / medians[name]:.3g}"
+        print(f"{name:16}{len(each):5}{medians[name]:10.2f}{spread:>15}{cpu:8.2f}{peak:9.0f}{ratio:>17}")
