@@ -18,15 +18,15 @@ from biotope.errors import BiotopeError, Place
 from biotope.export.biocypher_rows import RELATIONAL, Rows
 from biotope.export.job import Job
 from biotope.export.names import class_term, names_of
+from biotope.export.neo4j_script import HOME_PREFIX
 from biotope.export.values import selection
-from biotope.export.writers import Core, Ontology, Writer, read_section
+from biotope.export.writers import CSV_SPELLINGS, Core, Ontology, Writer, read_section
 from biotope.graph.tables import Kind, numbered_edges
 from biotope.merge.schema import NodeType
+from biotope.sql import quote
 from biotope.yamlfile import yaml_text
 
-_BATCH = 200_000  # rows of one type that BioCypher holds in memory
-_AS_WE_DO = {"offline": True, "output_directory": "biocypher-out", "schema_config_path": "config/schema_config.yaml"}
-_AS_WE_DO |= {"big_data": False}
+_BATCH = 100_000  # rows of one type that BioCypher holds in memory
 _IRIS = (
     "BioCypher drops the prefixes that it does not know, so two ids can become one. The target rdf keeps them apart."
 )
@@ -59,17 +59,25 @@ def write(job: Job) -> None:
             shutil.move(path, job.folder)
     for script in job.folder.glob("*-import-call.sh"):
         body = re.sub(r"^#!.*\n(set -e\n)?", "", script.read_bytes().decode())
-        job.write(script.name, _SCRIPT_HEAD + body)
+        job.write(script.name, _SCRIPT_HEAD + body + (_restore_nulls(rows) if job.variant == "sqlite" else ""))
         script.chmod(0o755)
+
+
+def _restore_nulls(rows: Rows) -> str:
+    """A last line for the script, since SQLite imports an empty cell as empty text."""
+    updates = []
+    for kind in rows.job.kinds:
+        columns = map(quote, rows.properties(kind))
+        if changes := ", ".join(f"{column} = nullif({column}, '')" for column in columns):
+            updates.append(f"UPDATE {rows.term(kind.term).replace(' ', '').lower()} SET {changes};\n")
+    rows.job.write("restore_nulls.sql", "".join(updates))
+    program = shlex.quote(f"{rows.settings.import_call_bin_prefix or ''}sqlite3")
+    return f"\n{program} {rows.settings.database_name or 'sqlite.db'} < restore_nulls.sql\n"
 
 
 def _core_settings(job: Job) -> dict[str, Any]:
     """Every setting that could make BioCypher connect, download or write elsewhere is fixed here."""
     core = read_section(job.config, "biocypher", Core)
-    for key, value in job.config.section("biocypher").items():
-        if value != _AS_WE_DO.get(key, value):
-            message = f"a build runs BioCypher with {key}: {json.dumps(_AS_WE_DO[key])}."
-            job.findings.warn(message, job.config.place("biocypher", key))
     if job.variant in ("owl", "biopathnet") and not core.head_ontology:
         raise BiotopeError(
             f"{job.target} needs an ontology. Give `head_ontology` the `url` of a file in the project, and its"
@@ -95,7 +103,7 @@ def _core_settings(job: Job) -> dict[str, Any]:
 
 def _local(job: Job, ontology: Ontology, place: Place) -> dict[str, Any]:
     if "://" in ontology.url:
-        raise BiotopeError("a build downloads nothing. Save the ontology in the project, and give its path.", place)
+        raise BiotopeError("a build downloads nothing. Save the ontology in schemas/, and give its path.", place)
     path = job.project.permit(job.project.root / ontology.url, place)
     if not path.is_file():
         raise BiotopeError(f"{ontology.url} does not exist. The path starts at the project's root.", place)
@@ -108,10 +116,8 @@ def _writer_settings(job: Job, writer: Writer) -> dict[str, Any]:
     for key in settings.keys() & {"user", "password", "host", "import_call_bin_prefix"}:
         settings[key] = shlex.quote(str(settings[key])) if settings[key] != "" else ""
     if job.variant == "neo4j":
-        spelled = {"delimiter": "column_delimiter", "array_delimiter": "array_delimiter"}
-        spelled |= {"quote_character": "string_quote_character"}
-        settings |= {f"csv_{name}": settings[key] for key, name in spelled.items() if key in settings}
-        settings.setdefault("import_call_bin_prefix", '"${NEO4J_HOME:+$NEO4J_HOME/bin/}"')
+        settings |= {name: settings[key] for key, name in CSV_SPELLINGS.items() if key in settings}
+        settings.setdefault("import_call_bin_prefix", HOME_PREFIX)
         settings["shell"] = shutil.which("bash") or "system"
     return settings | {"import_call_file_prefix": writer.import_call_file_prefix or "."}
 

@@ -13,8 +13,19 @@ from typing import Any
 
 from biocypher import BioCypher
 from biocypher._create import BioCypherEdge, BioCypherNode
+from biocypher._deduplicate import Deduplicator
 
 from biotope.graph.tables import parquet_rows
+
+
+class _Distinct(Deduplicator):  # type: ignore[misc]
+    """The graph is merged already. BioCypher's own check would keep every id in memory."""
+
+    def node_seen(self, entity: BioCypherNode) -> bool:
+        return False
+
+    def edge_seen(self, relationship: BioCypherEdge) -> bool:
+        return False
 
 
 def _nodes(tables: list[dict[str, Any]], *, keep_line_breaks: bool) -> Iterator[BioCypherNode]:
@@ -40,6 +51,7 @@ def _edges(tables: list[dict[str, Any]]) -> Iterator[BioCypherEdge]:
 def main() -> int:
     plan = json.loads(Path("plan.json").read_bytes())
     biocypher = BioCypher()
+    biocypher._deduplicator = _Distinct()
     nodes = _nodes(plan["nodes"], keep_line_breaks=plan["keep_line_breaks"])
     if plan["nodes"] and not biocypher.write_nodes(nodes, batch_size=plan["batch_size"]):
         return 1

@@ -53,10 +53,13 @@ class Rows:
         words = words if words[:1].isalpha() else f"x{words}"
         return f"{words} table" if self.dbms in RELATIONAL and _KEYWORDS.fullmatch(words.replace(" ", "")) else words
 
+    def properties(self, kind: Kind) -> dict[str, Property]:
+        return self.job.properties(kind, _OWN_COLUMNS, r"[^A-Za-z0-9_]")
+
     def columns(self, kind: Kind) -> tuple[list[str], dict[str, tuple[str, str]]]:
         """SQL for the identity, and each property's SQL and BioCypher's name for its type."""
         identity = [self._id(column) for column in self.job.identity(kind)]
-        named = self.job.properties(kind, _OWN_COLUMNS, r"[^A-Za-z0-9_]")
+        named = self.properties(kind)
         self.job.warn_where(kind, self._changes(kind, named))
         if self.dbms in RELATIONAL:
             properties = {f'"{name}"': self._for_sql(found) for name, found in named.items()}
@@ -116,8 +119,8 @@ class Rows:
             changes[f"has an item that is null or holds {delimiter!r}, which BioCypher does not escape."] = splits
         if is_list and scalar == "boolean" and self.is_csv and self.dbms in _DELIMITED:
             changes["is written with `True`, which the database may read as false."] = f"list_contains({column}, TRUE)"
-        if self.dbms == "sqlite":
-            changes["is null, which SQLite imports as empty text."] = f"{column} IS NULL"
+        if self.dbms == "sqlite" and scalar == "text" and not is_list:
+            changes["is empty text, which SQLite's import cannot tell from null."] = f"{column} = ''"
         if self.dbms == "sqlite" and is_list:
             changes["is a list, which SQLite holds as text, such as {a,b}."] = f"{column} IS NOT NULL"
         if self.dbms in ("csv", "networkx") and scalar == "integer" and not is_list:

@@ -12,6 +12,8 @@ from biotope.project import Project
 from biotope.yamlfile import MAX_BYTES, Document, read_yaml
 
 CONFIG = "config/biocypher_config.yaml"
+_ALIASES = {"neo": "neo4j", "postgres": "postgresql", "arango": "arangodb", "sqlite3": "sqlite"}
+_ALIASES |= {"pandas": "csv", "tabular": "csv"}
 _GENERATED = """\
 # Written by biotope for {dbms}. Once you edit this file, builds keep it and follow it.
 biocypher:
@@ -35,7 +37,13 @@ class Config:
     @property
     def dbms(self) -> str | None:
         dbms = self.section("biocypher").get("dbms")
-        return None if dbms is None else str(dbms).lower()
+        name = str(dbms).strip().lower()
+        return None if dbms is None else _ALIASES.get(name, name)
+
+    def section_of(self, dbms: str) -> str:
+        """The name of a writer's section, under any of the spellings that BioCypher takes."""
+        names = self.document.data or {} if self.document else {}
+        return next((name for name in names if _ALIASES.get(name.lower(), name.lower()) == dbms), dbms)
 
     def section(self, name: str) -> dict[str, Any]:
         found = (self.document.data or {}).get(name) if self.document else None

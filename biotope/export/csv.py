@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import keyword
 import unicodedata
+from typing import NamedTuple
 
 from biotope.croissant.shape import Shape
 from biotope.export.job import Job
@@ -15,38 +14,71 @@ from biotope.mapping.pytext import python_repr
 from biotope.merge.schema import NodeType, Property
 from biotope.sql import distinct_names, literal, quote
 
+_SPECIAL = ',"\n\r'
+
+
+class _Cell(NamedTuple):
+    value: str
+    is_text: bool = False  # whether it may need quotes
+
 
 def write(job: Job) -> None:
     stems = names_of(job.kinds, file_stem, job.target)
     for kind in job.kinds:
         columns = _columns(job, kind)
-        header = io.StringIO()
-        csv.writer(header).writerow(columns)
-        # COPY's own header cannot hold the index's empty name.
-        prefix = literal(header.getvalue().removesuffix("\r\n") + "\n")
-        cells = ", ".join(f"{cell} AS _{number}" for number, cell in enumerate(columns.values()))
-        options = f"FORMAT csv, HEADER false, PREFIX {prefix}, SUFFIX {literal(chr(10))}"
-        job.copy(f"{stems[kind.term]}.csv", f"SELECT {cells} FROM {job.table(kind)}", options)
+        header = ",".join(map(_constant, columns))
+        job.lines(f"{stems[kind.term]}.csv", [_lines(list(columns.values()), job.table(kind))], head=header)
     job.write("import_pandas_csv.py", _script(list(stems.values())))
 
 
-def _columns(job: Job, kind: Kind) -> dict[str, str]:
-    term = literal(kind.term)
+def _columns(job: Job, kind: Kind) -> dict[str, _Cell]:
+    term, id_ = _Cell(literal(_constant(kind.term))), _Cell("id", is_text=True)
     if isinstance(kind, NodeType):
-        before, after = {"node_id": "id", "node_label": term}, {"id": "id", "preferred_id": literal(kind.namespace)}
+        before = {"node_id": id_, "node_label": term}
+        after = {"id": id_, "preferred_id": _Cell(literal(_constant(kind.namespace)))}
     else:
-        after = {}
-        before = {"relationship_id": "NULL", "source_id": "source", "target_id": "target", "relationship_label": term}
+        ends = {f"{end}_id": _Cell(end, is_text=True) for end in job.identity(kind)}
+        before, after = {"relationship_id": _Cell("''"), **ends, "relationship_label": term}, {}
     properties = {name: _cell(found) for name, found in job.properties(kind, before | after).items()}
-    return {"": position(job.store, kind)} | before | properties | after
+    return {"": _Cell(position(job.store, kind))} | before | properties | after
 
 
-def _cell(found: Property) -> str:
+def _cell(found: Property) -> _Cell:
     """Lists and booleans are written as Python prints them."""
     column, scalar = quote(found.column), Shape(found.type.scalar)
     if found.type.is_list:
-        return python_repr(column, Shape("list", scalar))
-    return python_repr(column, scalar) if found.type.scalar == "boolean" else column
+        return _Cell(python_repr(column, Shape("list", scalar)), is_text=True)
+    if scalar.kind == "text":
+        return _Cell(column, is_text=True)
+    # An explicit cast spells each entry of a Parquet dictionary once.
+    return _Cell(python_repr(column, scalar) if scalar.kind == "boolean" else f"CAST({column} AS VARCHAR)")
+
+
+def _lines(cells: list[_Cell], table: str) -> str:
+    """Few rows need quotes, and one test of a row is faster than COPY's own test of each cell."""
+    numbered = [_Cell(f"_{number}", cell.is_text) for number, cell in enumerate(cells)]
+    texts = [name for name, is_text in numbered if is_text]
+    plain = ", ',', ".join(name for name, _ in numbered)
+    careful = ", ',', ".join(
+        f"if({name} = '' OR {_has_special(name)}, {_quoted(name)}, {name})" if is_text else name
+        for name, is_text in numbered
+    )
+    needs_quotes = " OR ".join([_has_special("_texts"), *(f"{name} = ''" for name in texts)])
+    values = ", ".join(f"{cell.value} AS _{number}" for number, cell in enumerate(cells))
+    return f"""SELECT CASE WHEN {needs_quotes} THEN concat({careful}) ELSE concat({plain}) END
+        FROM (SELECT *, concat({", ".join(texts)}) AS _texts FROM (SELECT {values} FROM {table}))"""
+
+
+def _has_special(text: str) -> str:
+    return " OR ".join(f"contains({text}, {literal(character)})" for character in _SPECIAL)
+
+
+def _quoted(text: str) -> str:
+    return f"""'"' || replace({text}, '"', '""') || '"'"""
+
+
+def _constant(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if set(text) & set(_SPECIAL) else text
 
 
 def _script(stems: list[str]) -> str:

@@ -23,10 +23,12 @@ _RESERVED += ["_row_offset", "_src_offset", "_dst_offset"]
 
 def write(job: Job) -> None:
     names = names_of(job.kinds, pascal_case, job.target)
-    threads = job.store.engine.settings.threads or 0
+    engine = job.store.engine
+    limits = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+    threads, memory = engine.row(job.step("limits"), limits)
     try:
         with (
-            ladybug.Database(job.folder / "graph.lbug", max_num_threads=threads) as database,
+            ladybug.Database(job.folder / "graph.lbug", max_num_threads=threads, buffer_pool_size=memory) as database,
             ladybug.Connection(database) as connection,
         ):
             loader = _Loader(job, connection.execute, names)
@@ -35,7 +37,8 @@ def write(job: Job) -> None:
             for edge in job.edges:
                 loader.edges(edge)
     except RuntimeError as error:
-        raise BiotopeError(f"ladybug could not load the graph: {error}") from error
+        mend = " Raise --memory-limit, or lower --threads." if "buffer pool" in str(error) else ""
+        raise BiotopeError(f"ladybug could not load the graph: {error}{mend}") from error
 
 
 class _Loader:

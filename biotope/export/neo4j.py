@@ -64,7 +64,7 @@ def write(job: Job) -> None:
 def _file_format(job: Job, settings: Writer) -> str:
     chosen = job.variant or settings.file_format or "csv"
     if chosen not in (formats := ("csv", "parquet")):
-        place = job.config.place("neo4j", "file_format")
+        place = job.config.place(job.config.section_of("neo4j"), "file_format")
         raise BiotopeError(f"unknown format '{chosen}'. {nearest(chosen, formats)}", place)
     return chosen
 

@@ -8,13 +8,13 @@ from biotope.export.job import Job
 from biotope.export.writers import Writer
 
 SCRIPT = "neo4j-admin-import-call.sh"
+HOME_PREFIX = '"${NEO4J_HOME:+$NEO4J_HOME/bin/}"'  # BioCypher's own default, bin/, could run a project's file
 _TEMPLATE = """\
 #!/bin/sh
-# Import the graph into Neo4j 5.26 or later, while the database is stopped. Arguments go on to neo4j-admin.
+# Import the graph into Neo4j, while the database is stopped. Arguments go on to neo4j-admin.
 # NEO4J_ADMIN may name that program, and NEO4J_DATABASE the database.
 set -e
 admin={admin}
-[ -x "$admin" ] || admin=${{NEO4J_HOME:+$NEO4J_HOME/bin/}}neo4j-admin
 admin=${{NEO4J_ADMIN:-$admin}}
 case $admin in /*) ;; */*) admin=$PWD/$admin ;; esac
 
@@ -33,12 +33,12 @@ exec "$admin" database import full "${{NEO4J_DATABASE:-{database}}}" "$@" \\
 
 
 def write_script(job: Job, settings: Writer, format_options: list[str], files: list[str]) -> None:
-    own = shlex.split(settings.import_call_additional_options or "")
+    own = _joined(shlex.split(settings.import_call_additional_options or ""))
     overridden = {option.partition("=")[0] for option in own}
     ours = [option for option in (*format_options, *_options(job, settings)) if option.split("=")[0] not in overridden]
-    prefix = "bin/" if settings.import_call_bin_prefix is None else settings.import_call_bin_prefix
+    prefix = settings.import_call_bin_prefix
     script = _TEMPLATE.format(
-        admin=shlex.quote(f"{prefix}neo4j-admin"),
+        admin=f"{HOME_PREFIX if prefix is None else shlex.quote(prefix)}neo4j-admin",
         options=_words(ours + own),
         folder=settings.import_call_file_prefix or '"$(dirname -- "$0")"',
         database=settings.database_name or "neo4j",
@@ -46,6 +46,16 @@ def write_script(job: Job, settings: Writer, format_options: list[str], files: l
     )
     job.write(SCRIPT, script)
     (job.folder / SCRIPT).chmod(0o755)
+
+
+def _joined(words: list[str]) -> list[str]:
+    """`--threads 2` as `--threads=2`, so that the script can pass over an option together with its value."""
+    options: list[str] = []
+    for word in words:
+        if options and "=" not in options[-1] and not word.startswith("-"):
+            word = f"{options.pop()}={word}"
+        options.append(word)
+    return options
 
 
 def _options(job: Job, settings: Writer) -> list[str]:

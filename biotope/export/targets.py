@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from biotope.errors import BiotopeError, Finding, Findings, UsageError, nearest
 from biotope.export.config import CONFIG, Config, read_config, write_config
-from biotope.export.job import Job
-from biotope.export.names import folded
-from biotope.export.schema import write_schema
-from biotope.graph.store import Store
 from biotope.project import Project
+
+if TYPE_CHECKING:
+    from biotope.export.job import Job
+    from biotope.graph.store import Store
 
 OUTPUT = "biocypher-out"
 
@@ -69,20 +70,20 @@ def default_target(project: Project, build_dir: Path) -> str:
     return _target_of(read_config(project, build_dir))
 
 
+def check_config(project: Project, names: Sequence[str], build_dir: Path) -> None:
+    """Refuse a wrong `biocypher_config.yaml`, before any row is read."""
+    _chosen(read_config(project, build_dir), names, Findings())
+
+
 def export(store: Store, project: Project, names: Sequence[str], build_dir: Path) -> list[Finding]:
     """Write `config/` and `biocypher-out/` in `build_dir`, and return the warnings."""
-    findings = Findings()
-    config = read_config(project, build_dir)
-    names = list(dict.fromkeys(names)) or [_target_of(config)]
-    check_targets(names)
-    systems = [dbms for name in names if (dbms := _dbms_of(name))]
-    if not config.is_own:
-        write_config(build_dir, systems[0] if systems else "csv")
-    elif config.dbms and config.dbms not in systems:
-        findings.warn(
-            f"'{config.dbms}' is not written, since --target overrides it.", config.place("biocypher", "dbms")
-        )
+    from biotope.export.job import Job
+    from biotope.export.schema import write_schema
 
+    findings, config = Findings(), read_config(project, build_dir)
+    names = _chosen(config, names, findings)
+    if not config.is_own:
+        write_config(build_dir, next(filter(None, map(_dbms_of, names)), "csv"))
     output = build_dir / OUTPUT
     output.mkdir(exist_ok=True)
     write_schema(store.catalog, (build_dir / CONFIG).parent, output)
@@ -93,6 +94,22 @@ def export(store: Store, project: Project, names: Sequence[str], build_dir: Path
             import_module(f"biotope.export.{module}").write(job)
             _deliver(job, output)
     return findings.warnings
+
+
+def _chosen(config: Config, given: Sequence[str], findings: Findings) -> list[str]:
+    """The targets to write, once they and the user's settings for them are checked."""
+    names = list(dict.fromkeys(given)) or [_target_of(config)]
+    check_targets(names)
+    if config.is_own:
+        from biotope.export.writers import check_sections
+
+        systems = {name: dbms for name in names if (dbms := _dbms_of(name))}
+        check_sections(config, systems, findings)
+        if config.dbms and config.dbms not in systems.values():
+            message = f"'{config.dbms}' is not written, since --target overrides it."
+            findings.warn(message, config.place("biocypher", "dbms"))
+        findings.stop_on_errors()
+    return names
 
 
 def _dbms_of(name: str) -> str | None:
@@ -111,6 +128,8 @@ def _target_of(config: Config) -> str:
 
 def _deliver(job: Job, output: Path) -> None:
     """Move a target's files to the output or, if another target took one of their names, to a folder in it."""
+    from biotope.export.names import folded
+
     files = sorted(job.folder.iterdir())
     taken = {folded(path.name) for path in output.iterdir()}
     if clash := next((path.name for path in files if folded(path.name) in taken), None):

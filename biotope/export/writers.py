@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
+import json
 import re
 import shlex
+from collections.abc import Mapping
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field
 
-from biotope.errors import BiotopeError, Findings
+from biotope.errors import BiotopeError, Findings, nearest
 from biotope.export.config import Config
 from biotope.export.settings import Iri
+
+CSV_SPELLINGS = {
+    "delimiter": "csv_column_delimiter",
+    "array_delimiter": "csv_array_delimiter",
+    "quote_character": "csv_string_quote_character",
+}
+_ONTOLOGY = "head_ontology"
+_FIXED = {"offline": True, "output_directory": "biocypher-out", "schema_config_path": "config/schema_config.yaml"}
+# These concern logs, caches and live databases. None changes a file that a build writes.
+_HARMLESS = ["dbms", "big_data", "debug", "log_to_disk", "log_directory", "cache_directory", "uri", "multi_db"]
 
 
 def _matching(pattern: str, wanted: str) -> AfterValidator:
@@ -20,6 +32,10 @@ def _matching(pattern: str, wanted: str) -> AfterValidator:
         return text
 
     return AfterValidator(check)
+
+
+def _spellings(name: str) -> AliasChoices:
+    return AliasChoices(CSV_SPELLINGS[name], name)
 
 
 def _requoted(options: str) -> str:
@@ -42,15 +58,9 @@ class Writer(_Section):
     database_name: Name | None = None
     file_format: Name | None = None
     edge_model: Name | None = None
-    delimiter: Delimiter | None = Field(
-        default=None, validation_alias=AliasChoices("csv_column_delimiter", "delimiter")
-    )
-    array_delimiter: Delimiter | None = Field(
-        default=None, validation_alias=AliasChoices("csv_array_delimiter", "array_delimiter")
-    )
-    quote_character: Literal['"', "'"] = Field(
-        default='"', validation_alias=AliasChoices("csv_string_quote_character", "quote_character")
-    )
+    delimiter: Delimiter | None = Field(default=None, validation_alias=_spellings("delimiter"))
+    array_delimiter: Delimiter | None = Field(default=None, validation_alias=_spellings("array_delimiter"))
+    quote_character: Literal['"', "'"] = Field(default='"', validation_alias=_spellings("quote_character"))
     labels_order: LabelOrder | None = None
     node_labels_order: LabelOrder | None = None
     edge_labels_order: LabelOrder | None = None
@@ -88,8 +98,34 @@ Section = TypeVar("Section", Writer, Core)
 
 
 def read_section(config: Config, name: str, model: type[Section]) -> Section:
-    findings = Findings()
+    findings, name = Findings(), config.section_of(name)
     section = config.document.parse(model, findings, name) if config.document and config.section(name) else model()
     if section is None:
         raise BiotopeError(findings)
     return section
+
+
+def check_sections(config: Config, targets: Mapping[str, str], findings: Findings) -> None:
+    """Find the wrong values, and the settings that a build passes over. `targets` has the dbms of each target."""
+    with findings.catching():
+        read_section(config, "biocypher", Core)
+        for key, value in config.section("biocypher").items():
+            if value != _FIXED.get(key, value):
+                message = f"a build always works as with `{key}: {json.dumps(_FIXED[key])}`."
+                findings.warn(message, config.place("biocypher", key))
+        _warn_of_unknown(config, "biocypher", [*Core.model_fields, *_FIXED, *_HARMLESS], findings)
+        for target, dbms in targets.items():
+            if not target.startswith("biocypher") and config.section("biocypher").get(_ONTOLOGY):
+                message = f"the target {target} reads no ontology. The target biocypher:{dbms} does."
+                findings.warn(message, config.place("biocypher", _ONTOLOGY))
+    for dbms in targets.values():
+        with findings.catching():
+            read_section(config, dbms, Writer)
+            _warn_of_unknown(config, dbms, [*Writer.model_fields, *CSV_SPELLINGS.values(), *_HARMLESS], findings)
+
+
+def _warn_of_unknown(config: Config, name: str, known: list[str], findings: Findings) -> None:
+    name = config.section_of(name)
+    for key in config.section(name):
+        if key not in known:
+            findings.warn(f"a build does not use this setting. {nearest(key, known)}", config.place(name, key))

@@ -58,7 +58,8 @@ class Sample:
         """For each label, whether each of its properties is a list."""
         found = {}
         for label, row in [*self.nodes.values(), *((edge[1], edge[3]) for edge in self.edges)]:
-            found.setdefault(label, {}).update((name, isinstance(value, list)) for name, value in row.items())
+            names = found.setdefault(label, {})
+            names.update((name, isinstance(value, list)) for name, value in row.items() if not names.get(name))
         return {label: list(names.values()) for label, names in found.items()}
 
     def _node_type(self, folder, label):

@@ -1,4 +1,4 @@
-"""kgx_reader.py FILE...: print what KGX's own readers take from each file, as JSON. Runs in KGX's environment."""
+"""kgx_reader.py FILE...: print the records that KGX's own readers find, as JSON Lines. Runs in KGX's environment."""
 
 import json
 import sys
@@ -31,9 +31,9 @@ def records(path):
 
     extension = path.rpartition(".")[2]
     source = {"tsv": TsvSource, "jsonl": JsonlSource}[extension](Transformer())
-    return [record[-1] for record in source.parse(path, extension)]
+    return (record[-1] for record in source.parse(path, extension))
 
 
 if __name__ == "__main__":
     use_packaged_biolink()
-    json.dump([records(path) for path in sys.argv[1:]], sys.stdout)
+    sys.stdout.writelines(json.dumps(record) + "\n" for path in sys.argv[1:] for record in records(path))

@@ -9,6 +9,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import tempfile
 from collections import Counter, defaultdict
 from contextlib import closing
 from importlib.util import find_spec
@@ -73,7 +74,11 @@ class Reader:
         elements += [(label, [source, target], row) for source, label, target, row in self.graph.edges]
         labels = {label: self.label(label) for label in {element[0] for element in elements}}
         wanted = _counted(
-            (labels[label], identity, {self.name(names.get((label, n), n)): self.value(v) for n, v in row.items()})
+            (
+                labels[label],
+                identity,
+                {self.name(names.get((label, n), n)): self.value(v) for n, v in row.items() if v is not None},
+            )
             for label, identity, row in elements
         )
         found = _counted(self.read(out))
@@ -216,13 +221,12 @@ class Neo4jCsv(Reader):
         return None if value in ([], [""]) else _plain(value)
 
     def read(self, out):
-        jars, home = self.require(), out.parent / "neo4j"
-        (home / "conf").mkdir(parents=True)
+        jars, home = self.require(), Path(tempfile.mkdtemp(dir=out.parent))
+        (home / "conf").mkdir()
         (home / "conf/neo4j.conf").write_text("dbms.usage_report.enabled=false\ndb.tx_log.preallocate=false\n")
         variables = {"NEO4J_HOME": home, "NEO4J_CONF": home / "conf", "NEO4J_ADMIN": HERE / "neo4j/neo4j-admin"}
         run(out / "neo4j-admin-import-call.sh", "--max-off-heap-memory=256m", env=os.environ | variables, cwd=home)
-        java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", f"{jars}/*:{jars}"]
-        run(*java, "Dump", home, home / "graph.jsonl")
+        run("java", f"@{HERE}/neo4j/java-options", "-cp", f"{jars}/*:{jars}", "Dump", home, home / "graph.jsonl")
         for found in json_lines(home / "graph.jsonl"):
             row = found["properties"]
             if "type" in found:
@@ -265,7 +269,7 @@ class Sqlite(Reader):
                     row = {
                         name: _array(cell) if types[name].endswith("[]") else cell
                         for name, cell in zip(types, cells, strict=True)
-                        if cell != ""
+                        if cell is not None
                     }
                     if row.pop("_LABEL", None):
                         assert row.pop("preferred_id") and row["_ID"] == row.pop("id")
@@ -313,6 +317,24 @@ class KgxTsv(KgxJsonl):
             yield from self.elements(
                 row | {"category": row["category"].split("|")} if "nodes" in file else row for row in rows
             )
+
+
+class KgxOwn(KgxTsv):
+    """KGX's own readers. They cut text at `|` and make lists of Biolink's lists, so values are compared joined."""
+
+    @staticmethod
+    def require():
+        return installed("BIOTOPE_TEST_KGX_PYTHON", "KGX")
+
+    def value(self, value):
+        joined = super().value(value)
+        return joined and joined.replace("\n", " ")
+
+    def read(self, out):
+        for row in map(json.loads, run(self.require(), HERE / "kgx_reader.py", *out.glob("kgx_*")).stdout.splitlines()):
+            del row["knowledge_source" if "predicate" in row else "provided_by"]
+            for label, identity, properties in self.elements([row]):
+                yield label, identity, {name: self.value(value) for name, value in properties.items()}
 
 
 READERS = {

@@ -50,12 +50,15 @@ def random_graph(seed, unfit=""):
     return Sample(nodes, edges, terms, ancestors={"gene": ("feature", "bio_entity")}, parts=1 + seed % 2)
 
 
-def seeds_of(target):
-    """Neo4j and BioCypher take seconds to start."""
-    return range(1 if target.startswith(("neo4j", "biocypher")) else 3)
+def cases():
+    """Neo4j and BioCypher take seconds to start, so they get one seed."""
+    for target in READERS:
+        seeds = range(1 if target.startswith(("neo4j", "biocypher")) else 3)
+        marks = [pytest.mark.consumers] if target.startswith("neo4j") else []
+        yield from (pytest.param(target, seed, marks=marks) for seed in seeds)
 
 
-@pytest.mark.parametrize(("target", "seed"), [(target, seed) for target in READERS for seed in seeds_of(target)])
+@pytest.mark.parametrize(("target", "seed"), list(cases()))
 def test_any_text_reads_back(tmp_path, target, seed):
     READERS[target].require()
     graph = random_graph(seed, UNFIT.get(target, ""))
