@@ -62,18 +62,6 @@ class Mine:
         rows = csv.DictReader(io.StringIO(self.project.read(f"build/reports/{name}.csv")))
         return [tuple(row[column] for column in columns) for row in rows]
 
-    def findings(self):
-        """What planning finds, as `severity file:line: message`. Unlike `check`, it skips the manifests' validation."""
-        from biotope.engine.duckdb import DuckDB
-        from biotope.errors import Findings
-        from biotope.pipeline.plan import make_plan
-        from biotope.project import Project
-
-        findings = Findings()
-        with DuckDB(self.project.root.parent) as checker:
-            make_plan(Project.find(), checker, findings)
-        return [f"{found.severity} {found}".replace("schemas/", "") for found in findings]
-
 
 @pytest.fixture
 def mine(project):
