@@ -139,7 +139,8 @@ def _names(entry: Entry, table: Described) -> list[str]:
         return [entry.name, *entry.aliases]
     if len(entry.tables) == 1:
         return list(dict.fromkeys([entry.name, table.sheet]))
-    return [table.sheet, f"{entry.name}/{table.sheet}", *[entry.name] * (table is entry.tables[0])]
+    main = max(entry.tables, key=lambda each: each.rows > 0 and len(each.columns) > 1)  # the first that is no cover
+    return [table.sheet, f"{entry.name}/{table.sheet}", *[entry.name] * (table is main)]
 
 
 def _qualified(entry: Entry, table: Described) -> str:

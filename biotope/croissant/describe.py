@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -152,7 +153,14 @@ def _type_notes(table: Table, guesses: Sequence[Guess]) -> list[str]:
             notes.append(f"'{name}' has dates as {pattern}")
         elif guess.shape.spelling.grouped:
             notes.append(f"'{name}' has marks between thousands")
+        elif code := _code(guess):
+            notes.append(f"'{name}' is text, to keep codes such as {code}")
     return notes
+
+
+def _code(guess: Guess) -> str:
+    """The value whose leading zero keeps a column from being numbers. That is usual, and no cause for a warning."""
+    return guess.example.text[:20] if guess.example and re.fullmatch("0[0-9]+", guess.example.text) else ""
 
 
 def _header_warnings(table: Table, kept: Sequence[int]) -> list[Finding]:
@@ -175,7 +183,7 @@ def _doubts(table: Table, guesses: Sequence[Guess]) -> list[Finding]:
     lines = table.lines([guess.example.row for guess in guesses if guess.example and guess.example.row <= 100_000])
     findings = []
     for name, guess in zip(table.layout.names, guesses, strict=True):
-        if example := guess.example:
+        if (example := guess.example) and not _code(guess):
             where = "" if example.row in lines else f" in row {example.row:,}"
             outcome = " stays text" if guess.shape.kind == "text" else ""
             message = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import os
 import re
 import threading
 from collections.abc import Sequence
@@ -89,8 +90,7 @@ class Drift:
             how = "it has the same size, but other content"
         elif self._stated_size is not None:
             how = f"it had {counted(self._stated_size, 'byte')} and now has {self._size:,}"
-        shown = self._files[0].shown
-        place = Place(str(Path(shown).parent) if self.resource.includes else shown)
+        place = Place(os.path.commonprefix([f"{file.shown}/" for file in self._files]).rpartition("/")[0])
         message = f"{CHANGED}: {how}{columns}. Run `biotope add --rebake` to describe it again."
         return [Finding(message, place, "warning")]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable
 from functools import partial
@@ -49,11 +50,23 @@ def follow(column: Column, steps: Steps) -> Column:
 def transformed(column: Column, transforms: tuple[tuple[str, str], ...]) -> Column:
     """`format` is no step of its own: it is the spelling of the declared type."""
     for name, argument in transforms:
-        if name == "jsonPath":
+        if name == "jsonPath" and column.shape.stored == TEXT:
+            column = _in_json_text(column.raw, jsonpath.parse(argument))
+        elif name == "jsonPath":
             column = follow(column, jsonpath.parse(argument))
         elif name != "format":
             column = _over_items(column, partial(_on_text, name=name, argument=argument))
     return column
+
+
+def _in_json_text(text: str, steps: Steps) -> Column:
+    """What lies at a path in a cell that holds JSON."""
+    parts = (
+        f".{json.dumps(step, ensure_ascii=False)}" if isinstance(step, str) else f"[{'*' if step is None else step}]"
+        for step in steps
+    )
+    raw = f"json_extract_string({text}, {literal('$' + ''.join(parts))})"
+    return Column(raw, Shape("list", _TEXT) if None in steps else _TEXT)
 
 
 def _on_text(column: Column, name: str, argument: str) -> Column:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import http.client
+import json
 import re
 import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urljoin
 
 from biotope import __version__
 from biotope.croissant import jsonld
@@ -44,8 +45,18 @@ def fetch_manifest(project: Project, url: str, on_progress: Progress, *, force: 
         raise BiotopeError(f"{shown} exists. Run `biotope fetch {shown}`, or pass --force to replace it.")
     with project.lock(), replacing(path) as draft:
         _download(url, draft, on_progress, jsonld.MAX_BYTES)
-        jsonld.load(draft, _public(url))
+        dataset = jsonld.load(draft, _public(url))
+        if beside := [file for file in dataset.nodes("distribution") if _is_relative(file)]:
+            for file in beside:
+                term = next(term for term in file.raw if jsonld.local_name(term) == "contentUrl")
+                file.raw[term] = urljoin(url, file.text("contentUrl"))
+            draft.write_bytes(json.dumps(dataset.raw, indent=2, ensure_ascii=False).encode())
     return path
+
+
+def _is_relative(file: jsonld.Node) -> bool:
+    """Whether its contentUrl is an address beside the manifest's own."""
+    return bool(re.match(r"(?!//)[^:]+$", file.text("contentUrl"))) and "containedIn" not in file.terms
 
 
 def fetch(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,10 +14,12 @@ from biotope.croissant.spelling import Spelling, date_order, date_spellings
 from biotope.engine.base import Engine
 from biotope.sql import literal, quote
 
-_BATCH = 600  # aggregates in one query
+_BATCH = 200  # aggregates in one query
 _FILE = 1 << 40
 _POSITION = f"CAST(_file AS BIGINT) * {_FILE} + _row"
 _NUMERIC = literal("[-+\u2212(]? *[0-9.,]*[0-9][0-9.,' \u00a0\u202f\u2019]*([eE][-+]?[0-9]+)?[-)]? *")
+
+_FRACTION = re.compile(r"^-?0\.|\.(?![0-9]{3}\b)")
 
 _shape = partial(Shape, stored=TEXT)
 _INTEGER = _shape("integer")
@@ -86,10 +89,10 @@ def infer(rows: Rows, texts: Sequence[str], dialect: Dialect) -> list[Guess]:
     probes = [
         probe
         for text in texts
-        for probe in (f"count({text})", f"count(CASE WHEN {_numeric(text)} THEN 1 END)", f"min({text})")
+        for probe in (f"count({text})", f"count(CASE WHEN {_numeric(text)} THEN 1 END)", f"min({text})", f"max({text})")
     ]
     found = rows.aggregate(probes)
-    filled, numeric, least = found[0::3], found[1::3], found[2::3]
+    filled, numeric, least, greatest = (found[offset::4] for offset in range(4))
     columns = [index for index, count in enumerate(filled) if count]
 
     def fitting(candidates: dict[int, list[Shape]]) -> dict[int, list[Shape]]:
@@ -98,10 +101,15 @@ def infer(rows: Rows, texts: Sequence[str], dialect: Dialect) -> list[Guess]:
         return {index: [shape for shape in shapes if next(fits)] for index, shapes in candidates.items()}
 
     numbers = [index for index in columns if numeric[index] == filled[index]]
-    fits = fitting({i: _other_candidates(least[i]) + [_INTEGER] * (i in numbers) for i in columns})
+    whole = {index for index in numbers if "." not in least[index]}
+    fits = fitting({i: _other_candidates(least[i]) + [_INTEGER] * (i in whole) for i in columns})
     guesses = [Guess() for _ in texts]
     _choose_dates({index: shapes for index, shapes in fits.items() if shapes}, guesses, dialect)
-    spelled = fitting({index: _NUMBERS for index in numbers if not fits[index]})
+    spelled = fitting({index: _NUMBERS[:1] for index in numbers if not fits[index]})
+    # Most fractions are plain, with a point that cannot mark thousands. They are spared the other spellings.
+    plain = {i for i in spelled if spelled[i] and any(map(_FRACTION.search, (least[i], greatest[i])))}
+    for index, shapes in fitting({index: _NUMBERS[1:] for index in spelled if index not in plain}).items():
+        spelled[index] += shapes
     _choose_numbers(spelled, guesses, dialect)
     culprits = list(texts)
     for i in columns:

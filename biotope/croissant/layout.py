@@ -91,6 +91,8 @@ def is_number(cell: str) -> bool:
 def find_layout(path: Path, shown: str, dialect: Dialect) -> Layout:
     """Settle what `dialect` leaves open. Its encoding must be known."""
     lines = _first_lines(path, shown, dialect)
+    if lines and lines[0].startswith("PK\3\4"):
+        raise BiotopeError("this is a workbook or a zip archive. Give it its true extension.", Place(shown))
     told = re.fullmatch(r'"?sep=([^"\r\n])"?[,;\t]*\s*', lines[0], re.IGNORECASE) if lines else None
     start = dialect.skip_rows if dialect.skip_rows is not None else int(bool(told))
     quoted = dialect.quoted is not False
@@ -114,8 +116,8 @@ def find_layout(path: Path, shown: str, dialect: Dialect) -> Layout:
 def _is_padded(first: Row, sample: Sequence[Row], separator: str) -> bool:
     """Whether a space follows every separator."""
     rows = (row for row in (first, *sample) if len(row.cells) == len(first.cells))
-    unquoted = (re.sub('"[^"]*"', "x", "".join(row.lines)) for row in rows)
-    tight = re.compile(f"{re.escape(separator)}[^ \\r\\n]")
+    unquoted = (re.sub('"[^"]*"', '"', "".join(row.lines)) for row in rows)
+    tight = re.compile(f'{re.escape(separator)}[^ "\\r\\n]')
     return f"{separator} " in first.lines[0] and not any(map(tight.search, unquoted))
 
 
@@ -156,7 +158,8 @@ def _separator(lines: Sequence[str], usual: str, quoted: bool) -> str:
         width = len(header.cells)
         even = sum(len(row.cells) == width and not row.stray for row in body)
         # Under a single name, values such as `a|b` are one column, unless they all look like a table of their own.
-        doubtful = header.line > body[0].line and separator != usual and not _names_columns(header)
+        tabular = _names_columns(header) and even - 1 > sum(row.line > header.line for row in body) / 2
+        doubtful = header.line > body[0].line and separator != usual and not tabular
         if width == 1 or doubtful:
             return 0, False, 0, separator == usual
         return max(even, 1), separator == "\t", width, separator == usual
@@ -181,10 +184,12 @@ def _below_titles(body: Sequence[Row], after_blank: set[int]) -> Row:
     for index, row in enumerate(body[1:30], 1):
         above = body[:index]
         most = max(other.filled for other in above)
-        if len(row.cells) < width or row.filled <= most:
+        if len(row.cells) < width or row.filled < most:
             continue
         worded = not any(map(is_number, row.cells))
-        if row.line in after_blank:
+        if row.filled == most:  # a title with a comma in it is as wide as a table of two columns
+            preamble = worded and row.line in after_blank and _heads_numbers(row, body[index + 1 :])
+        elif row.line in after_blank:
             preamble = most <= 2 or worded
         elif row is body[-1] and len(above[0].cells) < len(row.cells):
             preamble = False  # more likely a header and a ragged row

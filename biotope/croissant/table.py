@@ -163,23 +163,31 @@ class _Tidier:
 
     def copy(self, target: Path, picked: Sequence[int], limit: int | None) -> DelimitedScan:
         unsettled = self.layout.dialect.quoted is None and self.layout.dialect.separator == "\t"
-        try:
-            longest = self._write(target, limit, unsettled)
-        except _QuotesAreText:
-            self.noted, self.ragged = {}, []
-            self._settle(quoted=False)
-            longest = self._write(target, limit, unsettled=False)
-        else:
-            if unsettled and self.saw_quotes:
-                self._settle(quoted=True)
-        if self.ragged:
-            raise BiotopeError(self.ragged)
+        longest = self._write_tabs(target, limit) if unsettled else self._write(target, limit)
         return DelimitedScan(target, self.layout.width, tuple(dict.fromkeys(picked)), longest_row=4 * longest + 4)
+
+    def _write_tabs(self, target: Path, limit: int | None) -> int:
+        """Settle whether the file uses quotes. Where the signs mislead, only one reading gives whole rows."""
+        try:
+            longest = self._write(target, limit, unsettled=True)
+        except (_QuotesAreText, BiotopeError) as doubt:
+            self._settle(quoted=False)
+            try:
+                return self._write(target, limit)
+            except BiotopeError:
+                if isinstance(doubt, BiotopeError):
+                    raise doubt from None
+                self._settle(quoted=True)
+                return self._write(target, limit)
+        if self.saw_quotes:
+            self._settle(quoted=True)
+        return longest
 
     def _settle(self, *, quoted: bool) -> None:
         self.layout = replace(self.layout, dialect=replace(self.layout.dialect, quoted=quoted))
 
-    def _write(self, target: Path, limit: int | None, unsettled: bool) -> int:
+    def _write(self, target: Path, limit: int | None, *, unsettled: bool = False) -> int:
+        self.noted, self.ragged = {}, []
         longest, size, packed, width = 0, 0, self.path.stat().st_size, self.layout.width
         with target.open("w", encoding="utf-8", errors="replace", newline="") as file:
             writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
@@ -187,6 +195,8 @@ class _Tidier:
                 length = writer.writerow(row.cells[:width] + [""] * (width - len(row.cells)))
                 longest, size = max(longest, length), size + length
                 check_expansion(size, packed, self.shown)
+        if self.ragged:
+            raise BiotopeError(self.ragged)
         return longest
 
     def rows(self, unsettled: bool = False) -> Iterator[Row]:

@@ -16,9 +16,6 @@ from biotope.croissant.writing import CONTEXT
 from biotope.errors import BiotopeError, Finding, Place
 from biotope.project import Project
 
-# mlcroissant lets these through on input that it does not expect.
-_UNEXPECTED = (ArithmeticError, AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
-
 
 def validate_manifest(project: Project, path: Path) -> list[Finding]:
     """The validator's errors. Its advice, such as to name a licence, is left out."""
@@ -76,7 +73,7 @@ def _faults(dataset: dict[str, Any]) -> list[str]:
         except mlcroissant.ValidationError as error:
             errors = re.split(r"\nFound the following \d+ warning", str(error))[0]
             return [" ".join(fault.split()) for fault in errors.split("\n  -  ")[1:]] or [errors]
-        except _UNEXPECTED as error:
+        except Exception as error:  # noqa: BLE001 - on odd input it raises anything, even a bare Exception
             return [f"mlcroissant cannot read it: {type(error).__name__}: {error}"]
     return []
 

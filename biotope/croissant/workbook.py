@@ -18,6 +18,8 @@ from biotope.croissant.text import check_expansion
 from biotope.errors import BiotopeError, Place, nearest
 
 SUFFIXES = (".xlsx", ".xlsm")
+_ROW_BYTES, _CELL_BYTES = 100, 20  # what the empty rows and cells before a far-off one count as, once unpacked
+_BARE_FORMULA = re.compile(rb'<c r="(\w+)"(?: s="\d+"| t="n")*><f[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>')
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError, OSError)
 
 
@@ -43,7 +45,7 @@ def _opened(path: Path, shown: str) -> Iterator[Any]:
 def sheet_names(path: Path, shown: str) -> list[str]:
     """The sheets that hold anything."""
     with _opened(path, shown) as book:
-        return [sheet.title for sheet in book.worksheets if any(map(any, _rows(sheet)))]
+        return [sheet.title for sheet in book.worksheets if any(map(any, _rows(sheet, path, shown)))]
 
 
 def copy_sheet(path: Path, shown: str, name: str | None, target: Path, limit: int | None = None) -> Path:
@@ -53,15 +55,32 @@ def copy_sheet(path: Path, shown: str, name: str | None, target: Path, limit: in
         if name and name not in sheets:
             mend = "If the workbook has changed, run `biotope add --rebake`."
             raise BiotopeError(f"there is no sheet '{name}'. {nearest(name, sheets)} {mend}", Place(shown))
-        rows = list(islice(_rows(sheets[name] if name else book.worksheets[0]), limit))
+        sheet = sheets[name] if name else book.worksheets[0]
+        _refuse_bare_formulas(sheet, shown)
+        rows = list(islice(_rows(sheet, path, shown), limit))
         width = max(map(len, rows), default=0)
+        check_expansion(width * sum(map(bool, rows)), path.stat().st_size, shown)
         csv.writer(file).writerows(row + [""] * (width - len(row)) if row else row for row in rows)
     return target
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
+def _refuse_bare_formulas(sheet: Any, shown: str) -> None:
+    """A program that writes a formula without its result leaves what openpyxl takes for an empty cell."""
+    with sheet._get_source() as xml:
+        last = b""
+        while chunk := xml.read(1 << 20):
+            if found := _BARE_FORMULA.search(last + chunk):
+                message = f"the formula in {found[1].decode()} has no stored result."
+                raise BiotopeError(f"{message} Open the workbook in a spreadsheet program, and save it.", Place(shown))
+            last = chunk[-10_000:]
+
+
+def _rows(sheet: Any, path: Path, shown: str) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
+    packed, unpacked = path.stat().st_size, 0
     for row in sheet.iter_rows():
+        unpacked += _ROW_BYTES + _CELL_BYTES * len(row)
+        check_expansion(unpacked, packed, shown)
         cells = [_text(cell) for cell in row]
         while cells and not cells[-1]:
             cells.pop()

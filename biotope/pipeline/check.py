@@ -34,11 +34,14 @@ def check(project: Project, mapping_files: list[Path] | None = None, alignment: 
                 findings.extend(_check_columns(checker, project, slots))
     manifests = sorted({*all_manifests(project), *plan.mappings.manifests})
     told = {finding.place.file for finding in findings.warnings if finding.message.startswith(CHANGED)}
+    errors = {finding.message for finding in findings.errors}
     for path in manifests:
         with findings.catching():
             findings.extend(validate_manifest(project, path))
             changed = changed_files(project, read_manifest(project, path))
-            findings.extend(finding for finding in changed if finding.place.file not in told)
+            findings.extend(
+                finding for finding in changed if finding.place.file not in told and finding.message not in errors
+            )
     return Checked(plan, manifests, findings)
 
 

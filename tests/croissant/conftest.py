@@ -1,0 +1,92 @@
+import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from biotope.croissant.manifest import read_manifest
+from biotope.croissant.records import open_records
+from biotope.engine.duckdb import DuckDB
+from biotope.project import Project
+from biotope.sql import quote
+
+
+@dataclass
+class Read:
+    rows: list
+    warnings: str
+
+
+def _read(project, path, name, fields=None, limit=None):
+    manifest = read_manifest(project, path)
+    record_set = manifest.record_set(name)
+    fields = fields or [field.name for field in record_set.fields if not field.unsupported]
+    with tempfile.TemporaryDirectory() as scratch, DuckDB(Path(scratch)) as engine:
+        records = open_records(engine, project, manifest, record_set, "records", fields, limit=limit)
+        values = ", ".join(column.shape.value(column.raw) for column in records.columns.values())
+        rows = engine.rows("rows", f"SELECT {values} FROM {quote(records.relation)} ORDER BY _file, _row")
+        warnings = "\n".join(map(str, records.warnings))
+        return Read([dict(zip(records.columns, row, strict=True)) for row in rows], warnings)
+
+
+@pytest.fixture(scope="session")
+def read_records():
+    """The typed rows of a record set, as a build sees them."""
+    return _read
+
+
+class Dataset:
+    """The folder `data/d` of a project, and its manifest."""
+
+    MANIFEST = ".biotope/datasets/data/d.jsonld"
+
+    def __init__(self, project):
+        self.project, self.path = project, project.root / self.MANIFEST
+
+    def write(self, name, content):
+        return self.project.write(f"data/d/{name}", content if isinstance(content, bytes) else content.encode())
+
+    def add(self, *options, code=0):
+        return self.project.run("add", "data/d", *options, code=code)
+
+    def read(self, name="t", fields=None, limit=None):
+        return _read(Project.find(self.project.root), self.path, name, fields, limit)
+
+    def rows(self, name="t", fields=None):
+        return self.read(name, fields).rows
+
+    def added(self, name, content, *options):
+        """The rows of a file, once it is written and added."""
+        self.write(name, content)
+        self.add(*options)
+        return self.rows(name.partition(".")[0])
+
+    @property
+    def manifest(self):
+        return json.loads(self.path.read_bytes())
+
+    def save(self, manifest):
+        self.project.write(self.MANIFEST, json.dumps(manifest, indent=1).encode())
+
+    def describe(self, distribution, **record_sets):
+        """Write a manifest by hand. A record set is given as its fields, or as its terms."""
+        nodes = [
+            {"@type": "cr:RecordSet", "@id": name, "name": name} | (of if isinstance(of, dict) else {"field": of})
+            for name, of in record_sets.items()
+        ]
+        self.save({"@type": "sc:Dataset", "name": "d", "distribution": distribution, "recordSet": nodes})
+
+    @staticmethod
+    def file(name, **terms):
+        return {"@type": "cr:FileObject", "@id": name, "contentUrl": name, **terms}
+
+    @staticmethod
+    def field(name, resource, data_type="sc:Text", *, extract=None, transform=(), **terms):
+        source = {"fileObject": {"@id": resource}, "extract": extract or {"column": name}, "transform": [*transform]}
+        return {"@type": "cr:Field", "name": name, "dataType": data_type, "source": source, **terms}
+
+
+@pytest.fixture
+def data(project):
+    return Dataset(project)
