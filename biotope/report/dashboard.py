@@ -27,7 +27,7 @@ def write_dashboard(project: Project, result: Result) -> str:
                 "title": entity.title,
                 "description": entity.description,
                 "key": entity.key and entity.key.name,
-                "main": bool(entity.key and entity.key.key == "global"),
+                "main": entity.is_main,
                 "rows": rows[entity.name],
                 "fields": len(entity.fields),
             }

@@ -164,7 +164,7 @@ def test_files_as_people_save_them(clinic):
     clinic.write("dictionary.csv", ("Our dictionary\n\n" + text.replace(",", ";")).encode("utf-16"))
     (clinic.root / "first/hospital.csv").unlink()
     clinic.write(
-        "first/Hospital.tsv.gz", gzip.compress("hospital.NAME\tHospital_ID\r\nZürich\t1\r\n\r\nBern\t2\r\n".encode())
+        "first/Hospital.tsv.gz", gzip.compress("hospital.NAME\tHospital ID\r\nZürich\t1\r\n\r\nBern\t2\r\n".encode())
     )
     clinic.load()
     assert clinic.sql("SELECT hospital_id, name FROM hospital") == [(1, "Zürich"), (2, "Bern")]

@@ -1,8 +1,10 @@
 """Kills, a full disk, locks, and files that cannot be trusted."""
 
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -85,6 +87,29 @@ def test_a_second_command_is_refused(clinic):
 def test_a_newer_format_is_refused_by_name(changed):
     changed.sql("UPDATE _biotope.datasets SET format_version = 7")
     assert "format version 7" in changed.project.run(*OVERWRITE, code=1).err
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('"visit"', '"../../visit"'), ('"entity": "patient"', '"entity": "x"'), ("{", "")]
+)
+def test_a_damaged_record_is_refused(changed, old, new):
+    changed.sql(f"UPDATE _biotope.datasets SET record = replace(record, '{old}', '{new}')")
+    assert "the record of 'clinic' is damaged" in changed.run("first", "--mode", "append", code=1).err
+
+
+def test_tables_of_format_1_can_be_added_to_and_built(project):
+    """format-1.zip is the project that version 1 wrote from the files in conftest.py. Never write it again."""
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), project.root)
+    project.write("more/patient.csv", "patient_id,born,sex,weight,diagnoses,hospital\np4,,,,copd,2\n")
+    project.run("load", "more", "--name", "clinic", "--mode", "append")
+    project.build("--orphans", "fail")
+    nodes = project.nodes()
+    assert len(nodes) == 9
+    assert (
+        nodes["patient:p3"][1]["diagnoses_ancestors"]
+        == nodes["patient:p4"][1]["diagnoses_ancestors"]
+        == ["copd", "lung"]
+    )
 
 
 def test_a_file_that_is_no_database_is_left_alone(clinic):

@@ -91,6 +91,7 @@ def test_other_spellings(clinic, kind, cells, arguments, expected):
     ("kind", "cells", "words"),
     [
         ("float", ["1,250"], "--decimal"),
+        ("integer", ["1", "n/a"], "pass --null-value 'n/a'"),
         ("date", ["01/02/2021"], "--date-order"),
         ("date", ["2020-01-01", "2020-01-02", "31/12/2020"], "one/t.csv:4: v: '31/12/2020' is not a date"),
         ("float", ["1,5", "2,5", "x"], "one/t.csv:4: v: 'x' is not a number."),
@@ -130,6 +131,7 @@ def test_bad_rows_are_written_as_they_were_and_nothing_is_loaded(clinic):
 
 def test_keys_are_compared_as_values(clinic):
     clinic.edit("first/patient.data.csv", "gout,1", "gout,01")
+    clinic.edit("first/visit.csv", "p2,", " p2 ,")
     clinic.load()
     clinic.edit("first/hospital.csv", "2,South", "2,South\n02,Again")
     clinic.load("--mode", "overwrite", code=1)
@@ -148,6 +150,22 @@ def test_a_long_coding_with_a_single_valued_hierarchy(clinic):
     clinic.edit("first/patient.data.csv", "1975,99", "1975,13")
     clinic.load()
     assert clinic.column("SELECT sex_ancestors FROM patient") == [[0], [1, 3, 6, 13], None]
+
+
+def test_long_codings_of_one_type_are_kept_apart(clinic):
+    codes = "".join(f"disease,d{n},,gout\ncity,c{n},,\n" for n in range(300))
+    clinic.write("codings.csv", clinic.read("codings.csv") + codes)
+    clinic.write("dictionary.csv", clinic.read("dictionary.csv") + "patient,city,string,,city,,,,,,\n")
+    header = clinic.patients.replace("\n", ",city\n")
+    clinic.write("first/patient.data.csv", header + "p1,,,,d1|c1|x,,c1\np2,,,,,,d1\np3,,,,d2,,\n")
+    clinic.load(code=1)
+    assert [row["error_details"] for row in clinic.bad_rows()["patient"]] == [
+        "diagnoses: 'c1' is not a code of disease; diagnoses: 'x' is not a code of disease",
+        "city: 'd1' is not a code of city",
+    ]
+    clinic.write("first/patient.data.csv", header + "".join(f"p{n},,,,d{n},,\n" for n in range(300)))
+    clinic.load()
+    assert clinic.column("SELECT diagnoses_ancestors FROM patient") == [[f"d{n}", "gout"] for n in range(300)]
 
 
 def test_a_standard_coding_needs_no_rows_and_a_hierarchy_can_be_left_out(clinic):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -37,13 +38,12 @@ def read_entities(
 ) -> tuple[list[Entity], dict[tuple[str, str], Place]]:
     """The entities of a data dictionary, and where each (entity, field) is declared."""
     declared: Declared = {}
-    names: dict[str, str] = {}
+    spellings = Counter(row["entity"] for row in rows).most_common()
+    names = {name.lower(): name for name, _ in reversed(spellings)}  # each in its most common letter case
     for row in rows:
         entity = row["entity"].lower()
-        if entity not in names:
-            names[entity] = row["entity"]
-            if fault := name_fault("entity", row["entity"], allow_reserved):
-                findings.error(fault, row.place)
+        if entity not in declared and (fault := name_fault("entity", row["entity"], allow_reserved)):
+            findings.error(fault, row.place)
         if fault := name_fault("field", row["name"], allow_reserved):
             findings.error(fault, row.place)
         field = _field(row, findings)

@@ -97,7 +97,8 @@ class _Run:
             tables = {entity.name: self.database.tables(entity.name) for entity in planner.loaded.model.entities}
             write_text(self.manifest.path, self.manifest.text(planner.loaded, self.database, tables))
         plan = planner.plan(modes)
-        charted = [(entity.name, field.name) for entity in plan.model.entities for field in entity.fields]
+        main_first = sorted(plan.model.entities, key=lambda entity: not entity.is_main)
+        charted = [(entity.name, field.name) for entity in main_first for field in entity.fields]
         if template := self.request.dashboard_template:
             charted = read_template(template, self.project.shown(template), plan.model, self.findings)
         if self.manifest.database not in (None, self.database.path):

@@ -82,6 +82,10 @@ class Entity:
         return columns | {INGESTED_AT: "TIMESTAMP"}
 
     @property
+    def is_main(self) -> bool:
+        return self.key is not None and self.key.key == "global"
+
+    @property
     def links(self) -> list[tuple[Field, Reference]]:
         return [(found, found.reference) for found in self.fields if found.reference]
 

@@ -133,12 +133,15 @@ def _read_modes(project: Project, given: str, findings: Findings) -> dict[str, M
         findings.error(f"--mode-config cannot be read: {error.strerror}.", place)
         return {}
     except (ValueError, RecursionError) as error:
-        findings.error(f"not valid JSON: {error}.", Place(place.file, getattr(error, "lineno", None)))
+        findings.error(
+            f"not valid JSON: {getattr(error, 'msg', error)}.", Place(place.file, getattr(error, "lineno", None))
+        )
         return {}
     if not isinstance(content, dict) or not all(isinstance(mode, str) for mode in content.values()):
         findings.error('expected a mode for each entity, such as {"visit": "append"}.', place)
         return {}
-    for entity, mode in content.items():
-        if mode.lower() not in MODES:
+    modes = {entity.strip(): mode.strip().lower() for entity, mode in content.items()}
+    for entity, mode in modes.items():
+        if mode not in MODES:
             findings.error(f"the mode of '{entity}' cannot be '{mode}'. {nearest(mode, MODES)}", place)
-    return {entity: MODES[mode.lower()] for entity, mode in content.items() if mode.lower() in MODES}
+    return {entity: MODES[mode] for entity, mode in modes.items() if mode in MODES}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from biotope.engine.base import Engine
@@ -18,6 +19,8 @@ from biotope.tables.dictionary.sources import Source
 from biotope.tables.dictionary.spellings import Speller
 from biotope.tables.dictionary.staging import SHORT_CODING, Part, Staged, allowed_codes, complaint, quoted_value, stage
 from biotope.tables.jobs import Job
+
+_EMPTY_WORD = re.compile(r"\w+: '(#?N/?A|NULL|None|\\N|[.?-])' (is not|is neither|refers)", re.IGNORECASE)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -160,7 +163,9 @@ class Rows:
         lines = source.lines([row for row, _, _ in causes])
         for row, message, total in causes:
             others = f", and likewise in {counted(total - 1, 'more row')}" if total > 1 else ""
-            say(f"{message}{others}.", Place(source.shown, lines.get(row)))
+            empty = _EMPTY_WORD.match(message)
+            mend = f" If it stands for no value, pass --null-value '{empty[1]}'." if empty else ""
+            say(f"{message}{others}.{mend}", Place(source.shown, lines.get(row)))
         details = f"SELECT _row, array_to_string(list_sort(list(DISTINCT message)), '; ') AS details FROM {faults}"
         columns = ", ".join(["_row", *source.columns, "details"])
         query = f"SELECT {columns} FROM {quote(source.relation)} JOIN ({details} GROUP BY _row) AS d USING (_row)"

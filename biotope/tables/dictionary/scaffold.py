@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from biotope.sql import distinct_names, quote
 from biotope.tables.dictionary.model import INGESTED_AT, Entity, Model
 from biotope.yamlfile import yaml_text
 
+_LONGEST_LABEL = 90
 _HEAD = "# Written by `biotope load --scaffold`, which never changes it again. Edit it freely.\n"
 
 
 def mapping_text(model: Model, manifest: str) -> str:
-    slots = {entity.name: entity.name.lower() for entity in model.entities}
+    names = [entity.name for entity in model.entities]
+    slots = dict(zip(names, _labels(names), strict=True))
     links = [(entity, field, link) for entity in model.entities for field, link in entity.links]
-    labels = distinct_names((f"{entity.name}_{field.name}".lower() for entity, field, _ in links), slots.values())
+    labels = _labels([f"{entity.name}_{field.name}" for entity, field, _ in links], slots.values())
     entities = {
         slots[entity.name]: {"record_set": entity.name, "id": _id(entity), "properties": _properties(entity)}
         for entity in model.entities
@@ -30,6 +33,11 @@ def mapping_text(model: Model, manifest: str) -> str:
     }
     mapping = {"croissant": manifest, "entities": entities} | ({"relations": relations} if relations else {})
     return _HEAD + yaml_text(mapping)
+
+
+def _labels(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """A mapping's names are in lower case, and shorter than those of a dictionary may be."""
+    return distinct_names((name.lower()[:_LONGEST_LABEL] for name in names), taken)
 
 
 def _id(entity: Entity) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def read_rows(
     with findings.catching(Place(shown)):
         table = read_table(engine, path, layout.kind.replace(" ", "_"), shown=shown, encoding=encoding)
         findings.extend(table.warnings)
-        header = [re.sub(r"[\s-]+", "_", title.lower()) for title in table.header]
+        header = [plain_title(title) for title in table.header]
         _check_header(header, layout, Place(shown, table.layout.first.line), findings)
         query = f"SELECT {', '.join(table.columns)} FROM {quote(table.relation)} ORDER BY _row LIMIT {MAX_ROWS + 1}"
         rows = engine.rows("read_dictionary", query)
@@ -73,6 +73,11 @@ def read_rows(
             for number, row in enumerate(rows, 1)
         ]
     return None
+
+
+def plain_title(title: str) -> str:
+    """A column called `Patient ID` is `patient_id`."""
+    return re.sub(r"[\s-]+", "_", title.lower())
 
 
 def _check_header(header: list[str], layout: Layout, place: Place, findings: Findings) -> None:

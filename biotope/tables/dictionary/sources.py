@@ -17,6 +17,7 @@ from biotope.tables.dictionary.database import hand_over, side_by_side, staging_
 from biotope.tables.dictionary.model import Entity
 from biotope.tables.dictionary.plan import Plan, Target
 from biotope.tables.dictionary.request import Request
+from biotope.tables.dictionary.sheets import plain_title
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _WIDE = 2000
@@ -103,7 +104,7 @@ def _match_columns(engine: Engine, entity: Entity, table: Table, findings: Findi
     cells: dict[str, str] = {}
     unknown = []
     for position, (title, column) in enumerate(zip(table.header, table.columns, strict=True), 1):
-        field = fields.get(title.lower().removeprefix(f"{entity.name.lower()}."))
+        field = fields.get(plain_title(title).removeprefix(f"{entity.name.lower()}."))
         if field in cells:
             findings.error(f"the column '{title}' is there twice. Keep one.", place)
         elif field:

@@ -121,7 +121,7 @@ def _part(
 
 
 def _typed_cells(source: Source, fields: Sequence[Field], readings: Mapping[str, Reading]) -> str:
-    """A subquery with, for a field in column `c`: `c` as it was, `c_text` cleaned or cut into items, and `c_value` typed."""
+    """A subquery with, for each field: its cell `c`, `c_text` cleaned or cut into items, and `c_value` typed."""
     texts, parsed, typed = ["_row"], ["*"], ["*"]
     for field in fields:
         cell, kind = source.cells[field.name], field.type
@@ -130,7 +130,8 @@ def _typed_cells(source: Source, fields: Sequence[Field], readings: Mapping[str,
             value = f"list_transform({cell}_text, lambda x: {values.parsed(kind, 'x')})"
             finite = f"list_transform({cell}_read, lambda x: {values.clamped(kind, 'x')})"
         else:
-            text = cell if kind == "string" and not field.coding else values.cleaned(cell)
+            free_text = kind == "string" and not (field.coding or field.key or field.reference)
+            text = cell if free_text else values.cleaned(cell)
             value = values.parsed(kind, f"{cell}_text", readings.get(field.name, ()))
             finite = values.clamped(kind, f"{cell}_read")
         texts += [cell, f"{text} AS {cell}_text"]
@@ -146,7 +147,7 @@ def _cell_checks(field: Field, cell: str, codes: TypedCodes) -> Iterator[CellChe
     text, value = f"{cell}_text", f"{cell}_value"
     expected = values.EXPECTED[field.type]
     if field.key:
-        yield CellCheck(field, f"{values.cleaned(cell)} IS NULL", literal(f"{field.name}: the primary key is empty"))
+        yield CellCheck(field, f"{text} IS NULL", literal(f"{field.name}: the primary key is empty"))
     if field.multi_select:
         empty, lost = (f"len(list_filter({items}, lambda x: x IS NULL))" for items in (text, value))
         yield CellCheck(field, f"{empty} > 0", complaint(field, cell, "has an empty item"))
