@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-import tempfile
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from biotope.engine import duckdb_scans
 from biotope.engine.base import Engine, EngineError, Settings
 from biotope.engine.scans import Scan
 from biotope.errors import UsageError
+from biotope.files import temporary_folder
 from biotope.sql import file_literal, literal, quote
 
 # Dictionaries pay off for a few distinct values only; trying them on ids costs a quarter of the writing time.
@@ -28,19 +30,20 @@ class DuckDB(Engine):
     def __init__(self, scratch: Path, settings: Settings | None = None) -> None:
         super().__init__(scratch, settings)
         self._kinds: dict[str, str] = {}
-        spill_in = self.settings.temp_dir or scratch
-        spill_in.mkdir(parents=True, exist_ok=True)
-        self._spill = tempfile.TemporaryDirectory(prefix="biotope-spill-", dir=spill_in, ignore_cleanup_errors=True)
+        self._held = ExitStack()
+        spill = self._held.enter_context(temporary_folder(self.settings.temp_dir or scratch))
+        self._runner = self._held.enter_context(ThreadPoolExecutor(1))
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            "temp_directory": self._spill.name,
+            "temp_directory": str(spill),
         }
         config |= {key: value for key in ("threads", "memory_limit") if (value := getattr(self.settings, key))}
         try:
             self.connection = duckdb.connect(config=config)
         except duckdb.Error as error:
+            self._held.close()
             raise UsageError(f"cannot use this number of threads or memory limit: {_cause(error)}") from error
         self.connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 
@@ -48,19 +51,24 @@ class DuckDB(Engine):
         """Run any one statement. Every step passes through here."""
         with self._step(name, statement):
             try:
-                return self.connection.execute(statement).fetchall()
-            except duckdb.InterruptException:
-                raise KeyboardInterrupt from None
+                return self._execute(statement)
             except duckdb.OutOfMemoryException as error:
                 mend = "Raise --memory-limit, lower --threads, or free space in --temp-dir."
                 raise EngineError(name, f"{_cause(error).splitlines()[0]} {mend}", of_data=False) from error
             except duckdb.Error as error:
                 raise EngineError(name, _cause(error), of_data=not isinstance(error, _OF_THE_MACHINE)) from error
-            except RuntimeError as error:
-                if isinstance(error.__cause__, KeyboardInterrupt):
-                    self.connection.interrupt()
-                    raise KeyboardInterrupt from None
-                raise
+
+    def _execute(self, statement: str) -> list[tuple[Any, ...]]:
+        """In another thread: the one that calls DuckDB joins in the work, and meanwhile does not see Ctrl-C."""
+        running = self._runner.submit(lambda: self.connection.execute(statement).fetchall())
+        try:
+            while not running.done():
+                wait([running], timeout=0.2)  # a signal that reached another thread is handled between waits
+        finally:
+            while not running.done():
+                self.connection.interrupt()
+                wait([running], timeout=0.05)
+        return running.result()
 
     def scan(self, name: str, scan: Scan) -> str:
         return duckdb_scans.read(self, name, scan)
@@ -112,7 +120,7 @@ class DuckDB(Engine):
 
     def close(self) -> None:
         self.connection.close()
-        self._spill.cleanup()
+        self._held.close()
 
 
 def _cause(error: duckdb.Error) -> str:

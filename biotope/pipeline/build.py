@@ -14,7 +14,7 @@ from biotope.croissant.manifest import read_manifest
 from biotope.engine.base import Settings, Step
 from biotope.engine.choose import check_engine, open_engine
 from biotope.errors import BiotopeError, Finding, UsageError, nearest
-from biotope.export.targets import OUTPUT, check_targets, default_target, export
+from biotope.export.targets import OUTPUT, check_config, check_targets, default_target, export
 from biotope.files import replacing_folder, share
 from biotope.graph.catalog import Catalog
 from biotope.graph.graph import BUILD, GRAPH, Graph
@@ -84,6 +84,7 @@ def build(
     build_dir = build_dir or project.permit(project.root / BUILD).resolve()
     options = Options(orphans, on_conflict, folder or project.root / "mappings", aligned)
     check_folder(project, build_dir)
+    check_config(project, targets, build_dir)
     with project.lock() as scratch, replacing_folder(build_dir) as draft, ExitStack() as engines:
         run = _Run(
             project, options, build_dir, draft, scratch, Settings(threads, memory_limit, spill, on_step), engines
