@@ -10,9 +10,8 @@ from biotope.cli.common import say, say_table
 from biotope.croissant.jsonld import local_name
 from biotope.croissant.manifest import Field, Manifest
 from biotope.errors import counted
-from biotope.mapping.catalogue import Listing, field_paths, is_identifier_like, path_name, type_text
+from biotope.mapping.catalogue import Listing, brief, field_paths, is_identifier_like, path_name, percent, type_text
 from biotope.mapping.profile import Profile
-from biotope.mapping.scaffold import brief
 
 _KINDS = {"text": "string", "list": "array", "datetime": "unknown"}  # as biotope 0.8 calls them
 
@@ -90,11 +89,6 @@ def _say_fields(listing: Listing) -> None:
 def _profile_cells(profile: Profile | None) -> tuple[object, ...]:
     if not profile:
         return None, None, None, None
-    prefixes = ", ".join(f"{prefix} ({_percent(share)})" for prefix, share in profile.prefixes)
+    prefixes = ", ".join(f"{prefix} ({percent(share)})" for prefix, share in profile.prefixes)
     unique = None if profile.unique is None else "yes" if profile.unique else "no"
-    return _percent(profile.null_share), profile.distinct, unique, prefixes
-
-
-def _percent(share: float) -> str:
-    """Only none is 0% and only all is 100%."""
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return percent(profile.null_share), profile.distinct, unique, prefixes

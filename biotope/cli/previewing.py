@@ -10,8 +10,8 @@ from typing import Any
 from biotope.cli.common import finding_json, say, say_findings, say_table
 from biotope.errors import counted
 from biotope.export.schema import type_name
+from biotope.mapping.catalogue import brief
 from biotope.mapping.model import Entity
-from biotope.mapping.scaffold import brief
 from biotope.mapping.slot import Slot
 from biotope.mapping.values import ValueType
 from biotope.pipeline.preview import FilePreview, Preview
@@ -47,8 +47,8 @@ def preview_json(preview: Preview) -> dict[str, Any]:
     slots = preview.plan.mappings.slots
     schema: dict[str, dict[str, Any]] = {"entities": {}, "relations": {}}
     for slot in _slots(slots, "resolved"):
-        entry = _entry(preview, slot, preview.types.get(slot.label, {})) | {"sources": []}
-        schema[str(slot.keys[0])].setdefault(slot.label, entry)["sources"].append(slot.mapping.path.name)
+        entry = _entry(preview, slot, preview.types.get(slot.label, {}))
+        schema[slot.keys[0]].setdefault(slot.label, entry).setdefault("sources", []).append(slot.mapping.path.name)
     whole: dict[str, Any] = {"schema": {section: list(entries.values()) for section, entries in schema.items()}}
     for key, state in (
         ("slot_resolution", "resolved"),
@@ -69,7 +69,7 @@ def _file_json(preview: Preview, file: FilePreview) -> dict[str, Any]:
         if not isinstance(slot.content, Entity):
             source, target = map(preview.plan.labels.term, slot.ends or ("", ""))
             entry |= {"represented_as": "edge", "source": source, "target": target}
-        schema[str(slot.keys[0])].append(entry)
+        schema[slot.keys[0]].append(entry)
     return {
         **{
             f"{state}_slots": [slot.place().path for slot in _slots(file.slots, state)]

@@ -60,6 +60,17 @@ def type_text(shape: Shape) -> str:
     return f"list of {type_text(shape.item)}" if shape.item else shape.kind
 
 
+def brief(text: str, length: int) -> str:
+    """The text on one line, cut to a length."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else f"{line[: length - 3]}..."
+
+
+def percent(share: float) -> str:
+    """Only none is 0% and only all is 100%."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def list_record_sets(
     project: Project,
     manifest: Manifest,
@@ -73,6 +84,9 @@ def list_record_sets(
     listings = [Listing(found, mapping_name(manifest, found)) for found in only or manifest.record_sets]
     for listing in listings if samples or profiled else ():
         try:
+            if (inline := _inline_rows(listing.record_set)) and (not profiled or (manifest.resources and not only)):
+                listing.samples = inline[:samples]
+                continue
             record_files(project, manifest, listing.record_set)
             with tempfile.TemporaryDirectory(prefix="biotope-") as scratch, DuckDB(Path(scratch)) as engine:
                 _read(engine, project, manifest, listing, samples, profiled, findings)
@@ -80,6 +94,14 @@ def list_record_sets(
             first = error.findings[0]
             listing.note = first.message if first.place.file == project.shown(manifest.path) else str(first)
     return listings
+
+
+def _inline_rows(record_set: RecordSet) -> list[dict[str, Any]]:
+    """Beside files, these are short lists of codes, of which a manifest may have dozens: not worth an engine each."""
+    return [
+        {found.name: value for key, value in row.raw.items() if (found := record_set.field(key))}
+        for row in record_set.node.nodes("data")
+    ]
 
 
 def _read(

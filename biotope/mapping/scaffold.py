@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from biotope.errors import BiotopeError, Place
 from biotope.files import write_text
-from biotope.mapping.catalogue import Listing, field_paths, path_name, type_text
+from biotope.mapping.catalogue import Listing, brief, field_paths, path_name, type_text
 from biotope.mapping.intent import Intent, check_names
 from biotope.mapping.jsonschema import schema_path, write_schema
 from biotope.mapping.yamltext import flow_text, visible
@@ -78,9 +78,3 @@ def _catalogue(listing: Listing) -> Iterator[str]:
         yield f"  {name:{width}}  {type_text(found.shape):14}  {brief(about, 100)}"
     for row in listing.samples:
         yield f"  sample: {brief(json.dumps(row, ensure_ascii=False), 300)}"
-
-
-def brief(text: str, length: int) -> str:
-    """The text on one line, cut to a length."""
-    line = " ".join(text.split())
-    return line if len(line) <= length else f"{line[: length - 3]}..."

@@ -42,7 +42,7 @@ class Span:
 def read_typed(path: Path) -> tuple[str, str]:
     """A file's text, with its byte order mark and line ends, and its encoding."""
     content = path.read_bytes()
-    encoding = Reader(content).encoding
+    encoding = str(Reader(content).encoding)
     return content.decode(encoding), encoding
 
 
@@ -70,7 +70,7 @@ def find(text: str, *keys: str) -> Span | None:
     """The value under these keys, if it is written there and does not come from an alias."""
     stream = iter(YAML(typ="safe", pure=True).parse(text))
     first = next((event for event in stream if isinstance(event, events.NodeEvent)), None)
-    span = first and _span(first, stream, in_flow=False)
+    span = _span(first, stream, in_flow=False) if first else None
     for key in keys:
         span = span and span.get(key)
     return span

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from biotope.errors import counted
-from biotope.mapping.catalogue import is_identifier_like
+from biotope.mapping.catalogue import is_identifier_like, percent
 from biotope.mapping.slot import Slot
 from biotope.mapping.values import ClaimedProperty
 from biotope.merge.alignment import Equivalence, JoinOn, Side
@@ -65,7 +65,7 @@ class _Overlap:
 
     @property
     def reason(self) -> str:
-        shares = " and ".join(f"{self.shared / side.values:.0%} of {side}" for side in (self.a, self.b))
+        shares = " and ".join(f"{percent(self.shared / side.values)} of {side}" for side in (self.a, self.b))
         parts = [f"{counted(self.shared, 'value')} in common, such as {self.example!r:.60}: {shares}"]
         parts += [
             f"{side} has {counted(side.values, 'value')} on {side.holders:,} nodes, so its own nodes would merge too"

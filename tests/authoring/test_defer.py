@@ -8,8 +8,8 @@ from biotope.yamlfile import read_yaml
 FILE = "mappings/m.mapping.yaml"
 HEAD = "# top\ncroissant: 'x.jsonld'   # stays\n"
 TYPED = {
-    "block": 'relations:\n  r:   # why\n    # on\n    record_set:  t\n    where: "a"  # tail\n\n  # next\n  s:\n',
-    "wide indent": "relations:\n    s: {}\n    r:\n          record_set: t\n          source:\n              field: é\n",
+    "block": 'relations:\n  r:   # x\n    # on\n    record_set:  t\n    where: "a"  # tail\n\n  # next\n  s:\n',
+    "wide indent": "relations:\n    s:\n    r:\n          record_set: t\n          source:\n              field: é\n",
     "no last break": "relations:\n  r:\n    record_set: t",
     "blank": "relations:\n  r:\n  s:\n",
     "blank with comment": "relations:\n  r:  # later\n# end",
