@@ -111,6 +111,8 @@ class GraphWriter:
     def _write_conflicts(
         self, tables: Sequence[str], slots: Sequence[Claims], nodes: Sequence[NodeType], edges: Sequence[EdgeType]
     ) -> int:
+        if self.findings.errors:
+            return 0  # nothing was settled, and no report is written
         rows = union_all(f"SELECT * FROM {table}" for table in tables)
         query = f"SELECT {', '.join(_CONFLICT_COLUMNS)} FROM ({rows}) ORDER BY _element, property, claim"
         if not self.engine.store(

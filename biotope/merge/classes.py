@@ -55,6 +55,7 @@ class Model:
 
     def __init__(self) -> None:
         self.classes: dict[str, Class] = {}
+        self.givers: dict[str, list[tuple[Class, str]]] = {}  # by folded field: each class and source that maps it
         self.complete = True  # false if a file could not be read, so that names may be missing
         self._ancestors: dict[str, list[Class]] = {}
 
@@ -96,11 +97,14 @@ class Model:
                 queue += [found for found in self.lineage(absorbed.label) if found not in queue]
         return queue
 
+    def below(self, of: Class) -> list[Class]:
+        """The mapped classes among this one and its subclasses."""
+        return [found for found in self.classes.values() if found.is_mapped and self.is_a(found.label, of)]
+
     def fields(self, of: Class) -> dict[str, str]:
         """The fields that an entry for this class may name: its own, inherited ones, and those mapped on a subclass."""
         names = {name: member["name"] for found in self.lineage(of.label) for name, member in found.modelled.items()}
-        below = [found for found in self.classes.values() if found.is_mapped and self.is_a(found.label, of)]
-        for found in (of, *below):
+        for found in (of, *self.below(of)):
             names |= {name: mapped for part in self.united(found) for name, mapped in part.mapped.items()}
         return names
 
@@ -144,6 +148,8 @@ def read_model(
             )
         found.is_mapped = True
         found.mapped |= {fold(name): name for name in slot.content.properties}
+        for name in slot.content.properties:
+            model.givers.setdefault(fold(name), []).append((found, slot.mapping.source))
     elements = [element for root in xml if root.tag in ("model", "classes") for element in root.children]
     for element in elements:
         with findings.catching():

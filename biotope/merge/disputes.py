@@ -54,11 +54,9 @@ class Judge:
         found = contest.properties[n]
         if count and found.ranking:
             cause = f"the sources under * in `{found.ranking}` differ on {counted(count, noun)}"
-            self._report(contest, found, cause, examples, tied)
+            self._report(contest, found, cause, examples)
         elif count:
-            self._report(
-                contest, found, f"sources differ on {counted(count, noun)}, and no entry ranks them", examples, tied
-            )
+            self._report(contest, found, f"sources differ on {counted(count, noun)}, and no entry ranks them", examples)
 
     def _unlisted(self, contest: Contest, n: int, unlisted: Sequence[Claims], merged: str, noun: str) -> None:
         values = f"({_first_values(contest, n, unlisted)}) SEMI JOIN {merged} USING (_element)"
@@ -66,7 +64,7 @@ class Judge:
         if count:
             found = contest.properties[n]
             cause = f"{counted(count, f'merged {noun}')} got a value from a source that `{found.ranking}` omits"
-            self._report(contest, found, cause, examples, unlisted)
+            self._report(contest, found, cause, examples)
 
     def _examples(self, contest: Contest, n: int, values: str) -> tuple[int, list[str]]:
         engine, name = self.engine, f"{contest.label}_unsettled_{n}"
@@ -83,15 +81,9 @@ class Judge:
         engine.drop(table)
         return count, [f"{title}: {', '.join(said)}" for (_, title), said in lines.items()]
 
-    def _report(
-        self, contest: Contest, found: Property, cause: str, examples: list[str], sources: Sequence[Claims]
-    ) -> None:
-        ranking, added = found.ranking, _sources(sources)
-        entry, listed = f"{class_name(contest.label)}.{found.name}", list(ranking.sources) if ranking else []
-        at = listed.index(WILDCARD) if WILDCARD in listed else len(listed)
-        # A subclass may not differ from its ancestor, so the line goes on the class that has the entry.
-        named = f"{ranking.entry.partition('.')[0]}.{found.name}" if ranking else entry
-        line = f"{_escaped(named)} = {', '.join([*listed[:at], *added, *listed[at:]])}"
+    def _report(self, contest: Contest, found: Property, cause: str, examples: list[str]) -> None:
+        ranking, entry = found.ranking, f"{class_name(contest.label)}.{found.name}"
+        line = self.priorities.line_for(contest.label, found.name)
         verb = "Change the line to" if ranking and "." in ranking.entry else "Add the line"
         lines = [f"{entry}: conflict: {cause}.", *examples, f"{verb} (most trusted first):  {line}"]
         place = ranking.place if ranking else Place(self.priorities.file or "")
@@ -102,10 +94,6 @@ class Judge:
 
 def _sources(slots: Sequence[Claims]) -> list[str]:
     return list(dict.fromkeys(claims.source for claims in slots))
-
-
-def _escaped(name: str) -> str:
-    return "".join(f"\\{letter}" if letter in " :=\\" else letter for letter in name)
 
 
 def _first_values(contest: Contest, n: int, slots: Sequence[Claims]) -> str:

@@ -98,8 +98,7 @@ def _definitions(entry: Entry, central: Mapping[tuple[str, str], Entry], finding
 
 
 def _has_fields(key: Entry, of_class: Class, model: Model, findings: Findings) -> bool:
-    mapped = [found for found in model.classes.values() if found.is_mapped]
-    is_unused = mapped and not any(model.is_a(found.label, of_class) for found in mapped)
+    is_unused = any(found.is_mapped for found in model.classes.values()) and not model.below(of_class)
     if is_unused and model.complete and not of_class.is_modelled:
         findings.warn(f"no mapping has a {of_class.label} or a subclass of it, so {key.name} is ignored.", key.place)
         return False

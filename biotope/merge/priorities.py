@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -25,6 +26,24 @@ class Priorities:
         """The entry that holds for a field, or for the class as a whole."""
         tables = (self.entries[found] for found in self.model.lineage(label) if found in self.entries)
         return next(filter(None, (table.get(fold(name)) or table.get("") for table in tables)), None)
+
+    def line_for(self, label: str, name: str) -> str:
+        """The entry that would rank every source of a field.
+
+        A class may not differ from its ancestor, so related classes all get one line, on the highest that needs it.
+        """
+        model, ranking = self.model, self.ranking(label, name)
+        lineage, givers = model.lineage(label), model.givers[fold(name)]
+        top = [lineage[0], *(found for found in lineage if fold(name) in found.mapped)][-1]
+        spelled = ranking.entry.partition(".")[0] if ranking else top.name
+        below = model.below(model.classes[fold(spelled)])
+        ranking = ranking or next(filter(None, (self.ranking(found.label, name) for found in below)), None)
+        listed = ranking.sources if ranking else ()
+        parts = {part for found in below for part in model.united(found)}
+        added = dict.fromkeys(source for found, source in givers if found in parts and source not in listed)
+        at = listed.index(WILDCARD) if WILDCARD in listed else len(listed)
+        entry = re.sub(r"[ :=\\]", r"\\\g<0>", f"{spelled}.{name}")
+        return f"{entry} = {', '.join([*listed[:at], *added, *listed[at:]])}"
 
 
 def read_priorities(

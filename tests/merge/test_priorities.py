@@ -49,6 +49,7 @@ def test_all_unsettled_conflicts_come_at_once_with_lines_that_settle_them(projec
     mine.priorities(*entries)
     text = project.build(code=1).err
     assert text.count("error:") == 4
+    assert "warning:" not in text
     assert "Gene.name: conflict: sources differ on 5 nodes, and no entry ranks them." in text
     assert "g0: 'a0' in a, 'b0' in b, 'c0' in c" in text
     assert "g3: 'a3'" not in text
@@ -64,6 +65,18 @@ def test_all_unsettled_conflicts_come_at_once_with_lines_that_settle_them(projec
         "Gene.name = a, b, c",
         "GoTerm.name = a, b, c",
     ]
+    mine.priorities(*lines)
+    assert project.build().err == ""
+
+
+def test_a_class_and_its_subclass_are_offered_one_line(project, mine):
+    mine.source("a", gene="id,name,x:y g,A,1", feature="id,name f,A")
+    mine.source("b", feature="id,name g,B f,B")
+    mine.source("c", gene="id,name,x:y g,C,2")
+    mine.classes(gene="feature")
+    mine.priorities("# none")
+    lines = re.findall(r"most trusted first\):  (.*)", project.build(code=1).err)
+    assert lines == ["Feature.name = a, b, c", r"Gene.x\:y = a, c", "Feature.name = a, b, c"]
     mine.priorities(*lines)
     assert project.build().err == ""
 
