@@ -134,3 +134,25 @@ def test_a_fraction_is_no_other_spelling_of_an_integer(project, tsv):
 def test_a_database_of_a_later_biotope_is_refused(project, duck, tsv):
     duck.sql("CREATE SCHEMA _biotope; CREATE TABLE _biotope.datasets AS SELECT 99 AS format_version")
     assert "format version, 99," in project.run("ingest", tsv("a.marker", "name|platform_id", "m|1"), code=1).err
+
+
+def test_a_difference_that_cannot_be_seen_is_named(project, tsv):
+    file = tsv("a.marker", "name|platform_name", "a|GBS ", "b|GBS\u200b", "c|Ge\u0301neo")
+    err = project.run("ingest", file, code=1).err
+    assert "a.marker:2: platform_name 'GBS ' matches no row of platform (platform_name has a space at one end)" in err
+    assert "an invisible character" in err
+    assert "an accent that is stored apart" in err
+
+
+def test_an_empty_dupmap_draws_a_warning_unless_it_has_a_comment(project, tsv):
+    file = tsv("a.marker", "name", "m")
+    tsv("schemas/marker.dupmap")
+    assert "marker.dupmap: the file is empty" in project.run("ingest", file).err
+    tsv("schemas/marker.dupmap", "# every row counts")
+    assert project.run("ingest", file).err == ""
+
+
+def test_a_missing_database_names_those_that_were_loaded(project, tsv):
+    (project.root / "data").mkdir()
+    (project.root / ".biotope/tables.duckdb").rename(project.root / "data/trial.duckdb")
+    assert "--database, such as data/trial.duckdb" in project.run("ingest", tsv("a.marker", "name", "m"), code=1).err

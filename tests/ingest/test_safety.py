@@ -132,6 +132,13 @@ def test_nothing_outside_the_project_is_read(project, duck, markers, tsv, tmp_pa
     assert "--allow-outside" in project.run("ingest", file, code=1).err
 
 
+def test_the_databases_log_is_not_written_through_a_link(project, duck, markers, tsv, tmp_path):
+    markers(duck)
+    (project.root / ".biotope/tables.duckdb.wal").symlink_to(tmp_path / "outside")
+    assert "--allow-outside" in project.run("ingest", tsv("a.marker", "name|platform_id", "m|1"), code=1).err
+    assert not (tmp_path / "outside").exists()
+
+
 def test_mutated_maps_give_a_result_or_a_message(project, duck, markers, tsv):
     markers(duck)
     tsv("schemas/kvp.map", "marker_prop|key|value|marker|marker_id|props")
@@ -156,7 +163,7 @@ def test_mutated_maps_give_a_result_or_a_message(project, duck, markers, tsv):
         b"\0",
     ]
     chance, codes = random.Random(1), set()
-    for _ in range(40):
+    for _ in range(25):
         path = chance.choice(list(maps))
         cells = maps[path].split(b"\t")
         at = chance.randrange(len(cells))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -74,6 +75,9 @@ def read_maps(project: Project, folder: Path, tables: dict[str, Place], findings
             )
         elif not (dupmap or target):
             findings.warn(f"{shown} has no {table}.dupmap, so no row is skipped as a duplicate.", place)
+        elif dupmap and not target and dupmap.is_file() and not dupmap.stat().st_size:
+            message = "the file is empty, so no row is skipped as a duplicate. If that is meant, write a # comment."
+            findings.warn(message, Place(project.shown(dupmap)))
         maps[table] = Maps(
             read_nmap(project, nmap, findings) if nmap else [],
             read_dupmap(project, dupmap, findings) if dupmap else [],
@@ -95,4 +99,14 @@ def open_database(project: Project, engine: DuckDB, named: str | None) -> Iterat
     path = project.root / DEFAULT_DATABASE if named is None else Path(named)
     if named and _MAY_HOLD_A_PASSWORD.search(named) and not path.is_file():
         raise UsageError("--database must be a DuckDB file that exists, or a URL that begins with postgresql://")
-    yield DuckDBFile(engine, trusting(project, [path]).permit(path), project.shown(path))
+    if not trusting(project, [path]).permit(path).is_file():
+        found = ", ".join(map(project.shown, sorted(project.root.glob("data/*.duckdb"))))
+        mend = "Create it and its tables first, or name another with --database"
+        raise BiotopeError(
+            f"there is no such database. {mend}{f', such as {found}' if found else ''}.", Place(project.shown(path))
+        )
+    real = path.resolve()
+    for beside in real.parent.glob(f"{glob.escape(real.name)}.wal*"):  # DuckDB writes its log through a link
+        if beside.is_symlink():
+            project.permit(beside)
+    yield DuckDBFile(engine, path, project.shown(path))

@@ -23,9 +23,6 @@ _ALIAS = "target"
 class DuckDBFile(Database):
     def __init__(self, engine: DuckDB, path: Path, shown: str) -> None:
         self.engine, self.shown = engine, shown
-        if not path.is_file():
-            mend = "Create it and its tables first, or name another with --database."
-            raise BiotopeError(f"there is no such database. {mend}", Place(shown))
         try:
             engine.run("attach", f"ATTACH {literal(path.resolve())} AS {_ALIAS} (TYPE duckdb)")
         except EngineError as error:

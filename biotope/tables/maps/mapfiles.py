@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from biotope.croissant.text import read_text
-from biotope.errors import Findings, Place, counted, nearest
+from biotope.errors import BiotopeError, Findings, Place, counted, nearest
 from biotope.project import Project
 from biotope.tables.maps.casts import TYPE_NAMES, ColumnType, type_named
 
@@ -102,7 +102,9 @@ def _lines(
     """The required fields of each line that is no comment. Spreadsheets pad lines with tabs and quote commas."""
     lines = []
     with findings.catching(Place(project.shown(path))):
-        lines = read_text(project.permit(path), shown=project.shown(path)).splitlines()
+        if not project.permit(path).is_file():
+            raise BiotopeError("this is not a readable file. Remove or rename it.")
+        lines = read_text(path, shown=project.shown(path)).splitlines()
     for number, line in enumerate(lines, 1):
         if not line.strip() or line.lstrip().lstrip('"').startswith("#"):
             continue

@@ -10,6 +10,13 @@ from biotope.sql import literal
 from biotope.tables.maps.casts import ColumnType
 from biotope.tables.maps.mapfiles import Lookup, find_name
 
+# Why a name that looks right may match nothing.
+_UNSEEN = {
+    r"^\s|\s$": "a space at one end",
+    r"[\x{A0}\x{202F}\p{Cf}]": "a no-break space or an invisible character",
+    r"[\x{300}-\x{36F}]": "an accent that is stored apart from its letter",
+}
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -58,8 +65,15 @@ class Match:
             for c in self.conditions
             if not c.type.is_text
         )
+        unseen = " ".join(
+            f"WHEN regexp_matches({c.text}, {literal(pattern)}) THEN {literal(f' ({c.column} has {what})')}"
+            for c in self.conditions
+            for pattern, what in _UNSEEN.items()
+            if c.type.is_text
+        )
+        hint = f" || CASE {unseen} ELSE '' END" if unseen else ""
         return f"""CASE {misfits}
-            WHEN {rows} IS NULL THEN {names} || {literal(f" matches no row of {self.table}")}
+            WHEN {rows} IS NULL THEN {names} || {literal(f" matches no row of {self.table}")}{hint}
             WHEN {rows} = 1 THEN {names} || {literal(f" matches a row of {self.table} that has no id")}
             ELSE {names} || ' matches ' || CAST({rows} AS VARCHAR) || {literal(f" rows of {self.table}")} END"""
 

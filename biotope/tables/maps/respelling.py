@@ -35,6 +35,6 @@ def respelled(engine: Engine, relation: str, text: str, type_: ColumnType) -> tu
         return None
     old, new = type_.cast(text), type_.cast(readings[0])
     # A value that the standard spelling would have read as another makes the most telling example.
-    changed = f"SELECT {text}, CAST({new} AS VARCHAR) FROM {relation} WHERE {new} IS DISTINCT FROM {old} ORDER BY {old} IS NULL, _row"
-    examples = engine.rows("example", f"{changed} LIMIT 1")
+    changed = f"SELECT {text}, CAST({new} AS VARCHAR) FROM {relation} WHERE {new} IS DISTINCT FROM {old}"
+    examples = engine.rows("example", f"{changed} ORDER BY {old} IS NULL, _row LIMIT 1")
     return next(((readings[0], f"'{written}' is read as {value}") for written, value in examples), None)
