@@ -9,7 +9,7 @@ from typing import Any
 from biotope.files import write_text
 from biotope.project import Project
 from biotope.report.page import page
-from biotope.tables.dictionary.load import Result
+from biotope.tables.dictionary.load import Result, making_dashboard
 from biotope.tables.dictionary.model import Entity
 from biotope.tables.dictionary.profile import Summary
 
@@ -36,8 +36,9 @@ def write_dashboard(project: Project, result: Result) -> str:
         "links": _links(entities),
         "fields": [_field(summary) for summary in result.summaries or ()],
     }
-    path = project.permit(project.root / "dashboards" / f"{result.name}.html")
-    write_text(path, page(result.name, "dashboard", data))
+    with making_dashboard(result.name):
+        path = project.permit(project.root / "dashboards" / f"{result.name}.html")
+        write_text(path, page(result.name, "dashboard", data))
     return project.shown(path)
 
 

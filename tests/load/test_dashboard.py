@@ -53,8 +53,12 @@ def test_a_wrong_template_stops_the_job_before_any_row(clinic):
     assert not (clinic.root / "data").exists()
 
 
-def test_a_loaded_dataset_gets_its_dashboard_later(clinic):
-    clinic.load("--max-columns", 3)
+def test_a_dashboard_that_failed_can_be_made_later(clinic):
+    blocker = clinic.write("dashboards", "a file in the way")
+    assert (
+        "the dataset is stored, but its dashboard is not" in clinic.load("--max-columns", 3, "--dashboard", code=1).err
+    )
+    blocker.unlink()
     clinic.run("--skip-ingestion", "--dashboard")
     assert charted(clinic)["patient:diagnoses"]["filled"] == 2
 

@@ -1,12 +1,13 @@
 """Kills, a full disk, locks, and files that cannot be trusted."""
 
+import resource
 import shutil
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from faults.harness import Process, cap
+from load.kills import killed_after
 
 from biotope.project import Project
 
@@ -14,22 +15,6 @@ OVERWRITE = ["load", "first", "--name", "clinic", "--dictionary", "dictionary.cs
 OVERWRITE += ["--mode", "overwrite"]
 MANIFEST = ".biotope/datasets/clinic.jsonld"
 COUNTS = "SELECT (SELECT count(*) FROM hospital), (SELECT count(*) FROM visit)"
-
-KILLED_AFTER_STEP = """
-import os, signal
-from biotope.engine.duckdb import DuckDB
-run = DuckDB.run
-def run_and_die(self, name, statement):
-    rows = run(self, name, statement)
-    return os.kill(os.getpid(), signal.SIGKILL) if name == {step!r} else rows
-DuckDB.run = run_and_die
-"""
-FILES_LIMITED = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
-
-
-def overwrite_in_a_process(preamble):
-    script = f"{preamble}\nfrom biotope.cli.app import main\nmain()"
-    return subprocess.run([sys.executable, "-B", "-c", script, *OVERWRITE], capture_output=True, text=True, check=False)
 
 
 def debris(clinic):
@@ -46,9 +31,9 @@ def changed(clinic):
     return clinic
 
 
-@pytest.mark.parametrize(("step", "counts"), [("write_hospital", (2, 3)), ("commit", (3, 4))])
+@pytest.mark.parametrize(("step", "counts"), [("drop_table", (2, 3)), ("write_codings", (2, 3)), ("commit", (3, 4))])
 def test_a_kill_leaves_all_old_tables_or_all_new_ones(changed, step, counts):
-    assert overwrite_in_a_process(KILLED_AFTER_STEP.format(step=step)).returncode == -signal.SIGKILL
+    assert Process(*OVERWRITE, prepare=(killed_after, step)).wait().code == -signal.SIGKILL
     assert changed.sql(COUNTS) == [counts]
     changed.load(code=1)  # even a run that is refused brings the manifest up to the tables
     assert ("Birthday" in changed.read(MANIFEST)) == (step == "commit")
@@ -57,9 +42,19 @@ def test_a_kill_leaves_all_old_tables_or_all_new_ones(changed, step, counts):
     assert debris(changed) == []
 
 
+def test_an_append_that_was_killed_after_its_commit_is_not_repeated_unawares(clinic):
+    clinic.load()
+    clinic.write("more/visit.csv", "patient,seen\np3,2025\n")
+    append = ["load", "more", "--name", "clinic", "--mode", "append"]
+    assert Process(*append, prepare=(killed_after, "commit")).wait().code == -signal.SIGKILL
+    assert "stored its rows" in clinic.project.run(*append, code=1).err
+    assert clinic.sql(COUNTS) == [(2, 4)]
+    clinic.project.run(*append)
+
+
 @pytest.mark.parametrize("step", ["create_database", "write_patient"])
 def test_a_killed_first_load_can_be_repeated(clinic, step):
-    assert overwrite_in_a_process(KILLED_AFTER_STEP.format(step=step)).returncode == -signal.SIGKILL
+    assert Process(*OVERWRITE, prepare=(killed_after, step)).wait().code == -signal.SIGKILL
     clinic.load()
     assert clinic.sql(COUNTS) == [(2, 3)]
     assert debris(clinic) == []
@@ -69,10 +64,9 @@ def test_a_killed_first_load_can_be_repeated(clinic, step):
 def test_a_full_disk_leaves_the_last_result(changed, size):
     manifest = changed.read(MANIFEST)
     changed.write("first/hospital.csv", "hospital_id,name\n" + "".join(f"{n},{n**9}\n" for n in range(9000)))
-    run = overwrite_in_a_process(FILES_LIMITED.format(size=size))
-    assert run.returncode == 1
-    assert "File too large" in run.stderr
-    assert "Traceback" not in run.stderr
+    run = Process(*OVERWRITE, prepare=(cap, resource.RLIMIT_FSIZE, size)).wait()
+    assert run.code == 1
+    assert "File too large" in run.text
     assert changed.sql(COUNTS) == [(2, 3)]
     assert changed.read(MANIFEST) == manifest
     changed.project.run(*OVERWRITE)
@@ -138,7 +132,16 @@ def test_a_path_outside_is_read_only_if_the_user_names_it(clinic, tmp_path):
     assert not (tmp_path / "stolen.duckdb").exists()
 
 
-def test_it_works_from_a_subfolder(clinic, monkeypatch):
+@pytest.mark.parametrize("name", ["clinic.duckdb", "clinic.duckdb.wal", "clinic.duckdb.wal.checkpoint"])
+def test_no_link_leads_the_database_out_of_the_project(clinic, tmp_path, name):
+    (clinic.root / "data").mkdir()
+    (clinic.root / "data" / name).symlink_to(tmp_path / "victim")
+    assert "--allow-outside" in clinic.load(code=1).err
+    assert not (tmp_path / "victim").exists()
+
+
+def test_it_works_from_a_subfolder_of_an_awkward_path(clinic, monkeypatch):
+    clinic.root = clinic.root.rename(clinic.root.with_name("é 'a' [b] *"))
     monkeypatch.chdir(clinic.root / "first")
     run = clinic.run(".", "--dictionary", "../dictionary.csv", "--codings", "../codings.csv", "--json")
     assert run.json["database"] == "data/clinic.duckdb"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+import glob
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -65,8 +66,9 @@ def load(project: Project, request: Request, scratch: Path) -> Result:
         manifest = Manifest(project, request.name)
         path = request.database or manifest.database or project.root / "data" / f"{request.name}.duckdb"
         path = project.permit(project.root / project.shown(path))
-        if (journal := path.with_name(f"{path.name}.wal")).is_symlink():
-            project.permit(journal)
+        for journal in path.parent.glob(f"*{glob.escape(path.name)}.*"):  # DuckDB follows links at its own files
+            if journal.is_symlink():
+                project.permit(journal)
         engine = engines.enter_context(open_engine(scratch, request.settings, request.engine, request.spark_master))
         db = engine if isinstance(engine, DuckDB) else engines.enter_context(DuckDB(scratch, request.settings))
         run = _Run(project, request, job, Database(db, path, project.shown(path)), manifest, Findings())
@@ -79,6 +81,18 @@ def load(project: Project, request: Request, scratch: Path) -> Result:
         for warning in result.warnings:
             job.log(f"warning: {warning}")
         return result
+
+
+@contextmanager
+def making_dashboard(name: str) -> Iterator[None]:
+    """The dashboard comes after the commit, so its failure must not read as that of the load."""
+    try:
+        yield
+    except (BiotopeError, OSError) as error:
+        raise BiotopeError(
+            f"the dataset is stored, but its dashboard is not: {str(error).rstrip('.')}."
+            f" To get it, run: biotope load --name {name} --skip-ingestion --dashboard"
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -94,8 +108,7 @@ class _Run:
         self.job.log("phase 2: the dictionaries")
         planner = Planner(self.project, self.request, self.database, self.findings)
         if planner.loaded and self.manifest.is_behind(planner.loaded, self.database):
-            tables = {entity.name: self.database.tables(entity.name) for entity in planner.loaded.model.entities}
-            write_text(self.manifest.path, self.manifest.text(planner.loaded, self.database, tables))
+            self._catch_up(planner.loaded, appending="append" in (self.request.mode, *modes.values()))
         plan = planner.plan(modes)
         main_first = sorted(plan.model.entities, key=lambda entity: not entity.is_main)
         charted = [(entity.name, field.name) for entity in main_first for field in entity.fields]
@@ -108,6 +121,17 @@ class _Run:
             self._check_described(plan)
         self.findings.stop_on_errors()
         return plan, charted
+
+    def _catch_up(self, loaded: Record, *, appending: bool) -> None:
+        """To repeat an append that was killed after its commit would add its rows twice."""
+        existed = self.manifest.path.exists()
+        tables = {entity.name: self.database.tables(entity.name) for entity in loaded.model.entities}
+        write_text(self.manifest.path, self.manifest.text(loaded, self.database, tables))
+        told = f"the job {loaded.job} stored its rows, but the manifest did not say so. It does now."
+        if appending and existed:
+            self.findings.error(f"{told} Run this again only if it adds other rows than that job.", self._place)
+        else:
+            self.findings.warn(told, self._place)
 
     def _check_described(self, plan: Plan) -> None:
         absent = [name for name, target in plan.targets.items() if not target.kept]
@@ -165,7 +189,8 @@ class _Run:
             if staged or any(target.kept for target in plan.targets.values()):
                 self._commit(plan, queries, record)
         outcome: Outcome = "described" if request.skip_ingestion else "loaded"
-        summaries = self._summarise(plan, charted) if request.dashboard else None
+        with making_dashboard(request.name):
+            summaries = self._summarise(plan, charted) if request.dashboard else None
         return self._result(outcome, record, self._entities(plan, staged), mapping, summaries)
 
     def _commit(self, plan: Plan, queries: Mapping[str, list[str]], record: Record) -> None:
