@@ -112,7 +112,7 @@ class Job:
             self.warn_where(edge, {message: f"source IN {missing} OR target IN {missing}"})
 
     def copy(self, file: str, query: str, options: str) -> None:
-        """To keep the order of rows, each thread holds a whole row group. One thread holds none, so it always fits."""
+        """To keep the order of rows, each thread holds a whole row group. If that is too much, one thread streams."""
         engine = self.store.engine
         try:
             engine.copy(self.step(file), query, self.folder / file, options)

@@ -34,7 +34,7 @@ class Sample:
     ancestors: dict = field(default_factory=dict)
     parts: int = 1
 
-    def store(self, root):
+    def store(self, root, settings=None):
         """Write the graph under `root`, and open it."""
         folder = root / "build" / "graph"
         folder.mkdir(parents=True, exist_ok=True)
@@ -42,11 +42,11 @@ class Sample:
         edges = [self._edge_type(folder, label) for label in dict.fromkeys(edge[1] for edge in self.edges)]
         nodes.append(NodeType("unused", "unused", "id", (), ()))
         catalog = Catalog("test", "", (), (), tuple(nodes), tuple(edges), (), (), (), "keep", 0)
-        return Store(DuckDB(root / "scratch"), folder, catalog)
+        return Store(DuckDB(root / "scratch", settings), folder, catalog)
 
-    def export(self, root, *targets):
+    def export(self, root, *targets, settings=None):
         """The output folder, and the warnings as one text."""
-        store = self.store(root)
+        store = self.store(root, settings)
         with store.engine:
             warnings = export(store, Project(root), targets, root / "build")
         return root / "build" / "biocypher-out", "\n".join(map(str, warnings))
