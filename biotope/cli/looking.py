@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 import biotope
-from biotope.cli.common import AsJson, progress, say_json
+from biotope.cli.common import AsJson, progress, say, say_json
+from biotope.errors import BiotopeError, UsageError
+from biotope.files import write_text
 
 commands = typer.Typer()
 
@@ -17,10 +19,23 @@ BuildDir = Annotated[
 ]
 
 
+def _graph(build_dir: Path | None) -> biotope.Graph:
+    """A folder that the user names is never passed over for the project around it."""
+    from biotope.graph.catalog import CATALOG
+    from biotope.graph.graph import GRAPH
+
+    if build_dir and not (build_dir / GRAPH / CATALOG).is_file():
+        raise BiotopeError(f"there is no graph in {build_dir}. Run `biotope build --out {build_dir}` first.")
+    return biotope.Graph(build_dir or ".")
+
+
 @commands.command()
 def view(
     build_dir: BuildDir = None,
     full: Annotated[bool, typer.Option("--full", help="Add the statistics that are slow on a large graph.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Write it all, with plots and a sample of nodes, as one page.")
+    ] = None,
     no_header: Annotated[bool, typer.Option("--no-header", help="Leave out the project's name and purpose.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -32,10 +47,16 @@ def view(
     """
     from biotope.cli.say_summary import say_summary
 
-    with biotope.Graph(build_dir or ".") as graph, progress("Measuring"):
-        summary = graph.summary(full=full)
+    with _graph(build_dir) as graph, progress("Measuring"):
+        summary = graph.summary(full=full or bool(html))
+        if html:
+            from biotope.report.overview import overview
+
+            write_text(html, overview(graph, summary))
     if as_json:
         say_json(summary)
+    elif html:
+        say(f"Wrote {html} ({html.stat().st_size / 1e6:.1f} MB). It works offline, and holds values of sampled nodes.")
     else:
         say_summary(summary, header=not no_header)
 
@@ -60,7 +81,7 @@ def explain(
     """
     from biotope.cli.say_explanation import say_edges, say_node
 
-    with biotope.Graph(build_dir or ".") as graph:
+    with _graph(build_dir) as graph:
         found = graph.explain(id, label, target, limit=limit)
     if as_json:
         say_json(found)
@@ -68,3 +89,24 @@ def explain(
         say_node(found)
     else:
         say_edges(found)
+
+
+@commands.command()
+def query(
+    sql: Annotated[str, typer.Argument(help="One statement in DuckDB's SQL, which only reads.")],
+    build_dir: BuildDir = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run SQL over the graph: a view for each label, and `nodes` and `edges` for all labels.
+
+    \b
+    Example:
+      biotope query "SELECT id, symbol FROM gene WHERE chromosome = '17'" --csv
+    """
+    from biotope.cli import say_rows
+
+    if as_csv and as_json:
+        raise UsageError("choose one of --csv and --json.")
+    with _graph(build_dir)._query(sql) as result:
+        (say_rows.as_csv if as_csv else say_rows.as_json if as_json else say_rows.as_table)(result)

@@ -85,7 +85,8 @@ def _by_element(store: Store, previous: str, old: _Kind, new: _Kind) -> Json:
     row = store.engine.row(
         "changes",
         f"SELECT {figures} FROM (\n"
-        f"  SELECT {shown} AS name, count_if(net > 0) AS come, count_if(net < 0) AS gone, least(come, gone) AS changed\n"
+        f"  SELECT {shown} AS name, count_if(net > 0) AS come, count_if(net < 0) AS gone,"
+        " least(come, gone) AS changed\n"
         f"  FROM (SELECT * EXCLUDE (sign), sum(sign) AS net FROM ({side(current, new, 1)} UNION ALL"
         f" {side(previous, old, -1)}) GROUP BY ALL) WHERE net <> 0 GROUP BY {', '.join(ends + key)}\n)",
     )

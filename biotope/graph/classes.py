@@ -1,11 +1,13 @@
-"""Which labels may stand for which entities, as far as the catalog tells."""
+"""What follows from a catalog: which labels stand for which entities, and which slots feed which label."""
 
 from __future__ import annotations
 
 from biotope.graph.catalog import Catalog
 from biotope.graph.store import Store
+from biotope.mapping.values import Claims
 from biotope.merge.claimed import no_rows
-from biotope.merge.schema import NodeType
+from biotope.merge.labels import reference_label
+from biotope.merge.schema import SAME_AS, EdgeType, NodeType
 from biotope.sql import literal, union_all
 
 
@@ -25,6 +27,26 @@ def entities_of(catalog: Catalog, node: NodeType) -> set[str]:
 def labels_of(catalog: Catalog, entity: str) -> list[str]:
     """The labels of the nodes that may stand at an end which is declared as `entity`."""
     return [node.label for node in catalog.nodes if entity in entities_of(catalog, node)]
+
+
+def slots_of(catalog: Catalog, kind: NodeType | EdgeType) -> list[Claims]:
+    """The slots whose claims may be part of this label's nodes or edges."""
+    if isinstance(kind, NodeType):
+        entities = entities_of(catalog, kind)
+        return [claims for claims in catalog.claims if not claims.ends and claims.label in entities]
+    if not kind.reference:
+        return [claims for claims in catalog.claims if claims.ends and claims.label == kind.label]
+    return [
+        claims
+        for claims in catalog.claims
+        if any(found.entity and reference_label(claims.label, found.name) == kind.label for found in claims.properties)
+    ]
+
+
+def has_same_as(catalog: Catalog, node: NodeType) -> bool:
+    """Whether the label's last property is the list of merged ids, which no mapping gives."""
+    mapped = any(claims.property(SAME_AS) for claims in slots_of(catalog, node))
+    return sum(found.name == SAME_AS for found in node.properties + node.references) > mapped
 
 
 def all_nodes(store: Store) -> str:

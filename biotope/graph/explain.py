@@ -7,12 +7,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from biotope.errors import BiotopeError, counted, nearest
-from biotope.graph.classes import all_nodes, entities_of
+from biotope.graph.classes import all_nodes, entities_of, has_same_as, slots_of
 from biotope.graph.provenance import Json, Provenance, as_json, claimed_values, hold, parsed, rule_json
 from biotope.graph.store import Store
-from biotope.mapping.values import Claims
 from biotope.merge.labels import reference_label
-from biotope.merge.schema import SAME_AS, EdgeType, NodeType, Property
+from biotope.merge.schema import EdgeType, NodeType, Property
 from biotope.sql import literal, one_of, quote, union_all
 
 _NO_RECORDS: Json = {"record_count": 0, "sources": {}, "records": []}
@@ -38,11 +37,8 @@ def explain_nodes(store: Store, node: NodeType, ids: Sequence[str], limit: int) 
         f"SELECT element, node AS id FROM {wanted} UNION ALL SELECT element, id"
         f" FROM {store.aliases()} JOIN {wanted} USING (node) WHERE {one_of('node', ids)}",
     )
-    entities = entities_of(catalog, node)
-    slots = [claims for claims in catalog.claims if not claims.ends and claims.label in entities]
-    properties = [
-        found for found in (*node.properties, *node.references) if found.column != SAME_AS or _mapped(found, slots)
-    ]
+    slots = slots_of(catalog, node)
+    properties = (node.properties[:-1] if has_same_as(catalog, node) else node.properties) + node.references
     selects = [
         f"SELECT {', '.join(['element, id, _claim, _file, _row', *claimed_values(claims, properties)])}"
         f" FROM {store.claims(claims)} JOIN {members} USING (id)"
@@ -50,9 +46,9 @@ def explain_nodes(store: Store, node: NodeType, ids: Sequence[str], limit: int) 
     ]
     others = f"SELECT element, count(*), min(id, {limit + 1}) FROM {members} GROUP BY element"
     other_ids = {element: (count, firsts) for element, count, firsts in engine.rows("other_ids", others)}
-    stored = f"SELECT element, n.* FROM {store.nodes(node)} n JOIN {wanted} w ON w.node = n.id"
+    stored = f"SELECT w.element AS _n, n.* EXCLUDE (_n) FROM {store.nodes(node)} n JOIN {wanted} w ON w.node = n.id"
     found = _explained(store, selects, properties, stored, limit, keyed=any(c > 1 for c, _ in other_ids.values()))
-    edges = _edges_at(store, entities, ids, limit)
+    edges = edges_at(store, entities_of(catalog, node), ids, limit)
     return [
         {"id": node_id, "label": node.label, "id_rule": rule_json(node.id_ranking), "id_count": other_ids[element][0]}
         | {"same_as": [other for other in other_ids[element][1] if other != node_id][:limit]}
@@ -62,15 +58,10 @@ def explain_nodes(store: Store, node: NodeType, ids: Sequence[str], limit: int) 
     ]
 
 
-def _mapped(found: Property, slots: Sequence[Claims]) -> bool:
-    """Whether `same_as` is a property like any other, as it is on a label that no key merges."""
-    return not found.collect and any(claims.property(found.name) for claims in slots)
-
-
 def _explained(
     store: Store, selects: Sequence[str], properties: Sequence[Property], stored: str, limit: int, *, keyed: bool
 ) -> dict[int, Json]:
-    """The records and properties of each element. `stored` is a query of `element` and the graph's own columns."""
+    """The records and properties of each element. `stored` has the graph's columns, and the element as `_n`."""
     found: dict[int, Json] = defaultdict(lambda: {**_NO_RECORDS, "properties": []})
     if not selects:
         return found
@@ -82,7 +73,7 @@ def _explained(
         columns = ", ".join(as_json(f"s.{quote(each.column)}[:{limit}]") for each in collected)
         counts = ", ".join(f"len(s.{quote(each.column)})" for each in collected)
         for element, lists, sizes in store.engine.rows(
-            "collected", f"SELECT #1, [{columns}], [{counts}] FROM ({stored}) s"
+            "collected", f"SELECT _n, [{columns}], [{counts}] FROM ({stored}) s"
         ):
             by_name = {each.name: pair for each, *pair in zip(collected, lists, sizes, strict=True)}
             for entry in values[element]:
@@ -91,7 +82,7 @@ def _explained(
     return found
 
 
-def _edges_at(store: Store, entities: set[str], ids: Sequence[str], limit: int) -> dict[str, list[Json]]:
+def edges_at(store: Store, entities: set[str], ids: Sequence[str], limit: int) -> dict[str, list[Json]]:
     """For each node, and each label and direction: how many edges it has, and the first nodes at their other end."""
     catalog = store.catalog
     sides = [
@@ -119,7 +110,7 @@ def explain_edge(store: Store, source: str, label: str, target: str, limit: int)
         hint = hint or " ".join(f"No node has the id {end!r}." for end in ends if not _type_of(store, end))
         raise BiotopeError(f"the graph has no {label} edge from {source!r} to {target!r}. {hint}".strip())
     found = _of_reference(store, edge, ends[0], limit) if edge.reference else _of_relation(store, edge, ends, limit)
-    rows = store.engine.rows("edges_found", "SELECT _element, _no_source, _no_target FROM edges_found ORDER BY 1")
+    rows = store.engine.rows("edges_found", "SELECT _n, _no_source, _no_target FROM edges_found ORDER BY 1")
     edges = [
         {"missing": [end for end, lacks in zip(("source", "target"), missing, strict=True) if lacks]}
         | {"written": not any(missing) or store.catalog.orphans == "keep"}
@@ -130,7 +121,7 @@ def explain_edge(store: Store, source: str, label: str, target: str, limit: int)
 
 
 def _find_edges(store: Store, edge: EdgeType, ends: tuple[str, str], limit: int) -> int:
-    """Count the edges between two ends, and keep the first in the table `edges_found`."""
+    """Count the edges between two ends, and keep the first in the table `edges_found`, numbered in `_n`."""
     between = f"source = {literal(ends[0])} AND target = {literal(ends[1])}"
     orphans = f"SELECT * EXCLUDE (_claim) FROM {store.orphans(edge)} WHERE {between}"
     whole = f"SELECT *, FALSE AS _no_source, FALSE AS _no_target FROM {store.edges(edge)} e WHERE {between}"
@@ -140,7 +131,7 @@ def _find_edges(store: Store, edge: EdgeType, ends: tuple[str, str], limit: int)
         whole += f" AND NOT EXISTS (SELECT 1 FROM ({orphans}) o WHERE {same})"
     every = store.engine.table("edges_between", f"{whole} UNION ALL BY NAME {orphans}")
     first = f"SELECT * FROM {every} ORDER BY _no_source, _no_target, _n LIMIT {limit}"
-    numbered = f"SELECT row_number() OVER (ORDER BY _no_source, _no_target, _n) - 1 AS _element, * FROM ({first})"
+    numbered = f"SELECT * REPLACE (row_number() OVER (ORDER BY _no_source, _no_target, _n) - 1 AS _n) FROM ({first})"
     store.engine.table("edges_found", numbered)
     return int(store.engine.row("edges_count", f"SELECT count(*) FROM {every}")[0])
 
@@ -159,12 +150,11 @@ def _of_relation(store: Store, edge: EdgeType, ends: tuple[str, str], limit: int
     )
     own = as_json("[source, target]")
     selects = [
-        f"SELECT e._element AS element, c.* FROM (\n"
+        f"SELECT e._n AS element, c.* FROM (\n"
         f"  SELECT {', '.join([f'{own} AS id, _claim, _file, _row', *claimed_values(claims, edge.properties)])}\n"
         f"  FROM {store.claims(claims)} WHERE source IN (FROM {sources}) AND target IN (FROM {targets})\n"
         f") c JOIN edges_found e ON {same or 'TRUE'}"
-        for claims in store.catalog.claims
-        if claims.ends and claims.label == edge.label
+        for claims in slots_of(store.catalog, edge)
     ]
     return _explained(store, selects, edge.properties, "SELECT * FROM edges_found", limit, keyed=False)
 

@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     import networkx
     import pyarrow
 
+    from biotope.graph.query import Query
     from biotope.graph.store import Store
 
 BUILD, GRAPH, PREVIOUS = "build", "graph", "previous"
-MAX_LIMIT = 100_000
+MAX_LIMIT = 10_000
 
 
 class Graph:
@@ -78,6 +79,16 @@ class Graph:
         if label is None or target is None:
             raise UsageError("name a node by its id, or an edge by its source, label and target.")
         return explain_edge(self._store, id, label, target, limit)
+
+    def query(self, sql: str) -> pyarrow.Table:
+        """The result of one statement that only reads, over a view for each label, and `nodes` and `edges`."""
+        with self._query(sql) as query:
+            return query.arrow()
+
+    def _query(self, sql: str) -> Query:
+        from biotope.graph.query import Query
+
+        return Query(self.build_dir / GRAPH, self._catalog, sql)
 
     def nodes(self, label: str) -> pyarrow.Table:
         """One label's nodes: `id`, then the properties."""

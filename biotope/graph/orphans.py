@@ -18,9 +18,10 @@ from biotope.merge.labels import reference_label
 from biotope.merge.schema import EdgeType
 from biotope.sql import literal, one_of, union_all
 
-_EXAMPLES, _CAUSES = 3, 8
+_EXAMPLES, _CAUSES = 3, 12
 _PREFIXES = 20  # the most common prefixes of a class, which are tried in place of a missing id's own
 _SPACE, _PREFIX, _VERSION = r"[\s\pZ\x{200B}\x{FEFF}]", r"^.*[:/#_=]", r"\.[0-9]+$"
+_EXACT = ("swapped", "class")  # causes that hold even if the class has no node
 _SPELLINGS = {
     "whitespace": "without white space",
     "case": "in another letter case",
@@ -89,8 +90,8 @@ def _know(store: Store, labels: list[str]) -> None:
     store.engine.table("known", _parsed(union_all([nodes, aliases])))
     store.engine.table(
         "prefixes",
-        f"SELECT lower(prefix) AS folded, row_number() OVER (ORDER BY count(*) DESC, lower(prefix)) <= {_PREFIXES} AS common"
-        " FROM known GROUP BY 1",
+        f"SELECT lower(prefix) AS folded, row_number() OVER (ORDER BY count(*) DESC, lower(prefix))"
+        f" <= {_PREFIXES} AS common FROM known GROUP BY 1",
     )
 
 
@@ -141,9 +142,6 @@ def _candidates() -> str:
         f"WHERE same_prefix OR support * 2 >= total OR {letters.format('old')} = {letters.format('new')}\n"
         f"ORDER BY {letters.format('old')} <> {letters.format('new')}, support DESC, len(differences), new"
     )
-
-
-_EXACT = ("swapped", "class")
 
 
 def _causes(store: Store) -> str:

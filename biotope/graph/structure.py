@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from biotope.graph.classes import all_edges, entities_of
+from biotope.graph.classes import all_edges
 from biotope.graph.provenance import Json
 from biotope.graph.store import Store
 from biotope.mapping.values import POSITION_BITS
@@ -25,8 +25,8 @@ def structure(store: Store) -> Json:
     """A degree counts the ends of written edges, in and out, so a self-loop adds two. Components ignore direction."""
     engine, nodes = store.engine, store.catalog.nodes
     named = union_all(
-        f"SELECT id, {literal(node.label)} AS label, {name_column(node)} AS name, _n + {number << POSITION_BITS} AS vertex"
-        f" FROM {store.nodes(node)}"
+        f"SELECT id, {literal(node.label)} AS label, {name_column(node)} AS name,"
+        f" _n + {number << POSITION_BITS} AS vertex FROM {store.nodes(node)}"
         for number, node in enumerate(nodes)
     ) or no_rows(id="VARCHAR", label="VARCHAR", name="VARCHAR", vertex="BIGINT")
     links = engine.table(
@@ -79,37 +79,3 @@ def _components(store: Store, links: str) -> Json:
         engine.drop(roots)
     alone = total - linked
     return {"count": count + alone, "largest": (largest + [1] * min(alone, _COMPONENTS))[:_COMPONENTS]}
-
-
-def overlaps(store: Store) -> list[Json]:
-    """For each label, how many nodes, or linked pairs of nodes, each set of sources gives. Stubs have no source."""
-    catalog, found = store.catalog, []
-    for node in (node for node in catalog.nodes if node.count):
-        entities = entities_of(catalog, node)
-        slots = [claims for claims in catalog.claims if not claims.ends and claims.label in entities]
-        found.append(_overlap(store, node.label, "nodes", store.nodes(node), ("id",), [c.slot for c in slots]))
-    for edge in (edge for edge in catalog.edges if edge.count and not edge.reference):
-        slots = [claims for claims in catalog.claims if claims.ends and claims.label == edge.label]
-        ends = ("source", "target")
-        found.append(_overlap(store, edge.label, "pairs", store.edges(edge), ends, [c.slot for c in slots]))
-    return found
-
-
-def _overlap(store: Store, label: str, unit: str, table: str, columns: tuple[str, ...], numbers: list[int]) -> Json:
-    slots, listed = [store.catalog.claims[number] for number in numbers], ", ".join(columns)
-    sources = sorted({claims.source for claims in slots})
-    rows = []
-    if slots:
-        claimed = union_all(
-            f"SELECT {listed}, {sources.index(c.source)} AS origin FROM {store.claims(c)}" for c in slots
-        )
-        kept = ", ".join(f"coalesce({column}s.node, c.{column}) AS {column}" for column in columns)
-        joins = " ".join(f"LEFT JOIN {store.aliases()} {column}s ON {column}s.id = c.{column}" for column in columns)
-        flags = ", ".join(f"bool_or(origin = {number})" for number in range(len(sources)))
-        rows = store.engine.rows(
-            "overlap",
-            f"SELECT flags, count(*) FROM (\n  SELECT [{flags}] AS flags FROM (SELECT {kept}, origin FROM ({claimed}) c {joins})"
-            f" SEMI JOIN {table} USING ({listed}) GROUP BY {listed}\n) GROUP BY flags ORDER BY count(*) DESC, flags DESC",
-        )
-    sets = [{"sources": [s for s, has in zip(sources, flags, strict=True) if has], "count": n} for flags, n in rows]
-    return {"label": label, "unit": unit, "sets": sets}

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from biotope.graph.catalog import Catalog
 from biotope.graph.changes import changes
+from biotope.graph.classes import has_same_as, slots_of
 from biotope.graph.orphans import add_causes, orphan_groups
+from biotope.graph.overlaps import overlap_size, overlaps
 from biotope.graph.provenance import Json, place_json, rule_json
 from biotope.graph.store import Store
-from biotope.graph.structure import overlaps, structure
+from biotope.graph.structure import structure
 from biotope.mapping.values import POSITION_BITS
-from biotope.merge.labels import reference_label
 from biotope.merge.schema import SAME_AS, EdgeType, NodeType
 from biotope.sql import one_of, quote
 
@@ -27,7 +28,7 @@ def summary(store: Store, previous: Path, *, full: bool) -> Json:
     orphans, changed = orphan_groups(store), changes(store, previous, 2 * most)
     sizes = {
         "causes": nodes + sum(group["edges"] for group in orphans) if orphans else 0,
-        "overlaps": sum(claims.count for claims in catalog.claims) / 2,
+        "overlaps": overlap_size(catalog) / 3,
         "structure": nodes + edges,
     }
     skipped = [name for name, size in sizes.items() if size > most]
@@ -75,20 +76,12 @@ def _node(store: Store, node: NodeType) -> Json:
 
 
 def _edge(store: Store, edge: EdgeType) -> Json:
-    catalog, owners = store.catalog, {ends[0] for ends in edge.ends}
-    slots = [c for c in catalog.claims if c.ends and c.label == edge.label]
-    if edge.reference:
-        slots = [
-            c
-            for c in catalog.claims
-            if c.label in owners and any(reference_label(c.label, found.name) == edge.label for found in c.properties)
-        ]
     return {
         "label": edge.label,
         "count": edge.count,
         "orphans": edge.orphans,
         "ends": [list(ends) for ends in edge.ends],
-        "sources": list(dict.fromkeys(claims.source for claims in slots)),
+        "sources": list(dict.fromkeys(claims.source for claims in slots_of(store.catalog, edge))),
         "properties": _completeness(store, store.edges(edge), edge),
     }
 
@@ -161,7 +154,7 @@ def _conflicts(store: Store) -> list[Json]:
 
 def _clusters(store: Store, node: NodeType) -> Json | None:
     """How many nodes keys made of one id, of two, and so on; and the largest. None if they merged nothing."""
-    if not any(found.column == SAME_AS and found.collect for found in node.properties) or not store.catalog.keys:
+    if not has_same_as(store.catalog, node):
         return None
     rows = store.engine.rows(
         "cluster_sizes",
