@@ -21,7 +21,8 @@ from biotope.sql import file_literal, literal, quote
 # Dictionaries pay off for a few distinct values only; trying them on ids costs a quarter of the writing time.
 _PARQUET = "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000"
 _OF_THE_MACHINE = (duckdb.OutOfMemoryException, duckdb.IOException, duckdb.FatalException, duckdb.InternalException)
-_UNITS = {"bytes": 0, "KiB": 1, "MiB": 2, "GiB": 3, "TiB": 4, "PiB": 5}
+_LIMITS = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+_FRUGAL = ((5, 2), (12, 1))  # for each further try: the part of the memory for joins and sorts, and the threads
 
 
 class DuckDB(Engine):
@@ -42,10 +43,11 @@ class DuckDB(Engine):
         config |= {key: value for key in ("threads", "memory_limit") if (value := getattr(self.settings, key))}
         try:
             self.connection = duckdb.connect(config=config)
+            self._threads, self._memory = self.connection.execute(_LIMITS).fetchall()[0]
         except duckdb.Error as error:
             self._held.close()
             raise UsageError(f"cannot use this number of threads or memory limit: {_cause(error)}") from error
-        self.connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        self._set(TimeZone="UTC", enable_progress_bar=False)
 
     def run(self, name: str, statement: str) -> list[tuple[Any, ...]]:
         """Run any one statement. Every step passes through here."""
@@ -70,6 +72,26 @@ class DuckDB(Engine):
                 wait([running], timeout=0.05)
         return running.result()
 
+    def _run_within_memory(self, name: str, statement: str) -> list[tuple[Any, ...]]:
+        """Joins and sorts that each spill well can together exceed the limit. Then try again with less for them."""
+        tried = False
+        try:
+            for share, threads in _FRUGAL:
+                try:
+                    return self.run(name, statement)
+                except EngineError as error:
+                    if not isinstance(error.__cause__, duckdb.OutOfMemoryException):
+                        raise
+                tried = True
+                self._set(operator_memory_limit=f"{self._memory // share}B", threads=min(threads, self._threads))
+            return self.run(name, statement)
+        finally:
+            if tried:
+                self._set(operator_memory_limit=None, threads=self._threads)
+
+    def _set(self, **settings: object) -> None:
+        self.connection.execute("; ".join(f"SET {name} = {literal(value)}" for name, value in settings.items()))
+
     def scan(self, name: str, scan: Scan) -> str:
         return duckdb_scans.read(self, name, scan)
 
@@ -80,7 +102,7 @@ class DuckDB(Engine):
         return self._create("VIEW", name, query)
 
     def _create(self, kind: str, name: str, query: str) -> str:
-        self.run(name, f"CREATE OR REPLACE TEMP {kind} {quote(name)} AS\n{query}")
+        self._run_within_memory(name, f"CREATE OR REPLACE TEMP {kind} {quote(name)} AS\n{query}")
         self._kinds[name] = kind
         return name
 
@@ -90,7 +112,7 @@ class DuckDB(Engine):
     def copy(self, name: str, query: str, path: Path, options: str) -> int:
         """Write a query's rows to one file, with the options of DuckDB's COPY, and count them."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        return int(self.run(name, f"COPY (\n{query}\n) TO {literal(path)} ({options})")[0][0])
+        return int(self._run_within_memory(name, f"COPY (\n{query}\n) TO {literal(path)} ({options})")[0][0])
 
     def stored(self, name: str, path: Path) -> str:
         parts = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
@@ -99,7 +121,7 @@ class DuckDB(Engine):
         return self.view(name, f"SELECT *, {position} AS _n FROM read_parquet([{files}], hive_partitioning = false)")
 
     def rows(self, name: str, query: str) -> list[tuple[Any, ...]]:
-        return self.run(name, query)
+        return self._run_within_memory(name, query)
 
     def columns(self, query: str) -> list[tuple[str, duckdb.sqltypes.DuckDBPyType]]:
         """The names and types that a query would give, without running it."""
@@ -115,8 +137,7 @@ class DuckDB(Engine):
                 self.connection.execute(f"DROP {kind} temp.{quote(name)}")
 
     def passes(self, size: int) -> int:
-        amount, unit = self.connection.execute("SELECT current_setting('memory_limit')").fetchall()[0][0].split()
-        return max(1, math.ceil(size / (float(amount) * 1024 ** _UNITS[unit] / 2)))
+        return max(1, math.ceil(size / (self._memory / 2)))
 
     def close(self) -> None:
         self.connection.close()
