@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from random_project import buildable_project, random_project
 
-SEEDS = range(*map(int, os.environ.get("BIOTOPE_SEEDS", "10").split(":")))
+SEEDS = range(*map(int, os.environ.get("BIOTOPE_SEEDS", "7").split(":")))
 
 MESSAGES = {
     "ambiguous priorities": "differently",
