@@ -46,7 +46,8 @@ def looks_like_table(file: DataFile, options: Dialect) -> bool:
         encoding = options.encoding or find_encoding(file.path, file.shown)
         if is_binary(file.path, file.shown, encoding):
             return False
-        return find_layout(file.path, file.shown, replace(options, encoding=encoding)).regular
+        told = options.separator and name.suffix.lower() == ".txt"  # the only way to know a table of one column
+        return find_layout(file.path, file.shown, replace(options, encoding=encoding)).regular or bool(told)
     except BiotopeError:
         return False
 
@@ -97,7 +98,7 @@ class Describer:
 
     def _json(self, reading: Reading) -> Described | None:
         scans, shown = reading.json_scans(whole=True), reading.files[0].shown
-        found = jsonfiles.structure(scans, reading.files, self.engine.scratch, None)
+        found = jsonfiles.structure(scans, reading.files, self.engine, None)
         if not found.columns:
             return None
         columns = dict(reading.json_columns([Wanted((name,)) for name in found.columns], scans, found.columns))

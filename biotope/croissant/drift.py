@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import os
+import posixpath
 import re
 import threading
 from collections.abc import Sequence
@@ -90,7 +90,9 @@ class Drift:
             how = "it has the same size, but other content"
         elif self._stated_size is not None:
             how = f"it had {counted(self._stated_size, 'byte')} and now has {self._size:,}"
-        place = Place(os.path.commonprefix([f"{file.shown}/" for file in self._files]).rpartition("/")[0])
+        place = Place(
+            posixpath.commonpath([file.shown for file in self._files if file.shown[0] != "/"] or [self._files[0].shown])
+        )
         message = f"{CHANGED}: {how}{columns}. Run `biotope add --rebake` to describe it again."
         return [Finding(message, place, "warning")]
 

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, cast
 
 from biotope.croissant.dialect import Dialect
-from biotope.croissant.shape import TEXT, Column, Kind, Route, Shape, each, member_of
+from biotope.croissant.shape import TEXT, Column, Kind, Route, Shape, each, member_of, struct_of
 from biotope.croissant.spelling import Spelling, date_order, date_spellings
 from biotope.engine.base import Engine
 from biotope.sql import literal, quote
 
 _BATCH = 200  # aggregates in one query
+_MANY = 50  # columns of one type
 _FILE = 1 << 40
 _POSITION = f"CAST(_file AS BIGINT) * {_FILE} + _row"
 _NUMERIC = literal("[-+\u2212(]? *[0-9.,]*[0-9][0-9.,' \u00a0\u202f\u2019]*([eE][-+]?[0-9]+)?[-)]? *")
@@ -69,7 +71,31 @@ class Rows:
         return [None if at is None else Example(next(values), *divmod(at, _FILE)) for at in positions]
 
     def fit(self, trials: Sequence[tuple[Column, Route]]) -> list[bool]:
-        return [not count for count in self.aggregate([f"count({misfit(*trial)})" for trial in trials])]
+        """Whether all values at each route fit their type."""
+        alike, found = defaultdict(list), dict[tuple[Column, Route], bool]()
+        for column, route in trials:
+            if not route and column.shape.stored == TEXT:
+                alike[column.shape].append(column.raw)
+        for shape, texts in alike.items():
+            if len(texts) > _MANY:
+                failed = self._misfits_among(texts, shape)
+                found |= {(Column(text, shape), ()): n not in failed for n, text in enumerate(texts)}
+        rest = [trial for trial in trials if trial not in found]
+        counts = self.aggregate([f"count({misfit(*trial)})" for trial in rest])
+        found |= {trial: not count for trial, count in zip(rest, counts, strict=True)}
+        return [found[trial] for trial in trials]
+
+    def _misfits_among(self, texts: Sequence[str], shape: Shape) -> set[int]:
+        """Stack the columns and test them as one, since planning a test for each of thousands takes minutes."""
+        test, failed = misfit(Column(member_of("_cell", "text"), shape)), set[int]()
+        for start in range(0, len(texts), _BATCH):
+            cells = (
+                struct_of([("n", str(n)), ("text", t)]) for n, t in enumerate(texts[start : start + _BATCH], start)
+            )
+            stacked = f"SELECT unnest([{', '.join(cells)}]) AS _cell FROM {quote(self.relation)}"
+            query = f"SELECT DISTINCT {member_of('_cell', 'n')} FROM ({stacked}) AS cells WHERE {test} IS NOT NULL"
+            failed |= {n for (n,) in self.engine.rows(f"{self.relation}_types", query)}
+        return failed
 
 
 def misfit(column: Column, route: Route = ()) -> str:

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from biotope.croissant.locate import DataFile
-from biotope.croissant.schemas import blaming, private_engine
+from biotope.croissant.schemas import blaming, local_engine
 from biotope.croissant.shape import JSON, Kind, Shape, fold
 from biotope.croissant.text import CHUNK, chunks, compression, copy_as_utf8, find_encoding, open_text
+from biotope.engine.base import Engine
 from biotope.engine.duckdb_scans import json_options
 from biotope.engine.scans import JsonScan
 from biotope.errors import BiotopeError, Place
@@ -58,16 +59,16 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def structure(scans: Sequence[JsonScan], files: Sequence[DataFile], scratch: Path, limit: int | None) -> Structure:
+def structure(scans: Sequence[JsonScan], files: Sequence[DataFile], engine: Engine, limit: int | None) -> Structure:
     """Of each file's first `limit` records, or of all."""
     found, merged = Structure(), None
-    with private_engine(scratch, files[0].shown, "JSON") as engine:
+    with local_engine(engine, files[0].shown, "JSON") as local:
         for scan, file in zip(scans, files, strict=True):
             records = f"FROM read_json_objects({file_literal(scan.file)}, {json_options(scan)})"
             query = f"SELECT json_group_structure(json) FROM ({records} {'' if limit is None else f'LIMIT {limit}'})"
             try:
                 with blaming(file.shown, "JSON"):
-                    (text,) = engine.row("structure", query)
+                    (text,) = local.row("json_structure", query)
                 merged = _merged(merged, json.loads(text or "null"))
             except RecursionError:
                 raise _too_deep(file.shown) from None

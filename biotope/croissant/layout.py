@@ -19,6 +19,7 @@ SAMPLE_ROWS = 100
 MAX_COLUMNS = 100_000
 _SAMPLE_CHARACTERS = 4 << 20
 _SEPARATORS = "\t;,|"
+_ID = re.compile(r"(\w+[_ ])?id", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?|[0-9]+([-/.])[0-9]+\2[0-9]+([T ][0-9:]+)?")
 
 
@@ -149,11 +150,11 @@ def _usual_width(body: Sequence[Row]) -> int:
 def _separator(lines: Sequence[str], usual: str, quoted: bool) -> str:
     """The one that cuts most rows into the same number of cells."""
 
-    def merit(separator: str) -> tuple[int, bool, int, bool]:
+    def merit(separator: str) -> tuple[int, ...]:
         rows = list(Splitter(lines, separator, quoted=quoted))
         body = _body(rows)
         if not body or (separator != usual and not any(separator in line for line in lines)):
-            return 0, False, 0, separator == usual
+            return 0, separator == usual
         header = _header(rows)
         width = len(header.cells)
         even = sum(len(row.cells) == width and not row.stray for row in body)
@@ -161,8 +162,9 @@ def _separator(lines: Sequence[str], usual: str, quoted: bool) -> str:
         tabular = _names_columns(header) and even - 1 > sum(row.line > header.line for row in body) / 2
         doubtful = header.line > body[0].line and separator != usual and not tabular
         if width == 1 or doubtful:
-            return 0, False, 0, separator == usual
-        return max(even, 1), separator == "\t", width, separator == usual
+            return 0, separator == usual
+        punctuation = all(cell.startswith(" ") for cell in header.cells[1:])  # as the comma in `id;dose, mg`
+        return max(even, 1), separator == "\t", not punctuation, width, separator == ";", separator == usual
 
     return max(_SEPARATORS, key=merit)
 
@@ -188,13 +190,15 @@ def _below_titles(body: Sequence[Row], after_blank: set[int]) -> Row:
             continue
         worded = not any(map(is_number, row.cells))
         if row.filled == most:  # a title with a comma in it is as wide as a table of two columns
-            preamble = worded and row.line in after_blank and _heads_numbers(row, body[index + 1 :])
+            apart = row.line in after_blank or _is_prose(above[-1], row)
+            preamble = worded and apart and (_heads_numbers(row, body[index + 1 :]) or _names_ids(row, above[-1]))
         elif row.line in after_blank:
             preamble = most <= 2 or worded
         elif row is body[-1] and len(above[0].cells) < len(row.cells):
             preamble = False  # more likely a header and a ragged row
         elif most == 1:
-            preamble = row.filled > 2 or len(above[-1].cells) == 1 or (worded and bool(above[-1].cells[0].strip()))
+            titled = len(above[-1].cells) == 1 or (worded and all(other.cells[0].strip() for other in above))
+            preamble = (row.filled > 2 or titled or _names_ids(row, above[-1])) and not _names_ids(above[0], row)
         else:
             labelled = all(other.filled == 1 or other.cells[0].strip().endswith(":") for other in above)
             preamble = worded and (labelled or (most <= row.filled / 2 and _heads_numbers(row, body[index + 1 :])))
@@ -202,6 +206,18 @@ def _below_titles(body: Sequence[Row], after_blank: set[int]) -> Row:
         if preamble and (found is body[0] or (row.line in after_blank and worded and most <= 2)):
             found = row
     return found
+
+
+def _is_prose(row: Row, below: Row) -> bool:
+    """Whether the row's separators are punctuation: a space follows each, unlike in the row below."""
+    spaced = [all(cell.startswith(" ") for cell in each.cells[1:]) for each in (row, below)]
+    return spaced == [True, False]
+
+
+def _names_ids(row: Row, above: Row) -> bool:
+    """Whether the row, unlike the one above, has a cell such as `id` or `gene_id`."""
+    named = [any(_ID.fullmatch(cell.strip(" #")) for cell in each.cells) for each in (row, above)]
+    return named == [True, False]
 
 
 def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
@@ -216,13 +232,13 @@ def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
 def _hashed_header(above: Sequence[Row], first: Row, below: Sequence[Row]) -> Row | None:
     """The last `#` line with a name for each cell of the first plain row, unless that row is the header itself."""
     width = len(first.cells)
-    row = next((row for row in reversed(above) if len(row.cells) == width and row.filled >= min(width, 2)), None)
+    full = [row for row in reversed(above) if len(row.cells) == width and row.filled >= min(width, 2)]
+    row = next((row for row in full if _names_ids(row, full[0])), full[0]) if full else None
     if not row or not row.hashed or row.cells[0].startswith("##") or all(map(is_number, row.cells[1:] or ["x"])):
         return None
     if width == 1:
         return row if re.fullmatch(r"#\w+", row.cells[0]) else None
     if any(map(is_number, first.cells)):
         return row
-    spaced = [all(cell.startswith(" ") for cell in each.cells[1:]) for each in (row, first)]
-    prose = spaced == [True, False] or ":" in row.cells[0] or any(len(cell.split()) > 4 for cell in row.cells)
-    return None if prose or _heads_numbers(first, below) else row
+    prose = _is_prose(row, first) or ":" in row.cells[0] or any(len(cell.split()) > 4 for cell in row.cells)
+    return None if prose or _heads_numbers(first, below) or _names_ids(first, row) else row

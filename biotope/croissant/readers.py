@@ -12,12 +12,13 @@ from biotope.croissant.dialect import Dialect
 from biotope.croissant.layout import Layout
 from biotope.croissant.locate import DataFile
 from biotope.croissant.model import DATABASE_FORMAT
-from biotope.croissant.schemas import blaming, database_types, native_column, parquet_types, private_engine
+from biotope.croissant.schemas import blaming, database_types, local_engine, native_column, parquet_types
 from biotope.croissant.shape import JSON, TEXT, Column, Shape, fold
 from biotope.croissant.spelling import Spelling
 from biotope.croissant.table import open_table, without_nulls
 from biotope.croissant.text import copy_as_utf8, find_encoding, plain_name
 from biotope.engine.base import Engine
+from biotope.engine.duckdb import DuckDB
 from biotope.engine.scans import ROWS, DatabaseScan, JsonScan, ParquetScan, Scan, TextScan
 from biotope.errors import BiotopeError, Finding, Place, nearest
 from biotope.sql import literal, quote, union_all
@@ -88,16 +89,14 @@ class Reading:
         """The first records tell the structure, unless they lack something or later ones turn out to differ."""
         scans = self.json_scans(whole=False)
         try:
-            found = jsonfiles.structure(scans, self.files, self.engine.scratch, JSON_SAMPLE).columns
+            found = jsonfiles.structure(scans, self.files, self.engine, JSON_SAMPLE).columns
             by_name = {fold(name): shape for name, shape in found.items()}
             shapes = [next((by_name[n] for n in map(fold, want.names) if n in by_name), None) for want in wanted]
             if all(shape and want.known_from(shape) for want, shape in zip(wanted, shapes, strict=True)):
                 return self.json_columns(wanted, scans, found)
         except BiotopeError:
             scans = self.json_scans(whole=True)
-        return self.json_columns(
-            wanted, scans, jsonfiles.structure(scans, self.files, self.engine.scratch, None).columns
-        )
+        return self.json_columns(wanted, scans, jsonfiles.structure(scans, self.files, self.engine, None).columns)
 
     def json_scans(self, *, whole: bool) -> list[JsonScan]:
         copies = (self.engine.scratch / f"{self.relation}_{index}.json" for index in range(len(self.files)))
@@ -123,8 +122,8 @@ class Reading:
 
     def parquet(self, wanted: Sequence[Wanted]) -> list[tuple[str, Column]]:
         paths = tuple(file.path for file in self.files)
-        with private_engine(self.engine.scratch, self.files[0].shown, "Parquet") as private:
-            types = parquet_types(private, paths)
+        with local_engine(self.engine, self.files[0].shown, "Parquet") as local:
+            types = parquet_types(local, paths)
         partitions = {key: values for key, values in partition_values(self.files).items() if key not in types}
         names = self._choose(wanted, [*types, *partitions], self.files[0])
         raws = {name: f"c{index}" for index, name in enumerate(n for n in dict.fromkeys(names) if n in types)}
@@ -136,7 +135,7 @@ class Reading:
 
     def database(self, wanted: Sequence[Wanted], schema: str, tables: Sequence[str]) -> list[tuple[str, Column]]:
         file = self.files[0]
-        with private_engine(self.engine.scratch, file.shown, "a DuckDB database") as private:
+        with DuckDB(self.engine.scratch) as private, blaming(file.shown, "a DuckDB database"):
             types = database_types(private, file, schema, tables)
         names = self._choose(wanted, types, file)
         columns = tuple((types[name][0], name) for name in names)

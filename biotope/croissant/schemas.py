@@ -1,10 +1,10 @@
-"""What columns a Parquet or database file has. A private DuckDB finds that out, whichever engine reads them."""
+"""What columns a Parquet or database file has. DuckDB finds that out, whichever engine reads them."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import cast
 
@@ -14,16 +14,17 @@ from duckdb.sqltypes import DuckDBPyType
 from biotope.croissant.locate import DataFile
 from biotope.croissant.model import LOADED_FORMAT
 from biotope.croissant.shape import Column, Shape, each, member_of, native_kind, struct_column
-from biotope.engine.base import EngineError
+from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.errors import BiotopeError, Place, nearest
 from biotope.sql import file_literal, literal, quote
 
 
 @contextmanager
-def private_engine(scratch: Path, shown: str, what: str) -> Iterator[DuckDB]:
-    with DuckDB(scratch) as engine, blaming(shown, what):
-        yield engine
+def local_engine(engine: Engine, shown: str, what: str) -> Iterator[DuckDB]:
+    """The engine itself, if it is DuckDB, and else one that is started for the block."""
+    with nullcontext(engine) if isinstance(engine, DuckDB) else DuckDB(engine.scratch) as local, blaming(shown, what):
+        yield local
 
 
 @contextmanager

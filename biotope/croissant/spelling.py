@@ -112,7 +112,12 @@ class Spelling:
         shortest, longest = _digits(f"CAST({number} AS VARCHAR)"), _digits(f"printf('%.16e', {number})")
         kept = f"{_digits(text)} = {shortest} OR (contains({text}, '{self.decimal}') AND {_digits(text)} = {longest})"
         spelled = _matches(text, f" *[-{_MINUS}]?({forms}) *")
-        return f"CASE WHEN {short} THEN TRUE WHEN {spelled} THEN coalesce({kept}, FALSE) ELSE FALSE END"
+        few_digits = f"length({text}) <= 15 AND abs({number}) BETWEEN 1e-300 AND 1e300"
+        return (  # the cheap tests come first
+            f"CASE WHEN {short} THEN TRUE WHEN NOT {spelled} THEN FALSE"
+            f" WHEN {few_digits} THEN TRUE WHEN {text} = CAST({number} AS VARCHAR) THEN TRUE"
+            f" ELSE coalesce({kept}, FALSE) END"
+        )
 
 
 def _matches(text: str, pattern: str) -> str:

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import csv
+import re
+import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -13,7 +17,7 @@ from biotope.croissant.cells import Row, Splitter, lines_of
 from biotope.croissant.dialect import Dialect
 from biotope.croissant.layout import SAMPLE_ROWS, Layout, find_layout
 from biotope.croissant.shape import fold
-from biotope.croissant.text import check_expansion, compression, copy_as_utf8, find_encoding, open_text
+from biotope.croissant.text import CHUNK, check_expansion, compression, copy_as_utf8, find_encoding, open_text
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.scans import ROWS, DelimitedScan
 from biotope.errors import BiotopeError, Finding, Place, counted
@@ -121,11 +125,14 @@ def _read_clean(engine: Engine, name: str, path: Path, shown: str, layout: Layou
     skip = len(top) if headed else len(layout.above)
     scan = DelimitedScan(path, layout.width, picked, separator, quoted, skip, ends.pop())
     try:
-        engine.scan(name, scan)
+        with _watching_quotes(scan) as adjoining:
+            engine.scan(name, scan)
     except EngineError as error:
         if error.of_data:
             return False
         raise
+    if adjoining.result():
+        return False
     doubts = ["FALSE"]
     if headed and layout.width > 1:
         cells = layout.first.cells
@@ -133,9 +140,32 @@ def _read_clean(engine: Engine, name: str, path: Path, shown: str, layout: Layou
         doubts += [" AND ".join(_may_be(f"c{index}", cells[index]) for index in titled) or "FALSE"]
     if dialect.quoted is None and not quoted:
         doubts += [f"starts_with(c{index}, '\"')" for index in picked]
+    if dialect.quoted is not False:  # a quote after spaces opens a cell, which the engine does not always see
+        doubts += [f"starts_with(c{index}, ' ') AND starts_with(ltrim(c{index}), '\"')" for index in picked]
     doubtful = f"count(CASE {' '.join(f'WHEN {doubt} THEN 1' for doubt in doubts)} END)"
     count, doubted = engine.row(f"{name}_check", f"SELECT count(*), {doubtful} FROM {quote(name)}")
     return count > 0 and not doubted
+
+
+@contextmanager
+def _watching_quotes(scan: DelimitedScan) -> Iterator[Future[bool]]:
+    """While the engine reads, look for a cell such as `"a" "b"`, from which it would drop the quotes in silence."""
+    pattern = re.compile(rb'"(?<![%b"\r\n]") +"' % re.escape(scan.separator.encode()))
+    failed = threading.Event()
+
+    def found() -> bool:
+        with scan.file.open("rb") as file:
+            while scan.quoted and not failed.is_set() and (chunk := file.read(16 * CHUNK) + file.readline(CHUNK)):
+                if b'"' in chunk and pattern.search(chunk):
+                    return True
+        return False
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool.submit(found)
+        except BaseException:
+            failed.set()
+            raise
 
 
 def _may_be(cell: str, title: str) -> str:
@@ -232,7 +262,9 @@ class _Tidier:
         )
         if row.stray or spans_rows:
             raise _QuotesAreText
-        self.saw_quotes |= any(cell.startswith('"') for cell in chain(*(line.split("\t") for line in row.lines)))
+        self.saw_quotes |= any(
+            cell.lstrip(" ").startswith('"') for cell in chain(*(line.split("\t") for line in row.lines))
+        )
 
     def _note(self, oddity: str, row: Row) -> None:
         line, count = self.noted.get(oddity, (row.line, 0))

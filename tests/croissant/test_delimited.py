@@ -80,6 +80,8 @@ def test_another_encoding_is_named(data):
         (["9" * 25, "1"], ["9" * 25, "1"]),
         (["0E8", "2310009E13"], ["0E8", "2310009E13"]),
         (["1e-5", "2.5E+3", "3"], [1e-5, 2500.0, 3.0]),
+        (["0.30000000000000004", "1e-400"], ["0.30000000000000004", "1e-400"]),
+        (["0.30000000000000004", "1.0E-8"], [0.30000000000000004, 1e-8]),
         (["+49301234", "+1555"], ["+49301234", "+1555"]),
         (["NA", "3"], ["NA", "3"]),
         (["TRUE", "false"], [True, False]),
@@ -109,8 +111,33 @@ def test_another_column_shows_what_a_comma_means(data):
     assert data.rows(fields=["n"]) == [{"n": 1234}]
 
 
-def test_a_title_as_wide_as_the_table(data):
-    assert data.added("t.csv", "Doses, by hand\n\nid,n\na,1\nb,2\n") == [{"id": "a", "n": 1}, {"id": "b", "n": 2}]
+@pytest.mark.parametrize(
+    "top", ["Doses,by hand\n\nid,v", "Doses, 2026\nid,v", "#source,HPO\nid,v", "# id,v", ",Doses\nid,v"]
+)
+def test_a_title_as_wide_as_the_table(data, top):
+    assert data.added("t.csv", f"{top}\na,x\nb,y\n") == [{"id": "a", "v": "x"}, {"id": "b", "v": "y"}]
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("id;dose, mg\na;1,5\nb;2,5\n", {"id": "a", "dose, mg": 1.5}),
+        ("#id,v\n#b,two\na,one\n", {"id": "#b", "v": "two"}),
+        (",v\nx,\ny,Bo\n", {"column_1": "x", "v": None}),
+    ],
+)
+def test_headers_that_could_be_taken_for_something_else(data, content, first):
+    assert data.added("t.csv", content)[0] == first
+
+
+def test_a_text_file_of_one_column_is_a_table_when_told(data):
+    assert data.added("t.txt", "id\na\n", "--separator", "tab") == [{"id": "a"}]
+
+
+def test_each_column_of_a_wide_table_has_its_own_type(data):
+    cells = ["007" if n % 70 == 69 else str(n) for n in range(220)]
+    (row,) = data.added("t.csv", ",".join(f"g{n}" for n in range(220)) + "\n" + ",".join(cells))
+    assert list(row.values()) == [cell if cell == "007" else int(cell) for cell in cells]
 
 
 def test_null_values(data):
@@ -161,6 +188,7 @@ def test_a_broken_file_is_named_and_the_others_are_described(data, content, said
         ("t.tsv", 'id\tv\na\t"x, ""y"""\nb\t"two\nlines"\n', ['x, "y"', "two\nlines"]),
         ("t.tsv", 'id\tv\na\t"mild" palsy\nb\t"x"\n', ['"mild" palsy', '"x"']),
         ("t.tsv", 'id\tu\tv\na\t"5 inch\t6 inch"\n', ['6 inch"']),
+        ("t.csv", 'id,v\na,"big" "small"\nb,  "x"\n', ['"big" "small"', "x"]),
         ("t.csv", 'id,v\na,5" disk\nb,"mild" palsy\nc,"open\nd,z\n', ['5" disk', '"mild" palsy', '"open', "z"]),
         ("t.csv", "id,v\na,\"dir\\\"\nb,'5 prime'\n#c,#3\n", ["dir\\", "'5 prime'", "#3"]),
         ("t.csv", "v\na|b\nc;d\n", ["a|b", "c;d"]),

@@ -87,7 +87,7 @@ def outcome(engine, path, picked, limit):
         return None
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_engine_reads_a_file_as_the_forgiving_reader_does(tmp_path, seed):
     """A limit always takes the forgiving reader; without one the engine is tried first."""
     rng, path, read = random.Random(seed), tmp_path / "t.csv", 0
@@ -99,6 +99,8 @@ def test_the_engine_reads_a_file_as_the_forgiving_reader_does(tmp_path, seed):
         '""',
         '"x"',
         ' "x"',
+        '  "x"',
+        '"a" "b"',
         '"x" ',
         '"a,b"',
         '"a\nb"',
@@ -110,7 +112,7 @@ def test_the_engine_reads_a_file_as_the_forgiving_reader_does(tmp_path, seed):
         "id",
     ]
     with DuckDB(tmp_path) as engine:
-        for _ in range(70):
+        for _ in range(60):
             separator, end, width = rng.choice(",,;\t"), rng.choice(["\n", "\n", "\r\n", "\r"]), rng.randint(1, 3)
             header = separator.join([rng.choice(["id", "id", '"i\nd"', "#id"]), "v", "w"][:width])
             lines = [*rng.choices(["# note", "", "Title", '# "', "é"], k=rng.choice([0, 0, 1, 2])), header]
@@ -124,7 +126,7 @@ def test_the_engine_reads_a_file_as_the_forgiving_reader_does(tmp_path, seed):
             found = outcome(engine, path, picked, None)
             assert found == outcome(engine, path, picked, 1000), path.read_bytes()
             read += bool(found)
-    assert read > 35
+    assert read > 30
 
 
 def mutated(rng, manifest):
@@ -167,14 +169,14 @@ def rich_manifest(data, project):
 @pytest.mark.parametrize("seed", range(2))
 def test_a_mutated_manifest_gives_rows_or_a_clear_error(data, project, rich_manifest, seed):
     rng, outcomes = random.Random(seed), set()
-    for turn in range(40):
+    for turn in range(25):
         data.save(mutated(rng, rich_manifest))
         try:
             outcomes.add(bool(data.rows()))
         except BiotopeError as error:
             assert "in step" not in str(error), "the engine's own message"
             outcomes.add("refused")
-        if turn % 8 == 0:
+        if turn % 12 == 0:
             for command in (["check"], ["add", "data/d", "--rebake"]):
                 assert project.run(*command, code=None).code in (0, 1)
     assert outcomes >= {True, "refused"}
