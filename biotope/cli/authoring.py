@@ -150,7 +150,7 @@ def scaffold(
     from biotope.mapping.scaffold import default_path, scaffold_text, write_scaffold
 
     _one_output(out, stdout)
-    project, path = _dataset(croissant, allow_outside, anywhere=stdout)
+    project, path = _dataset(croissant, allow_outside, anywhere=stdout or bool(out))
     manifest, findings = read_manifest(project, path), Findings()
     intent = read_intent(project, findings)
     findings.stop_on_errors()
@@ -289,7 +289,7 @@ def _with_named(project: Project, paths: Sequence[Path]) -> Project:
 
 
 def _dataset(argument: str, allow_outside: list[Path] | None, *, anywhere: bool = False) -> tuple[Project, Path]:
-    """With `anywhere`, a manifest needs no project: its own folder stands for one."""
+    """With `anywhere`, a manifest needs no project, and the data in its folder may be read."""
     from biotope.croissant.manifest import find_manifest
 
     try:
@@ -297,7 +297,8 @@ def _dataset(argument: str, allow_outside: list[Path] | None, *, anywhere: bool 
     except BiotopeError:
         if not anywhere:
             raise
-        project = Project(Path(argument).resolve().parent, tuple(path.resolve() for path in allow_outside or ()))
+        allowed = (Path(argument).resolve().parent, *(path.resolve() for path in allow_outside or ()))
+        project = Project(Path.cwd().resolve(), allowed)
     path = find_manifest(project, argument)
     return _with_named(project, [path]), path
 

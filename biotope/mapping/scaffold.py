@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from urllib.parse import quote
 
@@ -55,7 +56,8 @@ def scaffold_text(project: Project, manifest: Path, intent: Intent, listings: Se
 
 
 def write_scaffold(project: Project, out: Path, text: str, *, force: bool) -> None:
-    with project.lock():
+    """Outside a project there is nothing to lock, and a lock would leave the folder looking like one."""
+    with project.lock() if project.intent_file.is_file() or project.datasets.is_dir() else nullcontext():
         stem = out.stem.removesuffix(".mapping")
         hidden = [out.with_name(f"{stem}.{end}") for end in ("yaml", "yml") if stem != out.stem]
         if not force and (taken := next((path for path in (out, *hidden) if path.exists()), None)):

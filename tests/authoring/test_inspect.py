@@ -74,6 +74,9 @@ def test_a_manifest_needs_no_project(project, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert '{"a": "x"}' in project.run("map", "inspect", "alone/m.json").out
     assert "record_set: t" in project.run("map", "scaffold", "alone/m.json", "--stdout").out
+    project.run("map", "scaffold", "alone/m.json", "-o", "m.yaml")
+    assert read_yaml(tmp_path / "m.yaml", "").data["croissant"] == "alone/m.json"
+    assert not (tmp_path / ".biotope").exists()
     assert "Did you mean 't'" in project.run("map", "inspect", "alone/m.json", "--record-set", "tt", code=2).err
 
 
