@@ -17,6 +17,8 @@ from biotope.project import HIDDEN, Project
 from biotope.sql import literal, spreadsheet_text
 
 DETAILS = "error_details"
+_CSV_CELL = r"""CASE WHEN regexp_matches(cell, '[",;\t\r\n]') THEN '"' || replace(cell, '"', '""') || '"'
+    ELSE coalesce(cell, '') END"""
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,12 @@ class Job:
         lines = f"""
             SELECT 0 AS n, {literal(titles)} AS cells
             UNION ALL SELECT n, [{texts}] FROM ({query}) AS bad(n, {", ".join(columns)})"""
-        guarded = f"SELECT n, list_transform(cells, lambda cell: {spreadsheet_text('cell')}) AS safe FROM ({lines})"
-        cells = ", ".join(f"safe[{position}] AS {column}" for position, column in enumerate(columns, 1))
-        rows = f"SELECT {cells} FROM ({guarded}) ORDER BY n"
+        # Each line is one text, since the engine's time for separate cells grows with the square of their number.
+        guarded = f"list_transform(cells, lambda cell: {spreadsheet_text('cell')})"
+        line = f"array_to_string(list_transform({guarded}, lambda cell: {_CSV_CELL}), ',')"
+        options = "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', USE_TMP_FILE false"
         with replacing(path) as draft:
-            engine.copy("bad_rows", rows, draft, "FORMAT csv, HEADER false, USE_TMP_FILE false")
+            engine.copy("bad_rows", f"SELECT {line} FROM ({lines}) ORDER BY n", draft, options)
         return path
 
 

@@ -1,4 +1,5 @@
 import csv
+import io
 
 import duckdb
 import pytest
@@ -84,7 +85,7 @@ class Clinic:
     def bad_rows(self, folder="error_files"):
         """The last job's files as {entity: rows}."""
         files = (self.job / folder).glob("*.csv")
-        return {path.stem: list(csv.DictReader(path.read_text("utf-8").splitlines(keepends=True))) for path in files}
+        return {path.stem: list(csv.DictReader(io.StringIO(path.read_bytes().decode(), newline=""))) for path in files}
 
     def one_field(self, kind, cells, *arguments, code=0, separator=",", multi=""):
         """Load `cells` into a field of one type, and return the stored values or, on failure, the run."""

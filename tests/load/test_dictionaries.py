@@ -8,9 +8,20 @@ import pytest
 
 def test_all_wrong_arguments_come_together(clinic):
     wrong = ["--dictionary", "none.csv", "--max-columns", 1, "--mode", "merge", "--mode-config", '{"visit": "apend"}']
-    run = clinic.project.run("load", "nowhere", "--name", "../x", *wrong, code=2)
+    run = clinic.project.run(
+        "load", "nowhere", "--name", "../x", "--engine", "sparc", "--encoding", "utf-9", *wrong, code=2
+    )
     log = (clinic.job / "logs/data_loader.log").read_text()
-    for words in ("nowhere", "--name", "none.csv", "from 2 to 400", "'merge'", "Did you mean 'append'?"):
+    for words in (
+        "nowhere",
+        "--name",
+        "none.csv",
+        "from 2 to 400",
+        "'merge'",
+        "'sparc'",
+        "'utf-9'",
+        "Did you mean 'append'?",
+    ):
         assert words in run.err
         assert words in log
 
@@ -171,9 +182,9 @@ def test_files_as_people_save_them(clinic):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_mutated_dictionary_gives_a_result_or_a_clear_error(clinic, seed):
+def test_a_mutated_file_gives_a_result_or_a_clear_error(clinic, seed):
     chance = random.Random(seed)
-    file = chance.choice(["dictionary.csv", "dictionary.csv", "codings.csv"])
+    file = chance.choice(["dictionary.csv", "dictionary.csv", "codings.csv", "first/patient.data.csv"])
     rows = [line.split(",") for line in clinic.read(file).splitlines()]
     junk = ["", " ", "yes", "global", "date", "float", "a:b:c", ":", "'", '"', "\0", "é", "1e999", "nan", "x" * 300]
     for _ in range(chance.randint(1, 3)):

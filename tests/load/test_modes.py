@@ -114,6 +114,13 @@ def test_references_are_checked_on_finalising_and_staged_rows_can_be_discarded(l
     assert loaded.sql("SELECT count(*) FROM visit") == [(3,)]
 
 
+def test_the_decimal_mark_of_the_files_does_not_apply_to_staged_rows(clinic):
+    clinic.edit("first/patient.data.csv", "61.5", '"61,125"')
+    clinic.load("--stage-only", "--decimal", ",")
+    clinic.run("--finalize", "--decimal", ",")
+    assert clinic.column("SELECT weight FROM patient") == [61.125, -1, None]
+
+
 def test_skip_ingestion_describes_and_loads_nothing(clinic):
     assert "no tables of this dataset yet" in clinic.load("--skip-ingestion").err
     assert not (clinic.root / "data").exists()

@@ -129,6 +129,13 @@ def test_bad_rows_are_written_as_they_were_and_nothing_is_loaded(clinic):
     assert not (clinic.root / ".biotope/datasets").exists()
 
 
+def test_any_text_comes_back_from_the_error_file_and_no_formula_does(clinic):
+    plain = ["a,b", 'say "x"', "two\r\nlines\n", "a;=b", "é 环", "back\\slash", "-1.5", "#x", " x "]
+    formulas = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\tx", '=HYPERLINK("a","b")']
+    clinic.one_field("date", plain + formulas, code=1)
+    assert [row["v"] for row in clinic.bad_rows()["t"]] == plain + [f"'{cell}" for cell in formulas]
+
+
 def test_keys_are_compared_as_values(clinic):
     clinic.edit("first/patient.data.csv", "gout,1", "gout,01")
     clinic.edit("first/visit.csv", "p2,", " p2 ,")

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import get_args
 
+from biotope.croissant.text import codec
 from biotope.engine.base import Settings
+from biotope.engine.choose import check_engine
 from biotope.errors import Findings, Place, UsageError, nearest
 from biotope.project import Project
 from biotope.tables.dictionary.model import Mode
@@ -82,6 +84,10 @@ def check_request(project: Project, request: Request) -> dict[str, Mode]:
     for option, given, known in choices:
         if given is not None and given not in known:
             findings.error(f"{option} takes {' or '.join(map(repr, known))}, not '{given}'.")
+    with findings.catching():
+        check_engine(request.engine)
+    with findings.catching():
+        codec(request.encoding or "utf-8")
     _check_steps(request, findings)
     _check_paths(project, request, findings)
     modes = _read_modes(project, request.mode_config, findings) if request.mode_config else {}

@@ -31,7 +31,7 @@ class Speller:
     findings: Findings
 
     def given(self) -> dict[str, Reading]:
-        decimal = self.request.decimal
+        decimal = None if self.request.finalize else self.request.decimal  # staged rows are spelled by the engine
         return {field.name: (Spelling(decimal, grouped=True),) for field in self._numbers} if decimal else {}
 
     def found(self, unfit: Sequence[Field]) -> dict[str, Reading]:
