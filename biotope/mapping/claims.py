@@ -113,10 +113,9 @@ class ClaimWriter:
         return mended
 
     def _limit_product(self, name: str, query: SlotQuery, records: Records) -> None:
-        if len(query.crossed) < 2:
+        if not query.product:
             return
-        product = " * ".join(f"CAST(array_length({items}) AS DOUBLE)" for items in query.crossed)
-        sizes = f"SELECT _file, _row, coalesce({product}, 0) AS size FROM {query.filtered(records.relation)}"
+        sizes = f"SELECT _file, _row, coalesce({query.product}, 0) AS size FROM {query.filtered(records.relation)}"
         total, largest, file, row = self.engine.row(
             name, f"SELECT sum(size), max(size), arg_max(_file, size), arg_max(_row, size) FROM ({sizes})"
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from biotope.croissant.shape import Column, Shape
 from biotope.engine.duckdb import DuckDB
@@ -50,7 +51,7 @@ class SlotQuery:
     properties: dict[ClaimedProperty, str]
     where: str | None
     axes: tuple[str, ...]  # the lists to unnest, in order
-    crossed: tuple[str, ...]  # those that are fields of the row, and so multiply
+    product: str | None  # SQL for the number of a row's claims, if axes are crossed
 
     @property
     def columns(self) -> list[str]:
@@ -87,8 +88,26 @@ def compile_slot(slot: Slot, row: Row, checker: DuckDB, findings: Findings) -> S
     for number, (name, wanted) in enumerate(slot.content.properties.items()):
         sql, value_type = selectors.value(wanted, (*slot.keys, "properties", name))
         properties[ClaimedProperty(name, f"p{number}", value_type, wanted.merge == "collect", wanted.entity)] = sql
-    crossed = tuple(items for field, items in axes if not field.startswith("$"))
-    return SlotQuery(identity, properties, where, tuple(items for _, items in axes), crossed)
+    is_crossed = len({axis.parent for axis in axes}) < len(axes)
+    product = _product(axes, None) if is_crossed else None
+    return SlotQuery(identity, properties, where, tuple(axis.items for axis in axes), product)
+
+
+class _Axis(NamedTuple):
+    name: str
+    parent: str | None  # the axis whose items hold the list; None for a field of the row
+    items: str
+
+
+def _product(axes: list[_Axis], parent: str | None) -> str:
+    """How many claims one item of `parent` gives; empty if nothing in it is exploded."""
+    factors = []
+    for number, axis in enumerate(axes):
+        if axis.parent == parent:
+            inner = _product(axes, axis.name)
+            nested = f"list_sum(list_transform({axis.items}, lambda _axis{number}: {inner}))"
+            factors.append(nested if inner else f"CAST(array_length({axis.items}) AS DOUBLE)")
+    return " * ".join(factors)
 
 
 def _condition(where: str | None, selectors: Selectors) -> str | None:
@@ -105,12 +124,12 @@ def _condition(where: str | None, selectors: Selectors) -> str | None:
     return condition.raw if condition.shape.kind == "boolean" else f"CAST({condition.raw} AS BOOLEAN)"
 
 
-def _axes(slot: Slot, row: Row, findings: Findings) -> list[tuple[str, str]]:
+def _axes(slot: Slot, row: Row, findings: Findings) -> list[_Axis]:
     """Each exploded field with the SQL of its list. Adds the axes to the row."""
     scan, place = slot.content.scan, slot.place("scan")
     if (scan.split or scan.kind == "explode") and not scan.explode and not slot.mapping.is_damaged(place):
         findings.error("the scan names no field. Write `scan: {explode: FIELD}`.", place)
-    axes: list[tuple[str, str]] = []
+    axes: list[_Axis] = []
     lists = 0
     for name, field in scan.explode.items():
         row.add_axis(name, UNKNOWN, None)
@@ -122,7 +141,9 @@ def _axes(slot: Slot, row: Row, findings: Findings) -> list[tuple[str, str]]:
             column = row.find(field.split("."), typed=False)
             items, item = _items(column, field, scan.split)
             row.add_axis(name, Column(f"_axis{len(axes)}", item), field)
-            axes.append((field, items))
+            start = field.split(".")[0]
+            parent = next((axis.name for axis in axes if f"${axis.name}" == start), None)
+            axes.append(_Axis(name, parent, items))
             lists += column.shape.kind == "list"
     if scan.split and lists and lists == len(scan.explode):
         findings.error("split cuts text, and what is exploded is a list already. Remove the split.", place)
