@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ def schema_path(project: Project) -> Path:
     return project.schemas / "mapping.schema.json"
 
 
+@cache
 def schema_text() -> str:
     schema = MappingFile.model_json_schema()
     for part in (schema, *schema["$defs"].values()):

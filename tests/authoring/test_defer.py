@@ -2,6 +2,7 @@ from itertools import product
 
 import pytest
 
+from biotope.mapping.defer import set_deferred
 from biotope.project import Project
 from biotope.yamlfile import read_yaml
 
@@ -55,10 +56,10 @@ def test_defer_changes_one_key_and_undefer_gives_back_the_bytes(project, typed, 
     original = SAVED[saved](HEAD + TYPED[typed])
     path = project.write(FILE, original)
     _, *rest = content(project)
-    project.run("map", "defer-relation", FILE, "r")
+    set_deferred(Project.find(), path, "r", True)
     assert content(project) == (True, *rest)
     assert saved != "crlf and bom" or b"\n" not in path.read_bytes().replace(b"\r\n", b"")
-    project.run("map", "undefer-relation", FILE, "r")
+    set_deferred(Project.find(), path, "r", False)
     assert path.read_bytes() == original
 
 
