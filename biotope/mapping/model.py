@@ -12,9 +12,7 @@ _NAMED: dict[str, Any] = {"propertyNames": {"pattern": NAME}}
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -29,48 +27,44 @@ class Args(Part):
 
     model_config = ConfigDict(extra="allow")  # 0.8 ignored other keys, so they only get a warning
 
-    prefix: str | None = None
-    """as_curie (required) and hash_id: what goes before the value."""
-    separator: str = ":"
-    """as_curie: what goes between the prefix and the value."""
-    fields: list[str] = []
-    """hash_id (required): the fields to hash, in order."""
-    length: int = Field(default=16, ge=1)
-    """hash_id: how many hex digits to keep."""
+    prefix: str | None = Field(default=None, description="as_curie (required) and hash_id: what goes before the value.")
+    separator: str = Field(default=":", description="as_curie: what goes between the prefix and the value.")
+    fields: list[str] = Field(default=[], description="hash_id (required): the fields to hash, in order.")
+    length: int = Field(default=16, ge=1, description="hash_id: how many hex digits to keep.")
 
 
 class Selector(Part):
     """Picks one value from a row, with one of field, use, value and expr."""
 
-    field: str | None = None
-    """A field, a struct's member (a.b), or an exploded item ($item, $axis.member)."""
-    use: str | None = None
-    """The name of a selector under ids."""
-    value: Any = None
-    """A constant."""
-    expr: str | None = None
-    """A DuckDB SQL expression over the row's fields and $item."""
-    transform: Literal["passthrough", "as_curie", "hash_id"] = "passthrough"
-    """What to make of the value."""
+    field: str | None = Field(
+        default=None, description="A field, a struct's member (a.b), or an exploded item ($item, $axis.member)."
+    )
+    use: str | None = Field(default=None, description="The name of a selector under ids.")
+    value: Any = Field(default=None, description="A constant.")
+    expr: str | None = Field(default=None, description="A DuckDB SQL expression over the row's fields and $item.")
+    transform: Literal["passthrough", "as_curie", "hash_id"] = Field(
+        default="passthrough", description="What to make of the value."
+    )
     args: Args = Field(default_factory=Args)
 
 
 class PropertySelector(Selector):
     """Picks a property's value."""
 
-    entity: str | None = None
-    """Makes this a reference to a node of that entity, written as the edge <entity>_<property>."""
-    merge: Literal["collect"] | None = None
-    """collect keeps all distinct values as a sorted list, in place of one winner."""
-    split: str | None = Field(default=None, min_length=1)
-    """Splits text into a list at this delimiter."""
+    entity: str | None = Field(
+        default=None,
+        description="Makes this a reference to a node of that entity, written as the edge <entity>_<property>.",
+    )
+    merge: Literal["collect"] | None = Field(
+        default=None, description="collect keeps all distinct values as a sorted list, in place of one winner."
+    )
+    split: str | None = Field(default=None, min_length=1, description="Splits text into a list at this delimiter.")
 
 
 class Endpoint(Selector):
     """Picks the id at one end of an edge."""
 
-    entity: str | None = None
-    """The entity that this end must be a node of."""
+    entity: str | None = Field(default=None, description="The entity that this end must be a node of.")
 
 
 class Scan(Part):
@@ -83,10 +77,14 @@ class Scan(Part):
             lambda given: {DEFAULT_AXIS: given} if isinstance(given, str) else given,
             json_schema_input_type=str | dict[str, str],
         ),
-    ] = {}
-    """A list field, whose items are $item; or {axis: field, ...} for the cross product."""
-    split: str | None = Field(default=None, min_length=1)
-    """Explodes text at this delimiter. Items are trimmed, and empty ones dropped."""
+    ] = Field(
+        default={}, description="A list field, whose items are $item; or {axis: field, ...} for the cross product."
+    )
+    split: str | None = Field(
+        default=None,
+        min_length=1,
+        description="Explodes text at this delimiter. Items are trimmed, and empty ones dropped.",
+    )
 
 
 def _field_shorthand(given: Any) -> Any:
@@ -106,20 +104,19 @@ PickedProperty = Annotated[
 
 
 class Slot(Part):
-    record_set: str | None = None
-    """The record set to read, by name or @id."""
+    record_set: str | None = Field(default=None, description="The record set to read, by name or @id.")
     scan: Annotated[Scan, BeforeValidator(_scan_shorthand, json_schema_input_type=Literal["row"] | Scan | None)] = (
         Field(default_factory=Scan)
     )
-    where: str | None = None
-    """A DuckDB SQL condition on the row, applied before any explode."""
+    where: str | None = Field(
+        default=None, description="A DuckDB SQL condition on the row, applied before any explode."
+    )
     properties: dict[str, PickedProperty] = {}
-    schema_term: str | None = None
-    """The name in BioCypher's schema. Default: the slot's name with spaces."""
-    nmap: str | None = None
-    """A name map, applied to the rows first."""
-    dupmap: str | None = None
-    """A duplicate map, applied to the rows after the name map."""
+    schema_term: str | None = Field(
+        default=None, description="The name in BioCypher's schema. Default: the slot's name with spaces."
+    )
+    nmap: str | None = Field(default=None, description="A name map, applied to the rows first.")
+    dupmap: str | None = Field(default=None, description="A duplicate map, applied to the rows after the name map.")
 
     @property
     def required(self) -> dict[str, object]:
@@ -139,8 +136,9 @@ class Entity(Slot):
     """Makes nodes."""
 
     id: Picked | None = None
-    namespace: str | None = None
-    """BioCypher's preferred_id. Default: the id's as_curie prefix."""
+    namespace: str | None = Field(
+        default=None, description="BioCypher's preferred_id. Default: the id's as_curie prefix."
+    )
 
     @property
     def required(self) -> dict[str, object]:
@@ -152,10 +150,10 @@ class Relation(Slot):
 
     source: Endpoint | None = None
     target: Endpoint | None = None
-    key: list[str] | None = None
-    """The properties that tell two edges apart; the others merge. Default: all."""
-    deferred: bool = False
-    """Skip this relation for now, and count it."""
+    key: list[str] | None = Field(
+        default=None, description="The properties that tell two edges apart; the others merge. Default: all."
+    )
+    deferred: bool = Field(default=False, description="Skip this relation for now, and count it.")
 
     @property
     def required(self) -> dict[str, object]:
@@ -171,11 +169,12 @@ class Relation(Slot):
 class MappingFile(Part):
     """Says which nodes and edges one dataset's records stand for."""
 
-    croissant: str | None = None
-    """The dataset's manifest, from the project's root (required)."""
-    source: str | None = None
-    """This source's name in keys and priorities. Default: the file's stem."""
-    ids: dict[str, Picked] = Field(default={}, json_schema_extra=_NAMED)
-    """Named selectors, for use."""
+    croissant: str | None = Field(
+        default=None, description="The dataset's manifest, from the project's root (required)."
+    )
+    source: str | None = Field(
+        default=None, description="This source's name in keys and priorities. Default: the file's stem."
+    )
+    ids: dict[str, Picked] = Field(default={}, json_schema_extra=_NAMED, description="Named selectors, for use.")
     entities: dict[str, Entity] = Field(default={}, json_schema_extra=_NAMED)
     relations: dict[str, Relation] = Field(default={}, json_schema_extra=_NAMED)

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from biotope.croissant.shape import Column, Kind, Shape, each
 from biotope.engine.duckdb import DuckDB
 from biotope.errors import BiotopeError, Findings, Place, nearest
-from biotope.mapping.expression import bind_expression
 from biotope.mapping.model import Args, PropertySelector, Selector
 from biotope.mapping.pytext import python_repr
 from biotope.mapping.read import Mapping
@@ -111,6 +110,8 @@ class Selectors:
         return _NULL_TEXT, ValueType("text")
 
     def expression(self, text: str) -> Column:
+        from biotope.mapping.expression import bind_expression  # loads sqlglot, which many mappings do not need
+
         return bind_expression(text, lambda path: self.row.find(path, typed=True), self.checker)
 
     def _picked(self, selector: Selector, keys: Keys, *, typed: bool) -> Column:
