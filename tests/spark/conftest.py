@@ -24,5 +24,8 @@ def engines(shared_spark, tmp_path):
     """DuckDB and Spark, in a folder whose name Spark could take for a pattern."""
     scratch = tmp_path / "é [a] {b} 100%"
     scratch.mkdir()
-    with open_engine(scratch, Settings(threads=1)) as duckdb, open_engine(scratch, Settings(), "spark", MASTER) as spark:
+    with (
+        open_engine(scratch, Settings(threads=1)) as duckdb,
+        open_engine(scratch, Settings(), "spark", MASTER) as spark,
+    ):
         yield duckdb, spark

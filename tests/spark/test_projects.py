@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from random_project import buildable_project
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("shared_spark")]
 
@@ -41,3 +42,49 @@ def test_acceptance_case(project, name):
     for arguments in case.get("add", [[folder] for folder in folders]):
         project.run("add", *arguments)
     assert same_on_both(project, *case.get("build", [])) == int("fails" in case)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("BIOTOPE_SPARK_SEEDS", "1"))))
+def test_random_project(project, seed):
+    made = buildable_project(seed)
+    made.write(project.root)
+    assert same_on_both(project, *made.arguments) == 0
+
+
+def test_maps_expressions_and_stubs(project):
+    project.write("schemas/marker.nmap", "platform\tplatform_id\tplatforms\tname\tplatform_id\t\n")
+    project.write("schemas/marker.dupmap", "name\tname\ttext\n")
+    files = {
+        "markers.csv": 'code,name,platform,near\nb,x,GBS,"a| z"\na,y,KASP,\nc,x,GBS,b\n',
+        "platforms.csv": "platform_id,name\n1,KASP\n2,GBS\n",
+    }
+    mapping = """
+        entities:
+          marker:
+            record_set: markers
+            nmap: marker.nmap
+            dupmap: marker.dupmap
+            id: code
+            properties:
+              share: {expr: "platform_id / 3"}
+              words: {expr: "[upper(name), substring(platform, 2), string_split(near, '|')[2]]"}
+              test: {expr: "name ILIKE 'X%' AND position('B' IN platform) > len(name) AND regexp_matches(code, '^b')"}
+        relations:
+          near:
+            record_set: markers
+            scan: {explode: near, split: "|"}
+            source: {entity: marker, field: code}
+            target: {entity: marker, field: $item}
+        """
+    project.source("lab", files, mapping)
+    assert same_on_both(project, "--orphans", "stub") == 0
+    assert project.nodes().keys() == {"a", "b", "c", "z"}
+
+
+def test_an_expression_that_does_not_carry_over_is_named_with_its_place(project):
+    mapping = "entities: {gene: {record_set: genes, id: name, properties: {near: {expr: \"levenshtein(name, 'TP')\"}}}}"
+    project.source("genome", {"genes.csv": "name\nTP53\n"}, mapping)
+    message = project.build("--engine", "spark", code=1).err
+    assert "mappings/genome.mapping.yaml:2" in message
+    assert "levenshtein" in message
+    assert "does not carry over to Spark" in message

@@ -27,7 +27,11 @@ from biotope.engine.spark.terms import (
 _WHOLE = r"[+-]?\d+"
 _FRACTION = r"\s*[+-]?(\d+\.?\d*|\.\d+)"
 _NUMBER = rf"{_FRACTION}([eE][+-]?\d+)?\s*"
-_ODD_NUMBER = r"(?i)\s*[+-]?(0[xb][\da-f_]+|[\d.e+-]*\d(_\d[\d.e+-]*)+|nan\(\w*\)|[\d.]+e[+-]?\d+\.\d*)\s*"
+_INFINITY, _NAN = r"(?i)\s*[+-]?inf(inity)?\s*", r"(?i)\s*[+-]?nan\s*"
+_ODD_NUMBER = (
+    r"(?i)\s*[+-]?(0[xb][\da-f_]+|(?<=\+)-[\w.+-]+|[\d.e+-]*\d(_\d[\d.e+-]*)+|nan\(\w*\)|[\d.]+e[+-]?\d+\.\d*)\s*"
+)
+_SCALED_DOWN = r"\s*[+-]?\d\d+\.?\d*[eE]-\d+\s*"  # DuckDB may find no room for its digits in a DECIMAL
 _UNSIGNED = {"utinyint": 8, "usmallint": 16, "uinteger": 32, "ubigint": 64}
 
 
@@ -53,7 +57,8 @@ def converted(term: Term, target: Type, *, lenient: bool = False) -> str:
     if {source, kind} <= {"date", "moment"}:
         return f"CAST({sql} AS {spark_type(target)})"
     if term.type.id.startswith("timestamp_") and kind in ("date", "moment"):
-        return converted(Term(f"CAST({sql} AS TIMESTAMP_NTZ)", TIMESTAMP), target)
+        finer = let(sql, lambda x: f"if(length({x}) > 26, {refused('rounding ', x, ' to microseconds')}, {x})")
+        return converted(Term(f"CAST({finer} AS TIMESTAMP_NTZ)", TIMESTAMP), target)
     raise Refusal(f"it casts {term.type} to {target}")
 
 
@@ -126,7 +131,7 @@ def _number(term: Term, target: Type, function: str) -> str:
         sql = f"round({sql})"
     elif kind == "decimal" and term.kind == "float":
         scale = cast("int", dict(target.children)["scale"])
-        sql = rounded(f"double({sql}) * 1E{scale}D")
+        sql = floats.rounded(f"(double({sql}) * 1E{scale}D)", 0)
         sql = f"({function}({sql} AS BIGINT) * 1E-{scale}BD)"
     result = f"{function}({sql} AS {spark})"
     if bits := _UNSIGNED.get(target.id):
@@ -135,15 +140,11 @@ def _number(term: Term, target: Type, function: str) -> str:
     return result
 
 
-def rounded(number: str) -> str:
-    """A double to the nearest whole one, with halves away from zero."""
-    return let(number, lambda x: f"if(abs({x} - rint({x})) = 0.5D, {x} + signum({x}) / 2, rint({x}))")
-
-
 def _parsed(value: str, target: Type) -> str:
     """The value of a text, or null. Spellings that are rare and hard to follow stop the step."""
     kind, spark = kind_of(target), spark_type(target)
-    odd = f"WHEN {matches(value, _ODD_NUMBER)} THEN {refused('CAST(', value, f' AS {target})')}"
+    stop = refused("CAST(", value, f" AS {target})")
+    odd = f"WHEN {matches(value, _ODD_NUMBER)} THEN {stop}"
     match kind:
         case "boolean":
             return (
@@ -152,17 +153,20 @@ def _parsed(value: str, target: Type) -> str:
             )
         case "float":
             return (
-                f"CASE WHEN {matches(value, _NUMBER)} THEN CAST({value} AS {spark})"
-                f" WHEN {matches(value, '(?i)[ ]*[+-]?inf(inity)?[ ]*')} THEN CAST({value} AS {spark})"
-                f" WHEN {matches(value, '(?i)[ ]*[+-]?nan[ ]*')} THEN CAST('NaN' AS {spark}) {odd} END"
+                f"CASE WHEN {matches(value, f'{_NUMBER}|{_INFINITY}')} THEN CAST({value} AS {spark})"
+                f" WHEN {matches(value, _NAN)} THEN CAST('NaN' AS {spark}) {odd} END"
             )
         case "integer" if target.id not in _UNSIGNED:
+            nearest = f"try_cast({value} AS DECIMAL(38,0))"
             return (
                 f"CASE WHEN {matches(value, _WHOLE)} THEN try_cast({value} AS {spark})"
-                f" WHEN {matches(value, _NUMBER)} THEN try_cast(try_cast({value} AS DECIMAL(38,0)) AS {spark}) {odd} END"
+                f" WHEN {matches(value, _NUMBER)} THEN try_cast({nearest} AS {spark}) {odd} END"
             )
         case "decimal":
-            return f"CASE WHEN {matches(value, _NUMBER)} THEN try_cast({value} AS {spark}) {odd} END"
+            return (
+                f"CASE WHEN {matches(value, _SCALED_DOWN)} THEN {stop}"
+                f" WHEN {matches(value, _NUMBER)} THEN try_cast({value} AS {spark}) {odd} END"
+            )
         case "date" | "moment":
             return f"CAST({times.from_iso(value, str(target), zoned='zone' in target.id)} AS {spark})"
     raise Refusal(f"it casts text to {target}")

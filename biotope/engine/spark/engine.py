@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
@@ -26,13 +25,12 @@ from biotope.engine.spark.oracle import Oracle
 from biotope.engine.spark.queries import Columns, Relation, translate
 from biotope.engine.spark.session import open_session
 from biotope.engine.spark.terms import NOT_CARRIED, Refusal, kind_of
-from biotope.files import remove
+from biotope.files import remove, temporary_folder
 from biotope.sql import file_literal
 
 SMALL = 1 << 20  # bytes of input up to which one task, with nothing compiled, is quickest
 _PARTITION = 8 << 20  # bytes of compressed input for each task after a shuffle
 _MOST_PARTS = 1 << 15
-_MEBIBYTES = {"bytes": 2**-20, "KiB": 2**-10, "MiB": 1, "GiB": 2**10, "TiB": 2**20, "PiB": 2**30}
 
 
 class Spark(Engine):
@@ -49,16 +47,14 @@ class Spark(Engine):
             own = Settings(self.settings.threads, self.settings.memory_limit, self.settings.temp_dir)
             self.local = stack.enter_context(DuckDB(scratch, own))
             self._oracle = Oracle(self.local)
-            parent = (self.settings.temp_dir or scratch).resolve()
-            work = tempfile.TemporaryDirectory(prefix="biotope-spark-", dir=parent, ignore_cleanup_errors=True)
-            self._work = Path(stack.enter_context(work))
+            self._work = stack.enter_context(temporary_folder(self.settings.temp_dir or scratch)).resolve()
             self.session = stack.enter_context(open_session(master, self.settings, self._work, self._memory()))
             self._stack = stack.pop_all()
 
     def _memory(self) -> int:
         """In MiB. DuckDB reads the limit, so that both engines take the same spellings; its default is 80% of all."""
-        amount, unit = self.local.row("memory", "SELECT current_setting('memory_limit')")[0].split()
-        return round(float(amount) * _MEBIBYTES[unit] / (1 if self.settings.memory_limit else 2))
+        (limit,) = self.local.row("memory", "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+        return int(limit >> 20 if self.settings.memory_limit else limit >> 21)
 
     def scan(self, name: str, scan: Scan) -> str:
         with self._running(name, f"-- {scan}"):

@@ -319,6 +319,8 @@ class Expressions:
         function, arguments = function_of(node), node.expressions
         if not function or function in AGGREGATES:
             return self._aggregate(node)
+        if function == "date_add":
+            return self._arithmetic("+", *map(self, arguments))
         if function == "struct_pack":
             return self._struct(node)
         if function == "try" and isinstance(inner := arguments[0].unnest(), exp.Cast):
@@ -352,9 +354,13 @@ class Expressions:
             if wanted not in ("any", "same", "item") and term.kind not in (*kinds, "null"):
                 return None
             fitted.append(self.cast(term, target) if target else term)
-        if takes[0] == "items":
-            item = self.oracle.common_type([Term("", item_of(fitted[0].type)), fitted[1]])
-            return [self.cast(fitted[0], duckdb.list_type(item)), self.cast(fitted[1], item)]
+        if "items" in takes:
+            items, item = takes.index("items"), takes.index("item")
+            common = self.oracle.common_type([Term("", item_of(fitted[items].type)), fitted[item]])
+            fitted[items], fitted[item] = (
+                self.cast(fitted[items], duckdb.list_type(common)),
+                self.cast(fitted[item], common),
+            )
         return self.unified(fitted) if takes[0] == "same" else fitted
 
     def _over_items(self, function: str, items: Term, change: exp.Lambda) -> Term:

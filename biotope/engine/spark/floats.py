@@ -1,4 +1,4 @@
-"""A double's text, digit for digit as DuckDB writes it.
+"""A double's text and its rounding, digit for digit as DuckDB has them.
 
 Java before version 19 does not always give the shortest digits, and no version gives the exact 17. So where Java's own
 text has more than 15 digits, they are worked out from the bits. A number is held as digits `d` and a power `p`, and
@@ -12,6 +12,7 @@ from collections.abc import Callable
 from biotope.engine.spark.terms import each, let, variable
 
 _LEAST_NORMAL = "2.2250738585072014E-308D"
+_SPLITTER = 2**27 + 1
 
 
 def as_text(number: str) -> str:
@@ -35,6 +36,24 @@ def as_scientific(number: str, decimals: int) -> str:
         return let(let(_exact(size), lambda exact: _rounded(exact, str(decimals + 1))), layout)
 
     return _written(number, ("nan", "inf"), digits, f"0.{'0' * decimals}e+00")
+
+
+def rounded(number: str, places: int) -> str:
+    """Halves go away from zero. Dekker's exact product tells a true half from one that the scaling made."""
+    scale = 10.0**places
+    high = (spread := scale * _SPLITTER) - (spread - scale)
+
+    def result(x: str) -> str:
+        size, scaled = f"abs({x})", f"(abs({x}) * {scale}D)"
+        upper = f"({size} * {_SPLITTER}D - ({size} * {_SPLITTER}D - {size}))"
+        lower = f"({size} - {upper})"
+        error = (
+            f"{upper} * {high}D - {scaled} + {upper} * {scale - high}D + {lower} * {high}D + {lower} * {scale - high}D"
+        )
+        whole = f"if(abs({scaled} - rint({scaled})) = 0.5D, {scaled} + if({error} < 0, -0.5D, 0.5D), rint({scaled}))"
+        return f"if({scaled} < double('inf'), signum({x}) * {whole} / {scale}D, {x})"
+
+    return let(number, result)
 
 
 def _written(number: str, words: tuple[str, str], digits: Callable[[str], str], zero: str = "0.0") -> str:

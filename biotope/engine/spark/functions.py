@@ -6,13 +6,12 @@ Logarithms, powers and trigonometry are left out on purpose: Java's last digit m
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from biotope.engine.spark import floats, regex, times
-from biotope.engine.spark.casts import as_json, as_text, or_error, rounded
+from biotope.engine.spark.casts import as_json, as_text, or_error
 from biotope.engine.spark.terms import Refusal, Term, each, item_of, kind_of, let, name, parts_of, text, variable
 
 Body = str | Callable[..., str]  # a template with {0}, {1}..., or a function of the arguments' Terms
@@ -136,7 +135,7 @@ def _split(value: Term, separator: Term) -> str:
 @cache
 def _wide_capitals() -> tuple[str, str]:
     """The letters whose capital Java writes as several, and the one letter that DuckDB has for each."""
-    letters = [letter for letter in map(chr, range(min(sys.maxunicode, 0xFFFF))) if len(letter.upper()) > 1]
+    letters = [letter for letter in map(chr, range(0xFFFF)) if len(letter.upper()) > 1]
     capitals = ["ẞ" if c == "ß" else c.title() if len(c.title()) == 1 else c for c in letters]
     return text("".join(letters)), text("".join(capitals))
 
@@ -152,26 +151,43 @@ def _upper(value: Term) -> str:
     return let(value.sql, whole)
 
 
-def _printf(layout: Term, number: Term) -> str:
-    if not (found := re.fullmatch(r"%\.([1-9]|1[0-6])e", layout.fixed("the format"))):
-        raise Refusal("of its format")
-    return floats.as_scientific(number.sql, int(found[1]))
+def _printf(layout: Term, *values: Term) -> str:
+    def piece(code: str, value: Term) -> str:
+        if (code == "%s" and value.kind == "text") or (code == "%d" and value.kind == "integer"):
+            return as_text(value)
+        if re.fullmatch(r"%0?[1-9][0-9]?d", code) and value.kind == "integer":
+            return let(value.sql, lambda n: f"if({n} IS NULL, NULL, format_string('{code}', bigint({n})))")
+        if re.fullmatch(r"%\.([1-9]|1[0-6])e", code) and value.type.id == "double":
+            return floats.as_scientific(value.sql, int(code[2:-1]))
+        raise Refusal(f"of {code} for a {value.type}")
+
+    return _filled(re.split(r"(%[^a-zA-Z%]*.?)", layout.fixed("the format")), values, piece)
+
+
+def _format(layout: Term, *values: Term) -> str:
+    def piece(code: str, value: Term) -> str:
+        if code != "{}" or value.kind not in ("text", "integer"):
+            raise Refusal(f"of {code} for a {value.type}")
+        return as_text(value)
+
+    return _filled(re.split(r"(\{[^}]*\}?|\})", layout.fixed("the format")), values, piece)
+
+
+def _filled(parts: Sequence[str], values: Sequence[Term], piece: Callable[[str, Term], str]) -> str:
+    """`parts` are text, a placeholder, text, and so on."""
+    if len(parts) != 2 * len(values) + 1:
+        raise Refusal("the format does not have one placeholder for each value")
+    pieces = (piece(part, values[at // 2]) if at % 2 else text(part) for at, part in enumerate(parts))
+    return f"concat({', '.join(pieces)})"
 
 
 def _round(number: Term, digits: Term | None = None) -> str:
     places = int(digits.fixed("the number of digits")) if digits else 0
     if number.kind != "float":
         return f"round({number.sql}, {places})"
-    if abs(places) > 22:
-        raise Refusal("of the number of digits")
-    there, back = ("*", "/") if places >= 0 else ("/", "*")
-    scale = f"1E{abs(places)}D"
-
-    def result(x: str) -> str:
-        moved = f"double({x}) {there} {scale}"
-        return f"if(abs({moved}) < double('inf'), {rounded(moved)} {back} {scale}, {x if places >= 0 else 0})"
-
-    return let(number.sql, result)
+    if number.type.id != "double" or not 0 <= places <= 22:
+        raise Refusal(f"it rounds {number.type} to {places} digits")
+    return floats.rounded(number.sql, places)
 
 
 def _member(struct: Term, member: Term) -> str:
@@ -210,7 +226,10 @@ def _slice(function: str, size: str) -> str:
 def _range(start: Term, stop: Term) -> str:
     item = variable()
     return let(
-        stop.sql, lambda end: f"filter(sequence({start.sql}, greatest({start.sql}, {end})), {item} -> {item} < {end})"
+        stop.sql,
+        lambda end: (
+            f"filter(sequence({start.sql}, if({end} < {start.sql}, {start.sql}, {end})), {item} -> {item} < {end})"
+        ),
     )
 
 
@@ -262,14 +281,15 @@ _TABLE: list[tuple[str, str, Body]] = [
         "split_part",
         "text text integer",
         lambda x, mark, n: (
-            f"coalesce(try_element_at({_split(x, mark)}, nullif({n.sql}, 0)), left({x.sql}, {n.sql} * 0))"
+            f"coalesce(try_element_at({_split(x, mark)}, nullif(int({n.sql}), 0)), left({x.sql}, {n.sql} * 0))"
         ),
     ),
     ("md5", "text", "md5({0})"),
     ("sha1", "text", "sha1({0})"),
     ("sha256", "text", "sha2({0}, 256)"),
     ("hex to_hex", "text", "hex({0})"),
-    ("printf", "text double", _printf),
+    ("printf", "text any*", _printf),
+    ("format", "text any*", _format),
     ("to_json", "any", as_json),
     # Regular expressions
     *(
@@ -322,7 +342,7 @@ _TABLE: list[tuple[str, str, Body]] = [
     ("list_value", "same*", "array({all})"),
     ("range", "integer integer", _range),
     ("length len array_length", "list", "size({0})"),
-    ("list_extract array_extract", "list integer", "try_element_at({0}, nullif({1}, 0))"),
+    ("list_extract array_extract", "list integer", "try_element_at({0}, nullif(int({1}), 0))"),
     ("list_slice array_slice", "list integer integer", _slice("slice", "size")),
     ("list_first", "list", "try_element_at({0}, 1)"),
     ("list_last", "list", "try_element_at({0}, -1)"),
@@ -340,10 +360,11 @@ _TABLE: list[tuple[str, str, Body]] = [
     (
         "list_contains list_has array_contains array_has contains",
         "items item",
-        "array_contains(array_compact({0}), {1})",
+        "(size({0}) > 0 AND array_contains(array_compact({0}), {1}))",
     ),
     ("list_position array_position", "items item", _position),
     ("list_append", "items item", "coalesce(array_append({0}, {1}), array({1}))"),
+    ("list_prepend", "item items", "coalesce(array_prepend({1}, {0}), array({0}))"),
     ("list_has_any array_has_any", "same same", "arrays_overlap(array_compact({0}), array_compact({1}))"),
     ("list_has_all array_has_all", "same same", "(size(array_except(array_compact({1}), {0})) = 0)"),
     ("array_to_string", "list text", _joined),

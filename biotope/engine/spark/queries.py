@@ -189,7 +189,7 @@ class _Translator:
             rest += joined
         scope = _Scope(columns)
         expressions = self._expressions(scope)
-        picked, plain = [], []
+        picked, plain = list[tuple[str, Term]](), list[tuple[str, Term]]()
         for item in node.expressions:
             found = _starred(item, columns) if item.is_star else [(item.output_name, _item(item, expressions))]
             picked += found
@@ -212,7 +212,8 @@ class _Translator:
 
     def _finished(self, node: exp.Expr, picked: Sequence[tuple[str, Term]], rest: str, scope: _Scope) -> Relation:
         """Put the select list before `rest`, and ORDER BY and LIMIT after it."""
-        expressions, names = self._expressions(scope), distinct_names(column for column, _ in picked)
+        expressions = self._expressions(scope)
+        names = distinct_names(column or f"_c{at}" for at, (column, _) in enumerate(picked))
         by_name = {column.lower(): column for column in names}
         by_sql = {term.sql: column for column, (_, term) in zip(names, picked, strict=True)}
 

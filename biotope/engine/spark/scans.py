@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     from biotope.engine.spark.engine import Spark
 
 _POSITION = (("_file", INTEGER), ("_row", BIGINT))
-_OPEN_QUOTE = "a quote is not closed on its line"
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _FRACTION = r"-?(?:0|[1-9]\d*+)(?:\.\d++(?:[eE][+-]?\d++)?|[eE][+-]?\d++)"
+_OBJECT = r"(?s)\s*\{.*"
 _TOKEN = f'{_STRING}|{_FRACTION}|[^"0-9-]++|-?[0-9]++|(?s:.)'
 
 
@@ -82,7 +82,7 @@ def _delimited(engine: Spark, step: str, scan: DelimitedScan) -> None:
     try:
         _numbered(engine, step, _cells(lines, scan), columns)
     except EngineError as error:
-        if _OPEN_QUOTE not in error.cause:
+        if not (error.of_data and scan.quoted) or lines.where("""regexp_count(value, '"') % 2 = 1""").isEmpty():
             raise
         _numbered(engine, step, _cells(_rejoined(engine, lines, scan), scan), columns)
 
@@ -120,12 +120,12 @@ def _cells(rows: DataFrame, scan: DelimitedScan) -> DataFrame:
             found, lambda c: f"""if(startswith({c}, '"'), replace(substr({c}, 2, length({c}) - 2), '""', '"'), {c})"""
         )
         cells += f" WHEN {matches('row', f'{cell}(?:{mark}{cell})*+')} THEN {bare}"
-        cells += f""" WHEN regexp_count(row, '"') % 2 = 1 THEN raise_error('{_OPEN_QUOTE}')"""
     split = (
         f"CASE WHEN NOT is_valid_utf8(row) THEN raise_error('a row is not UTF-8') {cells}"
         " ELSE raise_error('a quote or a line break is out of place') END"
     )
-    fits = f"size(cells) = {scan.width} OR size(cells) > {scan.width} AND array_max(slice(cells, {scan.width + 1}, size(cells))) = ''"
+    beyond = f"array_max(slice(cells, {scan.width + 1}, size(cells)))"
+    fits = f"size(cells) = {scan.width} OR size(cells) > {scan.width} AND {beyond} = ''"
     kept = (
         "CASE WHEN cells[0] < '!' AND btrim(array_join(cells, '')) = '' THEN FALSE"
         f" WHEN {fits} THEN TRUE ELSE raise_error('a row does not have {scan.width} cells') END"
@@ -146,7 +146,8 @@ def _json_lines(engine: Spark, step: str, scan: JsonScan) -> bool:
     )
     has_fractions = f"rlike(regexp_replace(value, {text(_STRING)}, ''), '[0-9][.eE]')"
     # Inside brackets, nothing can follow the object unseen. A variant takes no key twice.
-    is_plain = "is_valid_utf8(value) AND rlike(value, '^\\\\s*[{]') AND try_parse_json(concat('{\"\":', value, ',\"_\":0}')) IS NOT NULL"
+    enclosed = """concat('{"":', value, ',"_":0}')"""
+    is_plain = f"is_valid_utf8(value) AND {matches('value', _OBJECT)} AND try_parse_json({enclosed}) IS NOT NULL"
     line = f"if(fractions, array_join({respelled}, ''), value)"
     record = f"from_json({line}, {text(schema or '_ STRING')}, map('mode', 'FAILFAST'))"
     rows = _lines(engine, scan).where("rlike(value, '\\\\S')").selectExpr("value", f"{has_fractions} AS fractions")
@@ -178,7 +179,7 @@ def _parquet(engine: Spark, step: str, scan: ParquetScan) -> bool:
     ]
     spelled = [{column.lower(): column for column in schema} for schema in schemas]
     held = [[names.get(column.lower()) for column in scan.columns] for names in spelled]
-    types = []
+    types: list[Type] = []
     for index in range(len(scan.columns)):
         found = {
             str(schema[own]): schema[own] for schema, names in zip(schemas, held, strict=True) if (own := names[index])

@@ -11,10 +11,11 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from py4j.java_gateway import JavaGateway
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
@@ -29,7 +30,6 @@ _LOOPBACK = "127.0.0.1"
 _LOGGERS = ("py4j", "SQLQueryContextLogger", "DataFrameQueryContextLogger")  # they repeat each error that is raised
 _AT_START = {
     "spark.app.name": "biotope",
-    "spark.log.level": "ERROR",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.catalogImplementation": "in-memory",
@@ -64,6 +64,8 @@ _OF_THE_SESSION = {
 def open_session(master: str | None, settings: Settings, folder: Path, memory: int) -> Iterator[SparkSession]:
     """A session of our own, in the Spark that this process already has if there is one. `memory` is in MiB."""
     with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", module="pyspark")  # of pandas, which is not used
         for name in _LOGGERS:
             logger = logging.getLogger(name)
             stack.callback(logger.setLevel, logger.level)
@@ -87,10 +89,11 @@ def _configuration(master: str | None, settings: Settings, folder: Path, memory:
     master = master or f"local[{settings.threads or '*'}]"
     is_local = master.startswith("local")
     temporary = str(folder).replace("\\", "\\\\").replace('"', '\\"')
+    options = f'-XX:+UseParallelGC -XX:-UsePerfData -Xss16m "-Djava.io.tmpdir={temporary}"'
     found = _AT_START | {
         "spark.master": master,
         "spark.sql.warehouse.dir": (folder / "warehouse").as_uri(),
-        "spark.driver.defaultJavaOptions": f'-XX:+UseParallelGC -XX:-UsePerfData -Xss16m "-Djava.io.tmpdir={temporary}"',
+        "spark.driver.defaultJavaOptions": options,
         "spark.executor.defaultJavaOptions": "-Xss16m",
     }
     if is_local or urlsplit(master).hostname in (_LOOPBACK, "localhost"):
@@ -135,11 +138,11 @@ def _stop(session: SparkSession) -> None:
         session.stop()
 
 
-def _end(gateway: object) -> None:
+def _end(gateway: JavaGateway) -> None:
     """pyspark would keep the JVM, with its memory and its settings, until Python ends."""
     SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
-    gateway.close()  # type: ignore[attr-defined]
-    with gateway.proc as process:  # type: ignore[attr-defined]
+    gateway.close()
+    with gateway.proc as process:
         process.kill()
 
 
@@ -170,24 +173,19 @@ def _own_interrupts() -> Iterator[None]:
 def _connected(url: str) -> Iterator[SparkSession]:
     """Messages give the server's address only, since the rest of the URL may hold a token."""
     address = url.partition(";")[0].rstrip("/")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            from pyspark.sql.connect.client import SparkConnectClient
-            from pyspark.sql.connect.session import SparkSession as Remote
-
-            probe = SparkConnectClient(url, retry_policy={"max_retries": 2})  # the default waits for ten minutes
-            try:
-                probe.get_configs("spark.sql.caseSensitive")
-                probe.release_session()
-            finally:
-                probe.close()
-            session = Remote(url)
-        except (PySparkException, ValueError) as error:
-            raise BiotopeError(
-                f"no Spark Connect server answers at {address}. Check the URL, and that it runs."
-            ) from error
     try:
-        yield session  # type: ignore[misc]
+        from pyspark.sql.connect.client import SparkConnectClient
+        from pyspark.sql.connect.session import SparkSession as Remote
+
+        with closing(SparkConnectClient(url, retry_policy={"max_retries": 2})) as probe:  # the default waits 10 minutes
+            probe.get_configs("spark.sql.caseSensitive")
+            probe.release_session()
+        session = Remote(url)
+    except ImportError as error:
+        raise BiotopeError("Spark Connect needs more packages. Install biotope with its extra `spark`.") from error
+    except (PySparkException, ValueError) as error:
+        raise BiotopeError(f"no Spark Connect server answers at {address}. Check the URL, and that it runs.") from error
+    try:
+        yield session
     finally:
         session.stop()

@@ -1,4 +1,4 @@
-"""Dates and times to and from text. Spark's own parsers take other spellings than DuckDB's, so patterns pick the parts."""
+"""Dates and times to and from text. Patterns pick the parts, since Spark's parsers take other spellings."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ _DAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # no
 _ISO = (
     r"\s*(?!0+[-/])(\d{1,4})(?:-(?=\d+-)|/(?=\d+/))(\d\d?)[-/](\d\d?)"
     r"(?:[T ](?!24)(\d\d?):(\d\d?)(?::(\d\d?(?:\.\d{1,6})?)(?:(?<=\.\d{6})\d+)?)?"
-    r"(?:Z|(?<=:\d\d:\d\d|\.\d{1,20}) UTC|([+-])(\d\d)(?::?(\d\d))?)?)?\s*"
+    r"(?:Z|(?<=:\d\d:\d\d|\.\d{1,20}) UTC|([+-])(\d\d)(?::?(\d\d))?)?)? *"
 )
-_MISSPELLED = r".*\dUTC\s*"
+_NO_DATE = r"\s*[\d/-]+[T ][\d:.]+UTC *"
+_NO_MOMENT = rf"{_NO_DATE}|\s*\d+[/-]\d+[/-]\d+ +"
 _WORDS = r"(?i)\s*(-?inf(inity)?|epoch)\s*"
-_MAY_BE_A_DATE = rf"(?s)\s*-?\d+([-/\\ ])\d\d?\1\d\d?(?:[T\s].*)?|{_WORDS}"
+_MAY_BE_A_DATE = rf"(?s)\s*-?\d+([-/\\ ])(0?\d|1[0-2])\1([0-2]?\d|3[01])(?:[T\s].*)?|{_WORDS}"
 _READ = {
     "Y": r"\d{1,4}+",
     **dict.fromkeys("ymdHIMS", r"\d\d?+"),
@@ -73,8 +74,9 @@ def from_iso(value: str, target: str, *, zoned: bool) -> str:
     moment = _moment([*(f"int('0' || {part(group)})" for group in range(1, 6)), f"'0' || {part(6)}"])
     if zoned:
         moment = _in_utc(moment, part(7), part(8), part(9))
+    misspelled = _NO_DATE if target == "DATE" else _NO_MOMENT
     return (
-        f"CASE WHEN {matches(value, _ISO)} THEN {moment} WHEN {matches(value, _MISSPELLED)} THEN NULL"
+        f"CASE WHEN {matches(value, misspelled)} THEN NULL WHEN {matches(value, _ISO)} THEN {moment}"
         f" WHEN {matches(value, _MAY_BE_A_DATE)} THEN {refused('CAST(', value, f' AS {target})')} END"
     )
 

@@ -1,0 +1,123 @@
+"""Spark reads the rows that DuckDB reads, in their order, however it splits the files."""
+
+import csv
+import random
+
+import pytest
+
+from biotope.engine.base import EngineError
+from biotope.engine.scans import DelimitedScan, JsonScan, ParquetScan, TextScan
+
+pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
+
+
+def file_of(engines, content, name="_data.gz"):
+    """By its name alone, Spark would skip this file, or unpack it."""
+    path = engines[0].scratch / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def same_rows(engines, scan, columns="*", *, converted=False):
+    """The rows, as each engine stores them. DuckDB reads both results, so only the engines' work can differ."""
+    duckdb, spark = engines
+    found = []
+    for number, engine in enumerate(engines):
+        path = duckdb.scratch / f"stored{number}"
+        engine.store("store", f"SELECT {columns} FROM {engine.scan('rows', scan)}", path)
+        found.append(duckdb.rows("read", f"SELECT * EXCLUDE (_n) FROM {duckdb.stored('back', path)} ORDER BY _n"))
+    assert found[1] == found[0]
+    assert any(step.sql.startswith("COPY") for step in spark.local.steps) == converted
+    return found[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ('\ufeffa,b,c\n1,"x,""y""",\n\n , ,\n#2,5" nail,""\n\\,\0é, z ,,\n3,4,5', {"skip": 1}),
+        ('1;"a\r\nb";c\r\n2;"\n";"""\r\n"""\r\n', {"separator": ";", "newline": "\r\n"}),
+        ('title\r"1\t"b\tc\r2\t\t.\r', {"separator": "\t", "newline": "\r", "quoted": False, "skip": 1}),
+    ],
+)
+def test_delimited(engines, content, options):
+    assert same_rows(engines, DelimitedScan(file_of(engines, content), 3, (2, 0, 1), **options))
+
+
+@pytest.mark.parametrize("content", [b"1,2\n3\n", b"1,2,3\n", b'1,"2\n', b'1,"2"x\n', b"1,\xe9\n", b"1,2\r\n"])
+def test_a_file_that_breaks_its_description_is_a_fault_of_the_data(engines, content):
+    with pytest.raises(EngineError) as error:
+        engines[1].scan("rows", DelimitedScan(file_of(engines, content), 2, (0,)))
+    assert error.value.of_data
+
+
+def test_rows_keep_their_order_across_partitions(engines):
+    duckdb, spark = engines
+    spark.session.conf.set("spark.sql.files.maxPartitionBytes", "3000")
+    chance, path = random.Random(1), duckdb.scratch / "rows.csv"
+    with path.open("w", newline="") as file:
+        lengths = [900 if row == 50 else chance.choice([0, 0, 3]) for row in range(300)]
+        rows = ([row, 'a "line"\n' * length + "x|y"] for row, length in enumerate(lengths))
+        csv.writer(file, lineterminator="\n").writerows(rows)
+    spark.tune = lambda size, tune=spark.tune: (tune(size), spark.session.conf.set("spark.sql.shuffle.partitions", "3"))
+    assert len(same_rows(engines, DelimitedScan(path, 2, (0, 1)), "*, unnest(string_split(c1, '|')) AS item")) == 600
+    assert len(list((duckdb.scratch / "stored1").iterdir())) > 1
+    query = "SELECT _n, c0, item FROM back ORDER BY _n"
+    spark.stored("back", duckdb.scratch / "stored1")
+    assert spark.rows("numbers", query) == duckdb.rows("numbers", query)
+
+
+COLUMNS = (("a", "VARCHAR"), ("b.`c", "VARCHAR[]"), ("s", 'STRUCT("k" VARCHAR)'))
+
+
+@pytest.mark.parametrize(
+    ("content", "converted"),
+    [
+        (
+            '{"a": 1.10, "b.`c": [1e5, -0, null, 12345678901234567890123, 1E-7, "1.10", true], "s": {"k": "\\u00e9"}}'
+            '\r\n\n{"A": 2, "s": null, "z": [1.5]}\n{"a": {"x": [1, "y"]}, "s": {}}',
+            False,
+        ),
+        ('{"a": {"x": 2.50}}\n', True),
+        ('{"a": NaN}\nnull\n', True),
+    ],
+)
+def test_json_lines(engines, content, converted):
+    assert same_rows(engines, JsonScan(file_of(engines, content), COLUMNS), converted=converted)
+
+
+@pytest.mark.parametrize("content", ['{"a": 1} {"a": 2}', '{"a": 1, "a": 2}', '{"s": 1}', "{'a': 1}"])
+def test_faulty_json_lines(engines, content):
+    for engine in engines:
+        with pytest.raises(EngineError):
+            engine.scan("rows", JsonScan(file_of(engines, content), COLUMNS))
+
+
+def test_json_arrays_and_texts_are_converted(engines):
+    path = file_of(engines, '[{"a": 1},\n{"s": {"k": 2}}]')
+    assert len(same_rows(engines, JsonScan(path, COLUMNS, "array"), converted=True)) == 2
+    engines[0].drop("rows")
+    assert len(same_rows(engines, TextScan((path, path), by_line=True), converted=True)) == 4
+
+
+def parquet_of(engines, *selects):
+    paths = tuple(engines[0].scratch / f".{number}.parquet" for number in range(len(selects)))
+    for path, select in zip(paths, selects, strict=True):
+        engines[0].store("write", f"SELECT {select}", path)
+    return paths
+
+
+def test_parquet(engines):
+    rich = (
+        "200::UTINYINT AS n, 1.5::FLOAT AS f, 0.50 AS d, 18446744073709551615::UBIGINT AS u, DATE '1500-01-02' AS day,"
+        " TIMESTAMP '2020-01-02 03:04:05.6' AS m, [{'a b': 1}] AS v, MAP {'k': 1} AS pairs, 'x' AS \"s.t\""
+    )
+    paths = parquet_of(engines, "7::UTINYINT AS N", f"{rich} FROM range(2)", "1 AS unused")
+    scan = ParquetScan(paths, ("N", "f", "d", "u", "day", "m", "v", "pairs", "s.t"))
+    assert len(same_rows(engines, scan)) == 4
+
+
+def test_parquet_with_types_that_spark_lacks(engines):
+    select = "TIME '01:02:03.5' AS t, uuid() AS u, TIMESTAMP_NS '2020-01-02 03:04:05.123456789' AS m, 1 AS n"
+    scan = ParquetScan(parquet_of(engines, select, "2.5::DOUBLE AS n"), ("t", "u", "m", "n"))
+    columns = "CAST(c0 AS VARCHAR), CAST(c1 AS VARCHAR), CAST(c2 AS VARCHAR), c3, _file"
+    assert len(same_rows(engines, scan, columns, converted=True)) == 2
