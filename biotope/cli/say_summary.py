@@ -92,7 +92,7 @@ def _orphans(summary: Json) -> None:
             f" whose {group['end']} is no {group['entity']}, such as {', '.join(map(shown, group['examples']))}"
         )
         for cause in group["causes"] or ():
-            example = shown(cause["example"]) + (f" is {shown(cause['match'])}" if cause["match"] else "")
+            example = shown(cause["example"]) + (f" -> {shown(cause['match'])}" if cause["match"] else "")
             say(f"  - {cause['text']} ({counted(cause['edges'], 'edge')}; {example})")
         if group["causes"] and (rest := group["edges"] - sum(cause["edges"] for cause in group["causes"])):
             say(f"  - {counted(rest, 'edge')} with rarer causes")

@@ -12,6 +12,7 @@ from biotope.merge.schema import EdgeType, NodeType
 from biotope.sql import quote
 
 _EXAMPLES = 3
+_DIFFERENCES = ("added", "removed", "changed", "properties_added", "properties_removed", "properties_retyped")
 _Kind = NodeType | EdgeType
 
 
@@ -24,7 +25,7 @@ def changes(store: Store, folder: Path, most: float) -> Json | None:
         return None
     before, now = Catalog.read(folder), store.catalog
     same = (folder / CATALOG).samefile(store.folder / CATALOG)  # a build with nothing to do links its files
-    compared = same or sum(kind.count for c in (before, now) for kind in (*c.nodes, *c.edges)) <= most
+    compared = same or _size(before) + _size(now) <= most
     found: Json = {"compared": compared, "nodes": [], "edges": []}
     found |= {
         name: {"before": before.metrics[metric], "now": now.metrics[metric]}
@@ -44,7 +45,8 @@ def changes(store: Store, folder: Path, most: float) -> Json | None:
     return found
 
 
-_DIFFERENCES = ("added", "removed", "changed", "properties_added", "properties_removed", "properties_retyped")
+def _size(catalog: Catalog) -> int:
+    return sum(node.count for node in catalog.nodes) + sum(edge.count for edge in catalog.edges)
 
 
 def _by_catalog(label: str, old: _Kind | None, new: _Kind | None) -> Json:

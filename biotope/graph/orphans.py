@@ -113,8 +113,9 @@ def _missing(store: Store, number: int, group: Json) -> str:
 def _candidates() -> str:
     """For each missing id, the known ids that it may be a spelling of: at most one for each prefix.
 
-    Numbers coincide between namespaces. So another prefix is only tried for a prefix that the class does not use,
-    and only counts if it mends half of the ids with that prefix, or differs from it in punctuation alone.
+    Numbers coincide between namespaces: EFO_0011052 is not HP_0011052. So another prefix is only tried for one that
+    the class does not use, and it counts if the two differ in punctuation alone; if one holds the other and it mends
+    half of the ids with that prefix; or if it mends nine in ten of them, and they are ten or more, or the only ones.
     """
     differences = (
         "list_filter([CASE WHEN m.id <> m.tight OR k.id <> k.tight THEN 'whitespace' END,\n"
@@ -128,7 +129,7 @@ def _candidates() -> str:
         f"SELECT m.grp, m.first, m.prefix AS old, k.prefix AS new, k.id AS match, {differences} AS differences,"
         " lower(m.prefix) = k.folded AS same_prefix FROM missing m JOIN one k ON k.core = m.core"
     )
-    letters = "regexp_replace(lower({}), '[^a-z0-9]', '', 'g')"
+    old, new = (f"regexp_replace(lower({prefix}), '[^a-z0-9]', '', 'g')" for prefix in ("old", "new"))
     return (
         "WITH one AS (\n"
         "  SELECT DISTINCT ON (lower(prefix), core) *, lower(prefix) AS folded FROM known"
@@ -138,9 +139,13 @@ def _candidates() -> str:
         " AND lower(m.prefix) NOT IN (SELECT folded FROM prefixes)\n"
         "), supported AS (SELECT *, count(*) OVER (PARTITION BY grp, old, new) AS support FROM pairs)\n"
         "SELECT DISTINCT ON (grp, first) * FROM supported\n"
-        "JOIN (SELECT grp, prefix AS old, count(*) AS total FROM missing GROUP BY ALL) USING (grp, old)\n"
-        f"WHERE same_prefix OR support * 2 >= total OR {letters.format('old')} = {letters.format('new')}\n"
-        f"ORDER BY {letters.format('old')} <> {letters.format('new')}, support DESC, len(differences), new"
+        "LEFT JOIN (\n  SELECT grp, prefix AS old, count(*) AS total,"
+        " sum(count(*)) OVER (PARTITION BY grp) AS foreigners FROM missing\n"
+        "  WHERE lower(prefix) NOT IN (SELECT folded FROM prefixes) GROUP BY grp, prefix\n) USING (grp, old)\n"
+        f"WHERE same_prefix OR {old} = {new}\n"
+        f"  OR (support * 2 >= total AND (contains({old}, {new}) OR contains({new}, {old})))\n"
+        "  OR (support * 10 >= total * 9 AND (total >= 10 OR total = foreigners))\n"
+        f"ORDER BY {old} <> {new}, support DESC, len(differences), new"
     )
 
 
@@ -166,7 +171,7 @@ def _causes(store: Store) -> str:
 
 def _cause(store: Store, group: Json, cause: str, *facts: Any) -> Json:
     differences, old, new, ids, edges, example, match = facts
-    entity, subject = group["entity"], counted(ids, group["end"])
+    entity, subject = group["entity"], counted(ids, "target" if group["end"] == "target" else "source id")
     verb = "is" if ids == 1 else "are"
     ways = [_SPELLINGS[name] for name in differences]
     if cause == "prefix":

@@ -92,7 +92,10 @@ def test_a_hub_gives_bounded_output_and_true_counts(project):
     project.source(
         "lab",
         {"t.csv": "id,code,name,n\n" + rows},
-        "entities: {gene: {record_set: t, id: id, properties: {code: code, name: name, n: {field: n, merge: collect}}}}",
+        """
+        entities:
+          gene: {record_set: t, id: id, properties: {code: code, name: name, n: {field: n, merge: collect}}}
+        """,
     )
     project.write("schemas/lab_keys.properties", "Gene.key = code\n")
     project.build()

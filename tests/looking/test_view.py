@@ -67,18 +67,21 @@ def test_the_cause_is_counted_and_put_in_words(linked):
     links = [(gene, f"HP_{n}") for gene in ("g1", "g2") for n in range(4)] + [("HP:1", "g1"), ("g1", None)]
     text = words(linked(["g1", "g2"], [f"HP:{n}" for n in range(3)], links).run("view").out)
     assert "has from lab (mappings/lab.mapping.yaml:6): 9 edges whose target is no term" in text
-    assert '3 targets would match with prefix `HP:` in place of `HP_` (6 edges; "HP_0" is "HP:0")' in text
+    assert '3 targets would match with prefix `HP:` in place of `HP_` (6 edges; "HP_0" -> "HP:0")' in text
     assert "1 edge would match with source and target swapped" in text
     assert "Dropped for a null or blank id" in text
     assert "has lab 1 mappings/lab.mapping.yaml:6" in text
 
 
 def test_numbers_that_coincide_between_namespaces_are_no_cause(linked):
-    links = [("g", f"ORPHA:{n}") for n in (1, 50, 51)] + [("g", "OMIM:7")]
-    assert causes(linked(["g"], ["OMIM:1", "DOID:7"], links)) == {
+    terms = ["OMIM:1", "OMIM:2", "DOID:7"]
+    links = [("g", term) for term in ("ORPHA:1", "ORPHA:2", "ORPHA:50", "MP:1", "OMIM:7")]
+    assert causes(linked(["g"], terms, links)) == {
         "ORPHA:1": (["namespace"], None, 3),
+        "MP:1": (["namespace"], None, 1),
         "OMIM:7": (["absent"], None, 1),
     }
+    assert causes(linked(["g"], terms, links[:2])) == {"ORPHA:1": (["prefix"], "OMIM:1", 2)}
 
 
 def test_a_source_without_nodes_and_the_schema_diff(project):
@@ -99,7 +102,7 @@ def test_a_source_without_nodes_and_the_schema_diff(project):
     )
     project.build()
     text = words(project.run("view").out)
-    assert "1 source is in no source of gene nodes, and links maps none itself" in text
+    assert "1 source id is in no source of gene nodes, and links maps none itself" in text
     assert "1 target cannot match, as no source gives any term node" in text
     found = {e["label"]: (e["declared"], e["status"]) for e in project.run("view", "--json").json["schema"]}
     assert found == {

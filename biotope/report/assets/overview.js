@@ -39,7 +39,7 @@ function grid(...cards) {
 
 const card = (label, note, ...children) => el("div.card.bounded", el("h3", dot(label), label, muted(note)), ...children);
 
-// The diagram: types on an ellipse, in an order that keeps relations short; each tag where it covers least.
+// The diagram: types on a grid, moved about until little overlaps or crosses; one arrow for each pair of ends.
 
 const WIDTH = 1160;
 const [MOST_TYPES, MOST_LINKS] = [20, 48];
@@ -78,134 +78,158 @@ function links() {
     ...built.filter((link) => link.kind === "orphaned"),
     ...deferred.map(({ ends, label }) => ({ ends, name: label, size: 0, kind: "deferred", note: "deferred" })),
     ...built.filter((link) => link.kind === "built").sort((a, b) => b.size - a.size),
-    ...parents.filter((ends) => ends[1]).map((ends) => ({ ends, name: "is a", size: 0, kind: "subclass" })),
+    ...parents.filter((ends) => ends[1]).map((ends) => ({ ends, name: "is a", size: 0, kind: "subclass", note: "" })),
   ];
 }
 
-function arranged(labels, drawn) {
-  const length = (order) =>
-    sum(drawn.map(({ ends }) => {
-      const gap = Math.abs(order.indexOf(ends[0]) - order.indexOf(ends[1]));
-      return Math.min(gap, order.length - gap);
-    }));
-  let best = labels;
-  for (let improved = true; improved; ) {
-    improved = false;
-    for (const label of labels) {
-      for (let place = 0; place < labels.length; place++) {
-        const order = best.filter((other) => other !== label).toSpliced(place, 0, label);
-        if (length(order) < length(best)) [best, improved] = [order, true];
-      }
-    }
-  }
-  return best;
-}
-
-function boxes(order, height) {
-  const first = order.length === 2 ? Math.PI : -Math.PI / 2;
-  const reach = order.length === 1 ? 0 : order.length === 2 ? 300 : 400;
-  return new Map(order.map((label, place) => {
-    const angle = first + (2 * Math.PI * place) / order.length;
-    const type = data.nodes.find((each) => each.label === label);
-    const [name, note] = [shortened(label, 26), type ? counted(type.count, "node") : "not built"];
-    const w = Math.max(textWidth(name, "650 15px"), textWidth(note, "12.5px")) + 40;
-    const [x, y] = [reach * Math.cos(angle), order.length > 2 ? (height / 2) * Math.sin(angle) : 0];
-    return [label, { label, name, note, x, y, w, h: 54, angle, empty: !type?.count }];
-  }));
-}
-
-// A cubic curve from the middle of one box to the middle of another. `turn` counts the links between the two.
-function curve(from, to, turn, turns) {
-  let handles;
-  if (from === to) {
-    const angle = (Math.sin(from.angle) > 0.01 ? 0.5 : -0.5) * Math.PI;
-    const [out, wide] = [Math.sin(angle) * (120 + 58 * turn), 90 + 40 * turn];
-    handles = [[from.x - wide, from.y + out], [from.x + wide, from.y + out]];
-  } else {
-    const [dx, dy] = [to.x - from.x, to.y - from.y];
-    const bend = ((turn - (turns - 1) / 2) * 72 * (from.label < to.label ? 1 : -1)) / Math.hypot(dx, dy);
-    handles = [1 / 3, 2 / 3].map((t) => [from.x + t * dx - bend * dy, from.y + t * dy + bend * dx]);
-  }
-  const points = [[from.x, from.y], ...handles, [to.x, to.y]];
-  const inside = (box, { x, y }) => Math.abs(x - box.x) < box.w / 2 + 3 && Math.abs(y - box.y) < box.h / 2 + 3;
-  const steps = Array.from({ length: 401 }, (_, step) => {
-    const t = step / 400;
-    const weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t ** 3];
-    const [x, y] = [0, 1].map((axis) => sum(points.map((point, n) => point[axis] * weights[n])));
-    return { x, y };
+// Links with the same ends share an arrow and a tag. A link alone has its note on a second line.
+function bundles(drawn) {
+  const byEnds = new Map();
+  for (const link of drawn) byEnds.set(link.ends.join(), [...(byEnds.get(link.ends.join()) ?? []), link]);
+  return [...byEnds.values()].map((members) => {
+    const { ends, kind, note } = members[0];
+    const name = (link) => [`name.${link.kind}`, shortened(link.name, 36)];
+    const count = (link) => [`count.${link.kind}`, link.note];
+    const lines = members.length > 1 || !note ? members.map((link) => [name(link), count(link)]) : [[name(members[0])], [count(members[0])]];
+    const width = (line) => sum(line.map(([, text]) => textWidth(text, "12.5px") + 6));
+    const [w, h] = [Math.max(...lines.map(width)) + 12, 16 * lines.length + 8];
+    const opposed = ends[0] !== ends[1] && byEnds.has(ends.toReversed().join());
+    return { ends, kind: kind === "deferred" && members.some((link) => link.size) ? "built" : kind, members, lines, w, h, opposed };
   });
-  const seen = steps.filter((point) => !inside(from, point) && !inside(to, point));
-  return seen.length > 8 ? seen : steps;
 }
 
-function tagFor(link, path, taken) {
-  const name = shortened(link.name, 36);
-  const w = Math.max(textWidth(name, "12.5px"), textWidth(link.note ?? "", "12.5px")) + 18;
-  const h = link.note ? 40 : 22;
-  const span = (a, b, size, other) => Math.max(0, Math.min(size, other, (size + other) / 2 + 8 - Math.abs(a - b)));
-  const covered = (spot) => sum(taken.map((box) => span(spot.x, box.x, w, box.w) * span(spot.y, box.y, h, box.h)));
-  const shares = [0.5, 0.44, 0.56, 0.38, 0.62, 0.31, 0.69, 0.24, 0.76, 0.17, 0.83];
-  const spots = shares.map((share) => path[Math.floor(share * path.length)]);
-  return { name, w, h, ...spots.reduce((best, spot) => (covered(spot) < covered(best) ? spot : best)) };
+function box(label) {
+  const type = data.nodes.find((each) => each.label === label);
+  const [name, note] = [shortened(label, 22), type ? counted(type.count, "node") : "not built"];
+  return { label, name, note, w: Math.max(textWidth(name, "650 15px"), textWidth(note, "12.5px")) + 36, h: 54, empty: !type?.count };
 }
 
-const frame = (box, more) => svg("rect", { x: box.x - box.w / 2, y: box.y - box.h / 2, width: box.w, height: box.h, ...more });
+// The point at `t` on a bundle's curve, which runs from the middle of one box to the middle of the other.
+function along({ from, to, opposed }, t) {
+  const bulge = 4 * t * (1 - t);
+  if (from === to) return { x: from.x + 110 * bulge * (2 * t - 1), y: from.y + (from.y > 0 ? 95 : -95) * bulge };
+  const [dx, dy] = [to.x - from.x, to.y - from.y];
+  const bend = opposed ? (bulge * 36) / Math.hypot(dx, dy) : 0;
+  return { x: from.x + t * dx - bend * dy, y: from.y + t * dy + bend * dx };
+}
 
-function drawnLink(link, path, tag) {
+function overlap(a, b, gap) {
+  const span = (distance, one, other) => Math.max(0, (one + other) / 2 + gap - Math.abs(distance));
+  return span(a.x - b.x, a.w, b.w) * span(a.y - b.y, a.h, b.h);
+}
+
+function untidiness(types, arrows) {
+  const side = (a, b, c) => Math.sign((b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x));
+  const parts = (a, b) => side(a.from, a.to, b.from) * side(a.from, a.to, b.to) < 0;
+  const tags = arrows.map((arrow) => ({ w: arrow.w, h: arrow.h, ...along(arrow, arrow.opposed ? 0.4 : 0.5) }));
+  let cost = sum(types.map((type) => Math.abs(type.y) / 8 + Math.abs(type.x) / 60));
+  arrows.forEach((arrow, n) => {
+    const [dx, dy] = [arrow.to.x - arrow.from.x, arrow.to.y - arrow.from.y];
+    cost += Math.hypot(dx / 2, dy) / 6 + (dx && dy ? 14 : 0);
+    for (const type of types) {
+      if (overlap(tags[n], type, 22)) cost += 150 + overlap(tags[n], type, 22) / 20;
+      const t = ((type.x - arrow.from.x) * dx + (type.y - arrow.from.y) * dy) / (dx * dx + dy * dy);
+      if (t > 0.01 && t < 0.99 && overlap({ w: 0, h: 0, ...along(arrow, t) }, type, 16)) cost += 300;
+    }
+    for (let m = 0; m < n; m++) {
+      if (overlap(tags[n], tags[m], 6)) cost += 100;
+      if (parts(arrow, arrows[m]) && parts(arrows[m], arrow)) cost += 60;
+    }
+  });
+  return cost;
+}
+
+// Simulated annealing with a fixed seed, so that the page always looks the same.
+function arrange(types, arrows) {
+  const rows = 2 * Math.ceil(types.length / 3) + 1;
+  const cells = Array.from({ length: 5 * rows }, (_, n) => ({ x: 220 * ((n % 5) - 2), y: 90 * (Math.floor(n / 5) - (rows - 1) / 2) }));
+  let seed = 1;
+  const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+  const pick = (list) => list[Math.floor(random() * list.length)];
+  const move = (type, { x, y }) => {
+    const there = types.find((other) => other.x === x && other.y === y);
+    if (there) Object.assign(there, { x: type.x, y: type.y });
+    Object.assign(type, { x, y });
+  };
+  types.forEach((type, n) => move(type, cells[n]));
+  const steps = Math.min(600 * types.length, 8000);
+  for (let step = 0, cost = untidiness(types, arrows); step < steps; step++) {
+    const type = pick(types);
+    const before = { x: type.x, y: type.y };
+    move(type, pick(cells));
+    const now = untidiness(types, arrows);
+    if (now <= cost - 120 * (1 - step / steps) ** 2 * Math.log(random())) cost = now;
+    else move(type, before);
+  }
+}
+
+// What shows of a curve between its boxes, and the spot on it where its tag covers least.
+function place(arrow, taken) {
+  const steps = Array.from({ length: 401 }, (_, step) => ({ w: 0, h: 0, ...along(arrow, step / 400) }));
+  const seen = steps.filter((point) => !overlap(point, arrow.from, 3) && !overlap(point, arrow.to, 3));
+  const path = seen.length > 8 ? seen : steps;
+  const covered = (spot) => sum(taken.map((other) => overlap(spot, other, 8)));
+  const shares = [0.5, 0.44, 0.56, 0.38, 0.62, 0.31, 0.69, 0.24, 0.76];
+  const spots = shares.map((share) => ({ ...path[Math.floor(share * path.length)], w: arrow.w, h: arrow.h }));
+  return [path, spots.reduce((best, spot) => (covered(spot) < covered(best) ? spot : best))];
+}
+
+const frame = ({ x, y, w, h }, more) => svg("rect", { x: x - w / 2, y: y - h / 2, width: w, height: h, ...more });
+
+function drawnArrow({ kind, members, lines }, path, tag) {
   const [tip, before] = [path.at(-1), path.at(-6)];
   const heading = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
   const line = path.filter((point, n) => n % 4 === 0 && (n < 8 || Math.hypot(point.x - tip.x, point.y - tip.y) > 5));
   const d = `M${line.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L")}`;
+  const text = (spans, row) =>
+    svg("text", { x: tag.x, y: tag.y - tag.h / 2 + 16 * (row + 1) }, ...spans.map(([classes, words], n) => svg(`tspan.${classes}`, { dx: 6 * n }, words)));
   return [
-    svg(`g.${link.kind}`, {},
-      svg("path", { d, "stroke-width": 1.4 + Math.log10(link.size + 1) / 3 }),
+    svg(`g.${kind}`, {},
+      svg("path", { d, "stroke-width": 1.4 + Math.log10(sum(members.map((link) => link.size)) + 1) / 3 }),
       svg("polygon", { points: "0,0 -13,-6 -13,6", transform: `translate(${tip.x} ${tip.y}) rotate(${heading})` })),
-    svg(`g.tag.${link.kind}`, {},
-      svg("title", {}, link.name),
-      frame(tag, { rx: 6 }),
-      svg("text", { x: tag.x, y: tag.y + (link.note ? -3 : 4) }, tag.name),
-      svg("text.count", { x: tag.x, y: tag.y + 13 }, link.note ?? "")),
+    svg(`g.tag.${kind}`, {}, svg("title", {}, members.map((link) => link.name).join("\n")), frame(tag, { rx: 6 }), ...lines.map(text)),
   ];
 }
 
-function drawnType(box) {
-  return svg(box.empty ? "g.type.empty" : "g.type", {},
-    svg("title", {}, box.label),
-    frame(box, { rx: 12, stroke: hue(box.label) }),
-    Object.assign(frame(box, { rx: 12 }), { style: `fill: ${hue(box.label)}` }),
-    svg("text.name", { x: box.x, y: box.y - 3 }, box.name),
-    svg("text.count", { x: box.x, y: box.y + 16 }, box.note));
+function drawnType(type, arrows) {
+  const fade = (on) => {
+    for (const { ends, elements } of arrows) {
+      for (const element of elements) element.classList.toggle("faded", on && !ends.includes(type.label));
+    }
+  };
+  const shape = svg(type.empty ? "g.type.empty" : "g.type", {},
+    svg("title", {}, type.label),
+    frame(type, { rx: 12, stroke: hue(type.label) }),
+    frame(type, { rx: 12, style: `fill: ${hue(type.label)}` }),
+    svg("text.name", { x: type.x, y: type.y - 3 }, type.name),
+    svg("text.count", { x: type.x, y: type.y + 16 }, type.note));
+  return Object.assign(shape, { onmouseenter: () => fade(true), onmouseleave: () => fade(false) });
 }
 
 function diagram() {
   const all = links();
   const declared = data.schema.filter((entry) => entry.kind === "entity").map((entry) => entry.label);
   const known = [...new Set([...all.flatMap((link) => link.ends), ...declared])];
-  const labels = known.slice(0, MOST_TYPES);
-  const drawn = all.filter((link) => link.ends.every((end) => labels.includes(end))).slice(0, MOST_LINKS);
-  const types = boxes(arranged(labels, drawn), Math.min(900, 110 + 36 * labels.length + 12 * drawn.length));
-  const taken = [...types.values()];
-  const pair = (link) => link.ends.toSorted().join();
-  const parts = drawn.map((link) => {
-    const alike = drawn.filter((other) => pair(other) === pair(link));
-    const path = curve(...link.ends.map((end) => types.get(end)), alike.indexOf(link), alike.length);
-    taken.push(tagFor(link, path, taken));
-    return { link, path, elements: drawnLink(link, path, taken.at(-1)) };
-  });
-  const shapes = [...types.values()].map((box) => {
-    const fade = (on) => {
-      for (const { link, elements } of parts) {
-        for (const element of elements) element.classList.toggle("faded", on && !link.ends.includes(box.label));
-      }
-    };
-    return Object.assign(drawnType(box), { onmouseenter: () => fade(true), onmouseleave: () => fade(false) });
-  });
-  const heights = [...taken.flatMap((box) => [box.y - box.h / 2, box.y + box.h / 2]), ...parts.flatMap((part) => part.path.map((point) => point.y))];
-  const [top, bottom] = [Math.min(0, ...heights) - 14, Math.max(0, ...heights) + 14];
-  const picture = svg("svg.diagram", { viewBox: `${-WIDTH / 2} ${top} ${WIDTH} ${bottom - top}`, role: "img", "aria-label": "The graph's types" },
-    ...parts.map((part) => part.elements[0]), ...shapes, ...parts.map((part) => part.elements[1]));
-  const isCut = known.length > labels.length || all.length > drawn.length;
-  return [el("div.scroll", picture), isCut && el("p.muted", `This shows ${labels.length} of ${known.length} types and ${drawn.length} of ${all.length} links. The table has all.`)];
+  const types = known.slice(0, MOST_TYPES).map(box);
+  const boxOf = (label) => types.find((type) => type.label === label);
+  const drawn = all.filter((link) => link.ends.every(boxOf)).slice(0, MOST_LINKS);
+  const arrows = bundles(drawn).map((arrow) => ({ ...arrow, from: boxOf(arrow.ends[0]), to: boxOf(arrow.ends[1]) }));
+  arrange(types, arrows);
+  const taken = [...types];
+  for (const arrow of arrows) {
+    const [path, tag] = place(arrow, taken);
+    taken.push(tag);
+    arrow.elements = drawnArrow(arrow, path, tag);
+  }
+  const extent = (axis, size) => [Math.min, Math.max].map((far, n) => far(...taken.map((each) => each[axis] + (n - 0.5) * (each[size] + 40))));
+  const [[left, right], [top, bottom]] = [extent("x", "w"), extent("y", "h")];
+  const width = Math.max(WIDTH, right - left);
+  const viewBox = `${(left + right - width) / 2} ${top} ${width} ${bottom - top}`;
+  const picture = svg("svg.diagram", { viewBox, role: "img", "aria-label": "The graph's types" },
+    ...arrows.map((arrow) => arrow.elements[0]), ...types.map((type) => drawnType(type, arrows)), ...arrows.map((arrow) => arrow.elements[1]));
+  const isCut = known.length > types.length || all.length > drawn.length;
+  const note = `This shows ${types.length} of ${known.length} types and ${drawn.length} of ${all.length} links. The table has all.`;
+  return [types.length > 0 && el("div.scroll", picture), isCut && el("p.muted", note)];
 }
 
 // The sections. Each gives its content, or nothing if it has nothing to say.
