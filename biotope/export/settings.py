@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from biotope.errors import BiotopeError, Findings
 from biotope.project import Project
@@ -27,21 +27,28 @@ def _absolute_iri(text: str) -> str:
 Iri = Annotated[str, AfterValidator(_absolute_iri)]
 
 
-class _Section(BaseModel):
+class Section(BaseModel):
+    """Keys that a user types. One with no value has its default."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, typed: object) -> object:
+        return {key: value for key, value in typed.items() if value is not None} if isinstance(typed, dict) else typed
 
-class RdfSettings(_Section):
+
+class RdfSettings(Section):
     base: Iri | None = None
     prefixes: dict[str, Iri] = {}
 
 
-class KgxSettings(_Section):
+class KgxSettings(Section):
     knowledge_level: str = "not_provided"
     agent_type: str = "not_provided"
 
 
-class Settings(_Section):
+class Settings(Section):
     rdf: RdfSettings = RdfSettings()
     kgx: KgxSettings = KgxSettings()
 

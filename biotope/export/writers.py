@@ -8,11 +8,11 @@ import shlex
 from collections.abc import Mapping
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AliasChoices, ConfigDict, Field
 
 from biotope.errors import BiotopeError, Findings, nearest
 from biotope.export.config import Config
-from biotope.export.settings import Iri
+from biotope.export.settings import Iri, Section
 
 CSV_SPELLINGS = {
     "delimiter": "csv_column_delimiter",
@@ -42,21 +42,21 @@ def _requoted(options: str) -> str:
     return shlex.join(shlex.split(options))
 
 
-Name = Annotated[str, _matching(r"\w[\w.-]*", "a name of letters, digits, '_', '.' and '-'")]
-Folder = Annotated[str, _matching(r"[\w./][\w./-]*|", "a path of letters, digits, '/', '_', '.' and '-'")]
+Name = Annotated[str, _matching(r"\w[\w.-]*", "a name of ASCII letters, digits, '_', '.' and '-'")]
+Folder = Annotated[str, _matching(r"[\w./][\w./-]*|", "a path of ASCII letters, digits, '/', '_', '.' and '-'")]
 Delimiter = Annotated[str, _matching(r"[,;|:~^#@\t\x1c-\x1f]|\\t", "one of , ; | : ~ ^ # @ \\t")]
 LabelOrder = Literal["Ascending", "Descending", "Alphabetical", "Leaves", "None"]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+class _Section(Section):
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
 
 
 class Writer(_Section):
     """What BioCypher's writers read from the section of their dbms. None leaves the choice to the writer."""
 
     database_name: Name | None = None
-    file_format: Name | None = None
+    file_format: Annotated[Name, AfterValidator(str.lower)] | None = None
     edge_model: Name | None = None
     delimiter: Delimiter | None = Field(default=None, validation_alias=_spellings("delimiter"))
     array_delimiter: Delimiter | None = Field(default=None, validation_alias=_spellings("array_delimiter"))
@@ -94,10 +94,10 @@ class Core(_Section):
     tail_ontologies: dict[str, Ontology] | None = None
 
 
-Section = TypeVar("Section", Writer, Core)
+_Model = TypeVar("_Model", Writer, Core)
 
 
-def read_section(config: Config, name: str, model: type[Section]) -> Section:
+def read_section(config: Config, name: str, model: type[_Model]) -> _Model:
     findings, name = Findings(), config.section_of(name)
     section = config.document.parse(model, findings, name) if config.document and config.section(name) else model()
     if section is None:

@@ -1,5 +1,6 @@
 """kgx_reader.py FILE...: print the records that KGX's own readers find, as JSON Lines. Runs in KGX's environment."""
 
+import gc
 import json
 import sys
 from importlib.resources import files
@@ -36,4 +37,5 @@ def records(path):
 
 if __name__ == "__main__":
     use_packaged_biolink()
+    gc.freeze()
     sys.stdout.writelines(json.dumps(record) + "\n" for path in sys.argv[1:] for record in records(path))

@@ -3,6 +3,7 @@
 import ast
 import csv
 import datetime
+import functools
 import json
 import os
 import re
@@ -44,7 +45,7 @@ def run(*command, **options):
 
 
 def json_lines(path):
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
+    return json.loads(b"[" + b",".join(path.read_bytes().splitlines()) + b"]")
 
 
 class Reader:
@@ -82,13 +83,18 @@ class Reader:
             for label, identity, row in elements
         )
         found = _counted(self.read(out))
-        assert wanted == found, f"wanted {sorted(wanted - found)[:2]}\n found {sorted(found - wanted)[:2]}"
+        if wanted != found:
+            missing, extra = sorted(wanted.items() - found.items()), sorted(found.items() - wanted.items())
+            pytest.fail(f"wanted {missing[:2]}\n found {extra[:2]}")
 
 
 def _counted(elements):
-    return Counter(
-        repr((label, list(identity), sorted(item for item in row.items() if item[1] is not None)))
-        for label, identity, row in elements
+    """By `repr`, which tells 1 from 1.0 and True. A plain dict, since a Counter compares slowly."""
+    return dict(
+        Counter(
+            repr((label, *identity, sorted([item for item in row.items() if item[1] is not None])))
+            for label, identity, row in elements
+        )
     )
 
 
@@ -168,6 +174,7 @@ class Rdf(Reader):
             kind = term.datatype.value.rpartition("#")[2] if isinstance(term, pyoxigraph.Literal) else ""
             subjects[subject.value][predicate.value].append(parsers.get(kind, str)(term.value))
 
+        @functools.cache
         def local(iri):
             return unquote(iri.partition("/")[2])
 
@@ -285,13 +292,18 @@ def _array(text):
     return [bare or re.sub(r"\\(.)", r"\1", quoted, flags=re.DOTALL) for quoted, bare in items]
 
 
+@functools.cache
+def _letters(term):
+    return re.sub(r"[\W_]", "", term.lower())
+
+
 class KgxJsonl(Reader):
     """The files as they are. KGX's own reader, which tidies values, is tested apart."""
 
     value = staticmethod(_plain)
 
     def label(self, label):
-        return re.sub(r"[\W_]", "", self.graph.term(label).lower())
+        return _letters(self.graph.term(label))
 
     def read(self, out):
         return self.elements(json_lines(out / "kgx_nodes.jsonl") + json_lines(out / "kgx_edges.jsonl"))
@@ -303,7 +315,7 @@ class KgxJsonl(Reader):
                 label, identity = row.pop("predicate"), [row.pop("subject"), row.pop("object")]
             else:
                 label, identity = row.pop("category")[0], [row.pop("id")]
-            yield re.sub(r"[\W_]", "", label.removeprefix("biolink:").lower()), identity, row
+            yield _letters(label.removeprefix("biolink:")), identity, row
 
 
 class KgxTsv(KgxJsonl):

@@ -40,7 +40,7 @@ def test_a_generated_file_follows_the_target(farm):
 
 def test_an_edited_file_is_kept_and_chooses_the_target(farm):
     farm.run("build")
-    own = "# mine\nbiocypher: {dbms: Neo4j}\nneo4j: {file_format: parquet}\n"
+    own = "# mine\nbiocypher: {dbms: Neo4j}\nneo4j: {file_format: Parquet, quote_character: }\n"
     farm.write(CONFIG, own)
     farm.run("build")
     assert (farm.out / "Grower-part000.parquet").is_file()

@@ -1,5 +1,6 @@
-"""Two acceptance cases, built for each target, read back equal from the program that the target is for."""
+"""A public graph and awkward text, built for each target, read back equal from the program that the target is for."""
 
+import gc
 import json
 import shutil
 from collections import Counter
@@ -11,46 +12,58 @@ from export.readers import READERS, KgxOwn, json_lines
 import biotope
 from biotope.cli.app import main
 
-CONSUMERS = {
-    name: READERS[name] for name in ("neo4j", "neo4j:parquet", "ladybug", "rdf", "graphml", "biocypher:sqlite")
-}
-CONSUMERS |= {"kgx": KgxOwn, "kgx:jsonl": KgxOwn}
+OTHERS = ("neo4j", "neo4j:parquet", "ladybug", "rdf", "graphml", "biocypher:sqlite")
+CONSUMERS = {name: READERS[name] for name in OTHERS} | {"kgx": KgxOwn, "kgx:jsonl": KgxOwn}
 
 pytestmark = [pytest.mark.consumers, pytest.mark.xdist_group("consumers")]
 
 
-def read_graph(folder):
-    nodes = {node["id"]: (node["label"], node["properties"]) for node in json_lines(folder / "nodes.jsonl")}
-    edges = [(e["source"], e["label"], e["target"], e["properties"]) for e in json_lines(folder / "edges.jsonl")]
-    return Sample(nodes, edges)
+def copy_tree(source, target):
+    """Without the modes, since the original may be read-only."""
+    for file in filter(lambda path: path.is_file(), source.rglob("*")):
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
-@pytest.fixture(scope="module", params=["core/awkward_text", "real/biomed_by_id"])
-def case(request, shared, tmp_path_factory):
-    """The case as a project, and its graph: the expected one, or else the built one, held to the expected counts."""
-    source, root = shared / "acceptance" / request.param, tmp_path_factory.mktemp("case")
-    copies = {".": source} | json.loads((source / "case.json").read_bytes()).get("data", {})
-    for folder, original in copies.items():
-        for file in filter(lambda path: path.is_file(), (shared / original).rglob("*")):
-            copy = root / folder / file.relative_to(shared / original)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+@pytest.fixture(scope="module")
+def root(shared, tmp_path_factory):
+    """Two acceptance cases as one project, so that each consumer starts once."""
+    folder = tmp_path_factory.mktemp("cases")
+    for case in ("core/awkward_text", "real/biomed_by_id"):
+        copy_tree(shared / "acceptance" / case, folder)
+    for data, original in json.loads((folder / "case.json").read_bytes())["data"].items():
+        copy_tree(shared / original, folder / data)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
-        patch.chdir(root)
-        main(["add", *map(str, sorted((root / "data").iterdir()))])
+        patch.chdir(folder)
+        main(["add", *map(str, sorted((folder / "data").iterdir()))])
     assert not stop.value.code
-    if (root / "expected/nodes.jsonl").exists():
-        return root, read_graph(root / "expected")
+    gc.disable()  # it would spend most of these tests' time on the graph's million objects
+    yield folder
+    gc.enable()
+
+
+@pytest.fixture(scope="module")
+def graph(root):
+    """The graph as the jsonl target has it, held to what the cases expect."""
     biotope.build(root, targets=["jsonl"]).close()
-    graph, counts = read_graph(root / "build/biocypher-out"), json.loads((root / "expected/counts.json").read_bytes())
-    assert Counter(label for label, _ in graph.nodes.values()) == counts["nodes"]
-    assert Counter(edge[1] for edge in graph.edges) == counts["edges"]
-    return root, graph
+    nodes, edges = (json_lines(root / f"build/biocypher-out/{kind}.jsonl") for kind in ("nodes", "edges"))
+    counts, awkward = (
+        json.loads((root / "expected/counts.json").read_bytes()),
+        json_lines(root / "expected/nodes.jsonl"),
+    )
+    assert Counter(node["label"] for node in nodes) == counts["nodes"] | {"thing": len(awkward)}
+    assert Counter(edge["label"] for edge in edges) == counts["edges"]
+    assert all(node in nodes for node in awkward + json_lines(root / "expected/some_nodes.jsonl"))
+    return Sample(
+        {node["id"]: (node["label"], node["properties"]) for node in nodes},
+        [(edge["source"], edge["label"], edge["target"], edge["properties"]) for edge in edges],
+    )
 
 
 @pytest.mark.parametrize("target", CONSUMERS)
-def test_the_consumer_gives_back_the_graph(case, target):
-    root, graph = case
+def test_the_consumer_gives_back_the_graph(root, graph, target):
     CONSUMERS[target].require()
     biotope.build(root, targets=[target]).close()
     CONSUMERS[target](graph).assert_same(root / "build/biocypher-out")
+    gc.collect()

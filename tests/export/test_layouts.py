@@ -68,7 +68,7 @@ def test_kgx_takes_category_and_predicate_from_the_terms(tmp_path):
     terms = {"gene": "biolink:Gene", "drug": "small molecule", "hits": "physically interacts with"}
     graph = Sample({"g:1": ("gene", {}), "d:1": ("drug", {})}, [("d:1", "hits", "g:1", {})], terms)
     (tmp_path / "schemas").mkdir()
-    (tmp_path / "schemas/targets.yaml").write_text("kgx: {agent_type: manual_agent}")
+    (tmp_path / "schemas/targets.yaml").write_text("rdf:\nkgx: {agent_type: manual_agent}")
     out, _ = graph.export(tmp_path, "kgx:jsonl")
     assert [node["category"] for node in json_lines(out / "kgx_nodes.jsonl")] == [
         ["biolink:Gene"],
