@@ -1,12 +1,12 @@
+import itertools
 import json
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 
 from biotope.croissant.manifest import read_manifest
 from biotope.croissant.records import open_records
+from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.project import Project
 from biotope.sql import quote
@@ -18,22 +18,24 @@ class Read:
     warnings: str
 
 
-def _read(project, path, name, fields=None, limit=None):
-    manifest = read_manifest(project, path)
-    record_set = manifest.record_set(name)
-    fields = fields or [field.name for field in record_set.fields if not field.unsupported]
-    with tempfile.TemporaryDirectory() as scratch, DuckDB(Path(scratch)) as engine:
-        records = open_records(engine, project, manifest, record_set, "records", fields, limit=limit)
+@pytest.fixture(scope="session")
+def read_records(tmp_path_factory):
+    """The typed rows of a record set, as a build sees them. One engine serves all tests."""
+    numbers = itertools.count()
+
+    def read(project, path, name, fields=None, limit=None):
+        manifest = read_manifest(project, path)
+        record_set = manifest.record_set(name)
+        fields = fields or [field.name for field in record_set.fields if not field.unsupported]
+        records = open_records(engine, project, manifest, record_set, f"r{next(numbers)}", fields, limit=limit)
         values = ", ".join(column.shape.value(column.raw) for column in records.columns.values())
         rows = engine.rows("rows", f"SELECT {values} FROM {quote(records.relation)} ORDER BY _file, _row")
+        engine.drop(*records.steps)
         warnings = "\n".join(map(str, records.warnings))
         return Read([dict(zip(records.columns, row, strict=True)) for row in rows], warnings)
 
-
-@pytest.fixture(scope="session")
-def read_records():
-    """The typed rows of a record set, as a build sees them."""
-    return _read
+    with DuckDB(tmp_path_factory.mktemp("scratch"), Settings(threads=1)) as engine:
+        yield read
 
 
 class Dataset:
@@ -41,8 +43,8 @@ class Dataset:
 
     MANIFEST = ".biotope/datasets/data/d.jsonld"
 
-    def __init__(self, project):
-        self.project, self.path = project, project.root / self.MANIFEST
+    def __init__(self, project, read_records):
+        self.project, self.path, self._read = project, project.root / self.MANIFEST, read_records
 
     def write(self, name, content):
         return self.project.write(f"data/d/{name}", content if isinstance(content, bytes) else content.encode())
@@ -51,7 +53,7 @@ class Dataset:
         return self.project.run("add", "data/d", *options, code=code)
 
     def read(self, name="t", fields=None, limit=None):
-        return _read(Project.find(self.project.root), self.path, name, fields, limit)
+        return self._read(Project.find(self.project.root), self.path, name, fields, limit)
 
     def rows(self, name="t", fields=None):
         return self.read(name, fields).rows
@@ -88,5 +90,5 @@ class Dataset:
 
 
 @pytest.fixture
-def data(project):
-    return Dataset(project)
+def data(project, read_records):
+    return Dataset(project, read_records)

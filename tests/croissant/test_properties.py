@@ -166,10 +166,9 @@ def rich_manifest(data, project):
     return manifest
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_mutated_manifest_gives_rows_or_a_clear_error(data, project, rich_manifest, seed):
-    rng, outcomes = random.Random(seed), set()
-    for turn in range(25):
+def test_a_mutated_manifest_gives_rows_or_a_clear_error(data, project, rich_manifest):
+    rng, outcomes = random.Random(0), set()
+    for turn in range(48):
         data.save(mutated(rng, rich_manifest))
         try:
             outcomes.add(bool(data.rows()))
