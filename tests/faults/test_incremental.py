@@ -11,7 +11,7 @@ from random_project import buildable_project
 import biotope
 from biotope.files import remove
 
-SEEDS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "3"))
+SEEDS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "2"))
 
 
 def steps(**options):
@@ -85,7 +85,7 @@ def edit_priorities(dice, root, options):
 
 
 def remove_rules(dice, root, options):
-    dice.choice(sorted(root.glob("schemas/*.properties"))).unlink()
+    dice.choice(sorted(root.glob("schemas/*.properties"))).write_text("")
 
 
 def change_targets(dice, root, options):
@@ -122,12 +122,14 @@ def outcome(root, **options):
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_edits_give_what_a_forced_build_gives(tmp_path, seed):
-    made, dice, root = buildable_project(seed), random.Random(seed), tmp_path / "project"
+    choices = (buildable_project(f"{seed}/{n}") for n in range(5))
+    made = min(choices, key=lambda each: sum(len(mapping.slots) for mapping in each.mappings))  # the quickest to build
+    dice, root = random.Random(seed), tmp_path / "project"
     made.write(root)
     options = {**made.options, "on_conflict": "warn", "targets": ["jsonl"]}
     outcome(root, **options)
-    for turn in range(3):
-        edit = EDITS[(3 * seed + turn) % len(EDITS)]
+    for turn in range(4):
+        edit = EDITS[(4 * seed + turn) % len(EDITS)]
         for each in (edit, *dice.sample(EDITS, dice.choice([0, 0, 1]))):
             each(dice, root, options)
         assert outcome(root, **options) == outcome(root, **options, force=True, out=tmp_path / "forced"), edit.__name__

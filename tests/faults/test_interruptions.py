@@ -1,7 +1,7 @@
 """Kills, full disks, Ctrl-C and a second command."""
 
 import os
-import random
+import re
 import resource
 import select
 import shutil
@@ -19,7 +19,13 @@ import biotope
 from biotope.files import temporary_folder
 
 BUILD = "build", "--target", "jsonl", "--force"
+KILLS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "9"))
 SLOW_STEP = "claims_0_gene"
+
+
+def listing(folder):
+    """The names of the files, less the digests in them, which change with the program's own files."""
+    return sorted(re.sub("[0-9a-f]{24}", "", name) for name in contents(folder))
 
 
 @pytest.mark.parametrize("can_exchange", [True, False], ids=["swap", "two renames"])
@@ -30,13 +36,11 @@ def test_a_killed_build_leaves_the_last_one_or_the_new_one(lab, can_exchange):
     old = contents(shutil.copytree(folder, first))
     lab.write("data/lab/genes.csv", genes("new"))
     whole = Process(*BUILD, prepare=(hazards.killed_at, None, can_exchange)).wait()
-    new, names = results(folder), set(contents(folder))
+    new, names = results(folder), listing(folder)
     events = [line for line in whole.text.splitlines() if line.startswith("@")]
     assert whole.code == 0 and len(events) > 50
     renames = [n for n, event in enumerate(events) if event == "@os.rename"]
-    spread = [
-        random.Random(n).randrange(n, n + len(events) // 12) for n in range(0, len(events) - 12, len(events) // 12)
-    ]
+    spread = [(len(events) - 1) * n // (KILLS - 1) for n in range(KILLS)]
     seen = set()
     for moment in spread if can_exchange else [renames[-2], renames[-1], renames[-1] + 3]:
         shutil.rmtree(folder)
@@ -44,10 +48,10 @@ def test_a_killed_build_leaves_the_last_one_or_the_new_one(lab, can_exchange):
         assert Process(*BUILD, prepare=(hazards.killed_at, moment, can_exchange)).wait().code == -signal.SIGKILL
         left = folder if can_exchange or folder.exists() else lab.root / ".build.old"
         is_old = contents(left) == old
-        assert is_old or (results(left), set(contents(left))) == (new, names), moment
+        assert is_old or (results(left), listing(left)) == (new, names), moment
         seen.add((left.name, is_old))
         lab.build()
-        assert (results(folder), set(contents(folder)), debris(lab.root)) == (new, names, [])
+        assert (results(folder), listing(folder), debris(lab.root)) == (new, names, [])
     assert seen == {("build", True), ("build", False)} | (set() if can_exchange else {(".build.old", True)})
 
 

@@ -121,3 +121,11 @@ def test_a_cross_product(lab, remap):
     lab.write("data/lab/genes.csv", "id,name,next\ng," + ",".join(["|".join(map(str, range(2000)))] * 2) + "\n")
     remap("id: id\n", 'id: id\n    scan: {explode: {a: name, b: next, c: name}, split: "|"}\n')
     assert "8,000,000,000 of them from row 1 of data/lab/genes.csv. The limit is" in capped_errors()[0]
+
+
+@pytest.mark.parametrize("axes", ["b: $a.x, c: $a.x, d: $a.x", "b: $a.x, c: l, d: $c.x, e: l, f: $e.x"])
+def test_a_cross_product_of_nested_axes(project, axes):
+    row = json.dumps({"id": "a", "l": [{"x": list(range(2000))}]})
+    mapping = f"entities:\n  e: {{record_set: t, id: id, scan: {{explode: {{a: l, {axes}}}}}}}"
+    project.source("d", {"t.jsonl": row}, mapping)
+    assert "8,000,000,000 of them from row 1" in capped_errors()[0]

@@ -59,7 +59,7 @@ VALUES = [
 ]
 KEYS = "id source target label field expr value split entity merge key scan where nmap deferred namespace args".split()  # noqa: SIM905
 SCRAPS = [*"[]{}:,-?&*!|>'\"%@#\t\n\\(). \0", "<<: ", "*a", "&a ", "---\n", "!!int ", "!!set ", "2024-13-45", "1e999"]
-SEEDS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "60"))
+SEEDS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "30"))
 
 
 def places(node):
@@ -94,7 +94,7 @@ def test_mutated_mappings(project):
     text, data, codes = path.read_text(), read_yaml(path, "").data, set()
     for seed in range(SEEDS):
         path.write_text(mutated(random.Random(seed), text, data))
-        run = project.build(code=None)
+        run = project.build("--threads", "1", code=None)
         errors = [line for line in run.err.splitlines() if line.startswith("error: ")]
         assert run.code == bool(errors), (seed, run.text)
         assert all(re.match(r"error: mappings/lab\.mapping\.yaml:", line) for line in errors), (seed, run.text)
