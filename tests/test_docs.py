@@ -13,9 +13,8 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer.main
 
-from biotope.cli.app import app
+from biotope.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -83,7 +82,7 @@ def commands(command, *words):
 def test_the_cli_reference_is_generated_from_help_with_an_example_for_each_command(project, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     text = "# Commands\n\nGenerated from `--help` by `make docs`. Exit codes: 0 done, 1 refused or failed, 2 usage.\n"
-    for words in commands(typer.main.get_command(app)):
+    for words in commands(app.command):
         shown = project.run(*words, "--help").out
         assert "Example" in shown, words
         text += f"\n## {' '.join(('biotope', *words))}\n\n```text\n{shown}```\n"

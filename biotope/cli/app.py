@@ -42,6 +42,9 @@ def options(
     """
 
 
+command = typer.main.get_command(app)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 when done, 1 when refused or failed, and 2 for wrong usage."""
     for stream in (sys.stdout, sys.stderr):
@@ -49,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        app(arguments, prog_name="biotope")
+        command(arguments, prog_name="biotope")
     except BiotopeError as error:
         findings, code = error.findings, 2 if isinstance(error, UsageError) else 1
     except OSError as error:
