@@ -125,38 +125,38 @@ def _read_clean(engine: Engine, name: str, path: Path, shown: str, layout: Layou
     skip = len(top) if headed else len(layout.above)
     scan = DelimitedScan(path, layout.width, picked, separator, quoted, skip, ends.pop())
     try:
-        with _watching_quotes(scan) as adjoining:
+        with _watching(path, None if dialect.quoted is False else _odd_quotes(scan)) as odd_quotes:
             engine.scan(name, scan)
     except EngineError as error:
         if error.of_data:
             return False
         raise
-    if adjoining.result():
-        return False
-    doubts = ["FALSE"]
-    if headed and layout.width > 1:
-        cells = layout.first.cells
-        titled = [index for index in picked if cells[index].strip()][-2:]
-        doubts += [" AND ".join(_may_be(f"c{index}", cells[index]) for index in titled) or "FALSE"]
-    if dialect.quoted is None and not quoted:
-        doubts += [f"starts_with(c{index}, '\"')" for index in picked]
-    if dialect.quoted is not False:  # a quote after spaces opens a cell, which the engine does not always see
-        doubts += [f"starts_with(c{index}, ' ') AND starts_with(ltrim(c{index}), '\"')" for index in picked]
-    doubtful = f"count(CASE {' '.join(f'WHEN {doubt} THEN 1' for doubt in doubts)} END)"
-    count, doubted = engine.row(f"{name}_check", f"SELECT count(*), {doubtful} FROM {quote(name)}")
-    return count > 0 and not doubted
+    cells = layout.first.cells
+    titled = [index for index in picked if cells[index].strip()][-2:] if headed and layout.width > 1 else []
+    repeat = " AND ".join(_may_be(f"c{index}", cells[index]) for index in titled) or "FALSE"
+    counts = f"SELECT count(*), count(CASE WHEN {repeat} THEN 1 END) FROM {quote(name)}"
+    count, repeats = engine.row(f"{name}_check", counts)
+    return count > 0 and not repeats and not odd_quotes.result()
+
+
+def _odd_quotes(scan: DelimitedScan) -> re.Pattern[bytes]:
+    """Quotes that the engine would misread in silence. Each pattern begins with the quote, which is quick to find."""
+    edge = rb"\r\n" + re.escape(scan.separator.encode())
+    after_spaces = rb'(?<=[%b ]  ")|(?<=[\r\n] ")' % edge  # it keeps these as text
+    if scan.quoted:
+        return re.compile(rb'"(?:%b|(?<![%b"]") +")' % (after_spaces, edge))  # it drops those of `"a" "b"`
+    return re.compile(rb'"(?:%b|(?<=[%b]")|(?<=[%b] "))' % (after_spaces, edge, edge))  # tabs may have quotes after all
 
 
 @contextmanager
-def _watching_quotes(scan: DelimitedScan) -> Iterator[Future[bool]]:
-    """While the engine reads, look for a cell such as `"a" "b"`, from which it would drop the quotes in silence."""
-    pattern = re.compile(rb'"(?<![%b"\r\n]") +"' % re.escape(scan.separator.encode()))
+def _watching(path: Path, pattern: re.Pattern[bytes] | None) -> Iterator[Future[bool]]:
+    """Search a file for odd quotes in the background, while the engine reads it."""
     failed = threading.Event()
 
     def found() -> bool:
-        with scan.file.open("rb") as file:
-            while scan.quoted and not failed.is_set() and (chunk := file.read(16 * CHUNK) + file.readline(CHUNK)):
-                if b'"' in chunk and pattern.search(chunk):
+        with path.open("rb") as file:
+            while pattern and not failed.is_set() and (chunk := file.read(16 * CHUNK) + file.readline(CHUNK)):
+                if b'"' in chunk and pattern.search(b"\n" + chunk):
                     return True
         return False
 
