@@ -1,11 +1,21 @@
 import pytest
-from faults.harness import MAPPING, genes
+from faults.harness import MAPPING, contents, genes
+
+
+@pytest.fixture(scope="session")
+def lab_files():
+    """Filled by the first test, so that the data is described once."""
+    return {}
 
 
 @pytest.fixture
-def lab(project):
+def lab(project, lab_files):
     """A project with one source, which has three genes, two edges and an orphan."""
-    project.source("lab", {"genes.csv": genes("old")}, MAPPING)
+    if not lab_files:
+        project.source("lab", {"genes.csv": genes("old")}, MAPPING)
+        lab_files.update(contents(project.root))
+    for name, data in lab_files.items():
+        project.write(name, data)
     return project
 
 

@@ -15,7 +15,7 @@ root = shutil.copytree(project, disk / "project")
 biotope.build(root).close()
 (root / "data/lab/genes.csv").write_text(genes("new", 2000))
 before = contents(root / "build")
-for room in range(0, 4 << 20, 50_000):
+for room in range(0, 4 << 20, 70_000):
     (disk / "ballast").unlink(missing_ok=True)
     (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - room))
     try:

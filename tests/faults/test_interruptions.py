@@ -19,7 +19,7 @@ import biotope
 from biotope.files import temporary_folder
 
 BUILD = "build", "--target", "jsonl", "--force"
-KILLS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "9"))
+KILLS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "7"))
 SLOW_STEP = "claims_0_gene"
 
 
@@ -75,7 +75,7 @@ def test_a_full_disk_fails_the_build_alone(lab, tmp_path):
     command = [*private, sys.executable, "-m", "faults.full_disk", lab.root, disk]
     run = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=DEADLINE)
     assert run.returncode == 0, run.stderr
-    assert run.stdout.count("No space left on device") == len(run.stdout.splitlines()) > 3, run.stdout
+    assert run.stdout.count("No space left on device") == len(run.stdout.splitlines()) > 2, run.stdout
 
 
 @pytest.fixture

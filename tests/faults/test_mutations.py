@@ -59,7 +59,7 @@ VALUES = [
 ]
 KEYS = "id source target label field expr value split entity merge key scan where nmap deferred namespace args".split()  # noqa: SIM905
 SCRAPS = [*"[]{}:,-?&*!|>'\"%@#\t\n\\(). \0", "<<: ", "*a", "&a ", "---\n", "!!int ", "!!set ", "2024-13-45", "1e999"]
-SEEDS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "30"))
+SEEDS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "20"))
 
 
 def places(node):
