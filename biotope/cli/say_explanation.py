@@ -51,10 +51,11 @@ def _say_provenance(element: Json) -> None:
     )
     if total > len(records):
         say(f"... and {total - len(records):,} more. --limit lists more of them.")
-    if keys := {join["key"]: join["rules"] for record in records for join in record["joined_by"]}:
+    joins = [join for record in records for join in record["joined_by"]]
+    if keys := {f"{join['key']} = {', '.join(join['values'])}": join["rules"] for join in joins}:
         heading("Keys")
         for key, places in keys.items():
-            say(f"  {key}  {', '.join(map(at, places))}")
+            say(f"  {key} ({', '.join(map(at, places))})")
     if element["properties"]:
         heading("Properties")
     for found in element["properties"]:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from biotope.graph.catalog import Catalog
 from biotope.graph.store import Store
-from biotope.mapping.values import Claims
+from biotope.mapping.values import ClaimedProperty, Claims
 from biotope.merge.claimed import no_rows
-from biotope.merge.labels import reference_label
 from biotope.merge.schema import SAME_AS, EdgeType, NodeType
 from biotope.sql import literal, union_all
 
@@ -36,11 +35,15 @@ def slots_of(catalog: Catalog, kind: NodeType | EdgeType) -> list[Claims]:
         return [claims for claims in catalog.claims if not claims.ends and claims.label in entities]
     if not kind.reference:
         return [claims for claims in catalog.claims if claims.ends and claims.label == kind.label]
-    return [
-        claims
-        for claims in catalog.claims
-        if any(found.entity and reference_label(claims.label, found.name) == kind.label for found in claims.properties)
-    ]
+    return [claims for claims in catalog.claims if reference_for(claims, kind)]
+
+
+def reference_for(claims: Claims, edge: EdgeType) -> ClaimedProperty | None:
+    """The slot's reference that is written as edges of this label."""
+    from biotope.merge.labels import reference_label  # slow to load, and most graphs have no reference
+
+    references = (found for found in claims.properties if found.entity)
+    return next((found for found in references if reference_label(claims.label, found.name) == edge.label), None)
 
 
 def has_same_as(catalog: Catalog, node: NodeType) -> bool:

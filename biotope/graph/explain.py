@@ -7,10 +7,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from biotope.errors import BiotopeError, counted, nearest
-from biotope.graph.classes import all_nodes, entities_of, has_same_as, slots_of
+from biotope.graph.classes import all_nodes, entities_of, has_same_as, reference_for, slots_of
 from biotope.graph.provenance import Json, Provenance, as_json, claimed_values, hold, parsed, rule_json
 from biotope.graph.store import Store
-from biotope.merge.labels import reference_label
 from biotope.merge.schema import EdgeType, NodeType, Property
 from biotope.sql import literal, one_of, quote, union_all
 
@@ -162,11 +161,8 @@ def _of_relation(store: Store, edge: EdgeType, ends: tuple[str, str], limit: int
 def _of_reference(store: Store, edge: EdgeType, source: str, limit: int) -> dict[int, Json]:
     """An edge that a reference made has its source's records, and that one property."""
     node = explain_node(store, source, limit)
-    kept = [
-        found
-        for found in node["properties"]
-        if any(reference_label(ends[0], found["name"]) == edge.label for ends in edge.ends)
-    ]
+    names = {found.name for claims in store.catalog.claims if (found := reference_for(claims, edge))}
+    kept = [found for found in node["properties"] if found["name"] in names]
     return {0: {name: node[name] for name in _NO_RECORDS} | {"properties": kept}}
 
 

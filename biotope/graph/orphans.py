@@ -9,12 +9,11 @@ from __future__ import annotations
 from typing import Any
 
 from biotope.errors import counted
-from biotope.graph.classes import all_nodes, labels_of
+from biotope.graph.classes import all_nodes, labels_of, reference_for
 from biotope.graph.provenance import Json, place_json
 from biotope.graph.store import Store
 from biotope.mapping.values import Claims
 from biotope.merge.claimed import slot_of
-from biotope.merge.labels import reference_label
 from biotope.merge.schema import EdgeType
 from biotope.sql import literal, one_of, union_all
 
@@ -53,8 +52,8 @@ def orphan_groups(store: Store) -> list[Json]:
 def _declared(edge: EdgeType, claims: Claims) -> tuple[str, str]:
     if claims.ends:
         return claims.ends
-    given = (found for found in claims.properties if reference_label(claims.label, found.name) == edge.label)
-    return claims.label, next(found.entity for found in given if found.entity)
+    reference = reference_for(claims, edge)
+    return (claims.label, reference.entity) if reference and reference.entity else edge.ends[0]
 
 
 def add_causes(store: Store, groups: list[Json]) -> None:

@@ -68,10 +68,15 @@ class Provenance:
             matches = f"SELECT claim, key, hub FROM {self.store.matches()} SEMI JOIN {self.held} ON claim = _claim"
             self.store.engine.table("matched", matches)
             later, joins = "m.claim IS NULL", "LEFT JOIN (SELECT DISTINCT claim FROM matched) m ON m.claim = _claim"
+        groups = (
+            f"SELECT element, count(*) AS size, min(_claim + (CAST({later} AS BIGINT) << 62), {self.limit}) AS firsts"
+            f" FROM {self.held} {joins} GROUP BY element, {slot_of('_claim')}"
+        )
         rows = self._rows(
             "records",
-            f"SELECT element, count(*), min_by((_claim, _file, _row, id), _claim + (CAST({later} AS BIGINT) << 62),"
-            f" {self.limit}) FROM {self.held} {joins} GROUP BY element, {slot_of('_claim')} ORDER BY min(_claim)",
+            f"SELECT element, size, list((_claim, _file, _row, id)) FROM {self.held}\n"
+            f"JOIN (SELECT size, unnest(firsts) % {1 << 62} AS _claim FROM ({groups})) USING (_claim)\n"
+            f"GROUP BY element, size, {slot_of('_claim')} ORDER BY min(_claim)",
         )
         joined = self._joined([first[0] for *_, firsts in rows for first in firsts]) if keyed else {}
         found: dict[int, Json] = defaultdict(lambda: {"record_count": 0, "sources": {}, "records": []})

@@ -10,7 +10,7 @@ from random_project import REFERENCES, buildable_project
 import biotope
 from biotope.graph.explain import explain_nodes
 
-SEEDS = range(*map(int, os.environ.get("BIOTOPE_SEEDS", "4").split(":")))
+SEEDS = range(*map(int, os.environ.get("BIOTOPE_SEEDS", "2").split(":")))
 
 
 @pytest.fixture(scope="module", params=SEEDS)

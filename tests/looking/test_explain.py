@@ -28,7 +28,7 @@ def test_a_value_has_its_winner_losers_and_rule(example):
         ' beats "cellular tumor antigen p53" from genome, data/genome/genes.csv row 1'
         " by Gene.name = registry, genome (schemas/example_priorities.properties:3)"
     ) in text
-    assert "Gene.key_symbol schemas/genome_keys.properties:1" in text
+    assert "Gene.key_symbol = symbol (schemas/genome_keys.properties:1)" in text
     assert "gene_associated_with_disease out 1 clinic:D1" in text
 
 
