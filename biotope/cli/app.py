@@ -10,12 +10,12 @@ from typing import Annotated
 import typer
 
 from biotope import __version__
-from biotope.cli import authoring, building, datasets, ingesting, loading, looking
+from biotope.cli import authoring, building, datasets, ingesting, loading, looking, starting
 from biotope.cli.common import finding_json, say, say_findings, say_json
 from biotope.errors import BiotopeError, Finding, Place, UsageError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (datasets, authoring, building, looking, loading, ingesting):
+for module in (starting, datasets, authoring, building, looking, loading, ingesting):
     app.add_typer(module.commands)
 
 

@@ -11,7 +11,6 @@ from typing import Annotated
 
 import typer
 
-from biotope.cli import starting
 from biotope.cli.common import (
     AllowOutside,
     AsJson,
@@ -28,7 +27,6 @@ from biotope.project import Project
 
 commands = typer.Typer()
 mapping_commands = typer.Typer(rich_markup_mode=None)
-commands.add_typer(starting.commands)
 commands.add_typer(mapping_commands, name="map")
 
 Croissant = Annotated[str, typer.Argument(help="A manifest, or a file or folder that was added.")]

@@ -52,7 +52,9 @@ def load(
     null_value: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="Read TEXT in a data file as empty. Repeatable.")
     ] = None,
-    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark, if it is unclear.")] = None,
+    decimal: Annotated[
+        str | None, typer.Option("--decimal-mark", metavar=".|,", help="The decimal mark, if it is unclear.")
+    ] = None,
     date_order: Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 01/02/2024.")] = None,
     engine: common.EngineName = "duckdb",
     spark_master: common.SparkMaster = None,

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 
@@ -21,6 +22,7 @@ from biotope.sql import file_literal, literal, quote
 # Dictionaries pay off for a few distinct values only; trying them on ids costs a quarter of the writing time.
 _PARQUET = "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000"
 _OF_THE_MACHINE = (duckdb.OutOfMemoryException, duckdb.IOException, duckdb.FatalException, duckdb.InternalException)
+_Result = TypeVar("_Result")
 _LIMITS = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
 _FRUGAL = ((5, 2), (12, 1))  # for each further try: the part of the memory for joins and sorts, and the threads
 
@@ -53,16 +55,16 @@ class DuckDB(Engine):
         """Run any one statement. Every step passes through here."""
         with self._step(name, statement):
             try:
-                return self._execute(statement)
+                return self.interruptibly(lambda: self.connection.execute(statement).fetchall())
             except duckdb.OutOfMemoryException as error:
                 mend = "Raise --memory-limit, lower --threads, or free space in --temp-dir."
                 raise EngineError(name, f"{_cause(error).splitlines()[0]} {mend}", of_data=False) from error
             except duckdb.Error as error:
                 raise EngineError(name, _cause(error), of_data=not isinstance(error, _OF_THE_MACHINE)) from error
 
-    def _execute(self, statement: str) -> list[tuple[Any, ...]]:
-        """In another thread: the one that calls DuckDB joins in the work, and meanwhile does not see Ctrl-C."""
-        running = self._runner.submit(lambda: self.connection.execute(statement).fetchall())
+    def interruptibly(self, work: Callable[..., _Result], *arguments: object) -> _Result:
+        """Call DuckDB in another thread: the one that calls it joins in the work, and meanwhile does not see Ctrl-C."""
+        running = self._runner.submit(work, *arguments)
         try:
             while not running.done():
                 wait([running], timeout=0.2)  # a signal that reached another thread is handled between waits

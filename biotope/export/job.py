@@ -7,9 +7,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import duckdb
-
-from biotope.engine.base import EngineError
 from biotope.errors import BiotopeError, Finding, Findings, counted
 from biotope.export.config import Config
 from biotope.graph.store import Store
@@ -112,17 +109,7 @@ class Job:
             self.warn_where(edge, {message: f"source IN {missing} OR target IN {missing}"})
 
     def copy(self, file: str, query: str, options: str) -> None:
-        """To keep the order of rows, each thread holds a whole row group. If that is too much, one thread streams."""
-        engine = self.store.engine
-        try:
-            engine.copy(self.step(file), query, self.folder / file, options)
-        except EngineError as error:
-            if not isinstance(error.__cause__, duckdb.OutOfMemoryException):
-                raise
-            (threads,) = engine.row(self.step("threads"), "SELECT current_setting('threads')")
-            engine.run(self.step("one_thread"), "SET threads = 1")
-            engine.copy(self.step(file), query, self.folder / file, options)
-            engine.run(self.step("all_threads"), f"SET threads = {threads}")
+        self.store.engine.copy(self.step(file), query, self.folder / file, options)
 
     def lines(self, file: str, queries: Iterable[str], head: str = "", tail: str = "") -> None:
         """Write the one text column of each query's rows as lines, between `head` and `tail`."""

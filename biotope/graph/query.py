@@ -9,7 +9,6 @@ from __future__ import annotations
 import json
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -37,7 +36,6 @@ class Query:
 
     def __init__(self, folder: Path, catalog: Catalog, sql: str) -> None:
         self._engine = DuckDB(Path(tempfile.gettempdir()))
-        self._runner = ThreadPoolExecutor(1)
         self._result = f"query({literal(sql)})"
         try:
             self._views = _expose(self._engine, folder, catalog)
@@ -52,7 +50,6 @@ class Query:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._runner.shutdown()
         self._engine.close()
 
     def arrow(self) -> pa.Table:
@@ -95,12 +92,9 @@ class Query:
             yield rows
 
     def _call(self, work: Callable[..., _Result], *arguments: object) -> _Result:
-        """Work in another thread, so that this one sees Ctrl-C, and put the engine's errors in the user's terms."""
-        running = self._runner.submit(work, *arguments)
+        """Put the engine's errors in the user's terms."""
         try:
-            while not running.done():
-                wait([running], timeout=0.2)
-            return running.result()
+            return self._engine.interruptibly(work, *arguments)
         except duckdb.Error as error:
             cause = str(error).split("\n\nLINE ")[0].partition(" Error: ")[2] or str(error)
             if isinstance(error, duckdb.PermissionException):
@@ -108,10 +102,6 @@ class Query:
             elif cause.startswith("Table with name"):
                 cause = f"{cause.splitlines()[0].rstrip('!')}. The views are {', '.join(self._views)}."
             raise BiotopeError(cause) from error
-        finally:
-            while not running.done():
-                self._engine.connection.interrupt()
-                wait([running], timeout=0.05)
 
 
 def _record(texts: list[str]) -> str:

@@ -92,8 +92,8 @@ def test_a_damaged_record_is_refused(changed, old, new):
 
 
 def test_tables_of_format_1_can_be_added_to_and_built(project):
-    """format-1.zip is the project that version 1 wrote from the files in conftest.py. Never write it again."""
-    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), project.root)
+    """tables-1.zip is the project that version 1 wrote from the files in conftest.py. Never write it again."""
+    shutil.unpack_archive(Path(__file__).parent.parent / "stored" / "tables-1.zip", project.root)
     project.write("more/patient.csv", "patient_id,born,sex,weight,diagnoses,hospital\np4,,,,copd,2\n")
     project.run("load", "more", "--name", "clinic", "--mode", "append")
     project.build("--orphans", "fail")

@@ -116,8 +116,8 @@ def test_references_are_checked_on_finalising_and_staged_rows_can_be_discarded(l
 
 def test_the_decimal_mark_of_the_files_does_not_apply_to_staged_rows(clinic):
     clinic.edit("first/patient.data.csv", "61.5", '"61,125"')
-    clinic.load("--stage-only", "--decimal", ",")
-    clinic.run("--finalize", "--decimal", ",")
+    clinic.load("--stage-only", "--decimal-mark", ",")
+    clinic.run("--finalize", "--decimal-mark", ",")
     assert clinic.column("SELECT weight FROM patient") == [61.125, -1, None]
 
 

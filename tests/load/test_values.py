@@ -74,8 +74,8 @@ def test_multi_select(clinic):
     [
         ("float", ["61,5", "1.250,25", "2.000", "inf"], [], [61.5, 1250.25, 2000, BIGGEST]),
         ("float", ["1,250.25", "3"], [], [1250.25, 3]),
-        ("float", ["1,250"], ["--decimal", ","], [1.25]),
-        ("float", ["1,250"], ["--decimal", "."], [1250]),
+        ("float", ["1,250"], ["--decimal-mark", ","], [1.25]),
+        ("float", ["1,250"], ["--decimal-mark", "."], [1250]),
         ("float", ["NA", "1"], ["--null-value", "NA"], [None, 1]),
         ("date", ["31.12.2020", "01.02.2021"], [], [date(2020, 12, 31), date(2021, 2, 1)]),
         ("date", ["12/31/2020", "01/02/2021"], [], [date(2020, 12, 31), date(2021, 1, 2)]),
@@ -90,7 +90,7 @@ def test_other_spellings(clinic, kind, cells, arguments, expected):
 @pytest.mark.parametrize(
     ("kind", "cells", "words"),
     [
-        ("float", ["1,250"], "--decimal"),
+        ("float", ["1,250"], "--decimal-mark"),
         ("integer", ["1", "n/a"], "pass --null-value 'n/a'"),
         ("date", ["01/02/2021"], "--date-order"),
         ("date", ["2020-01-01", "2020-01-02", "31/12/2020"], "one/t.csv:4: v: '31/12/2020' is not a date"),

@@ -78,7 +78,7 @@ def check_request(project: Project, request: Request) -> dict[str, Mode]:
         findings.error(f"--max-columns must be from 2 to {MAX_COLUMNS}, not {request.max_columns}.")
     choices = (
         ("--mode", request.mode, list(MODES)),
-        ("--decimal", request.decimal, [".", ","]),
+        ("--decimal-mark", request.decimal, [".", ","]),
         ("--date-order", request.date_order, ["dmy", "mdy"]),
     )
     for option, given, known in choices:

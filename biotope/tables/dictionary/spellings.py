@@ -79,7 +79,9 @@ class Speller:
         if max(by_points, by_commas) <= self._fitting(fields, ()):
             return None
         if by_points == by_commas:
-            self._tell("a comma in its numbers may mark decimals or thousands. Pass --decimal , or --decimal .")
+            self._tell(
+                "a comma in its numbers may mark decimals or thousands. Pass --decimal-mark , or --decimal-mark ."
+            )
             return None
         self._tell(f"its numbers are read as in {'1.234,5' if by_commas > by_points else '1,234.5'}.")
         return commas if by_commas > by_points else points
