@@ -30,6 +30,10 @@ ALIASES, MATCHES = "aliases.parquet", "matches.parquet"
 CONFLICTS, DUPLICATES = "conflicts.parquet", "duplicates.parquet"
 
 
+class NewerFormatError(BiotopeError):
+    """A later release stored the graph."""
+
+
 def table_of(folder: Literal["nodes", "edges", "orphans"], label: str) -> str:
     return f"{folder}/{label}.parquet"
 
@@ -92,9 +96,9 @@ class Catalog:
         try:
             content = json.loads((folder / CATALOG).read_bytes())
             if (version := content["format_version"]) > FORMAT_VERSION:
-                raise BiotopeError(
+                raise NewerFormatError(
                     f"the graph has format version {version}, and this biotope reads up to version {FORMAT_VERSION}."
-                    " Upgrade biotope.",
+                    " Upgrade biotope, or replace the graph with `biotope build --force`.",
                     place,
                 )
             return TypeAdapter(Catalog).validate_python(content)

@@ -26,6 +26,7 @@ from biotope.pipeline.folder import (
     SCHEMA_CONFIG,
     carry_over,
     check_folder,
+    refuse_newer,
     write_metrics,
     write_script,
 )
@@ -85,6 +86,8 @@ def build(
     options = Options(orphans, on_conflict, folder or project.root / "mappings", aligned)
     check_folder(project, build_dir)
     check_config(project, targets, build_dir)
+    if not force:
+        refuse_newer(build_dir)
     with project.lock() as scratch, replacing_folder(build_dir) as draft, ExitStack() as engines:
         run = _Run(
             project, options, build_dir, draft, scratch, Settings(threads, memory_limit, spill, on_step), engines

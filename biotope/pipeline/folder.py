@@ -11,7 +11,7 @@ from biotope.errors import BiotopeError
 from biotope.export.config import CONFIG
 from biotope.export.targets import OUTPUT
 from biotope.files import retired_folder, share
-from biotope.graph.catalog import CATALOG, Catalog
+from biotope.graph.catalog import CATALOG, Catalog, NewerFormatError
 from biotope.graph.graph import GRAPH, PREVIOUS
 from biotope.pipeline.cache import CACHE
 from biotope.project import HIDDEN, Project
@@ -61,6 +61,17 @@ def check_folder(project: Project, build_dir: Path) -> None:
         raise BiotopeError(
             f"{build_dir} is no earlier build, and its {taken[0]} would be replaced. Choose another --out."
         )
+
+
+def refuse_newer(build_dir: Path) -> None:
+    """A graph that is missing or damaged is built again; one that a later release stored is kept."""
+    try:
+        if (build_dir / GRAPH / CATALOG).is_file():
+            Catalog.read(build_dir / GRAPH)
+    except NewerFormatError:
+        raise
+    except BiotopeError:
+        return
 
 
 def carry_over(last: Path, draft: Path) -> None:

@@ -1,0 +1,47 @@
+"""What released versions stored must keep opening. The archives beside this file are never written again.
+
+graph-1.zip is the example project with its build, in format version 1. tests/load opens tables-1.zip.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import biotope
+
+TP53 = "ensembl:ENSG00000141510"
+
+
+@pytest.fixture
+def stored(project):
+    shutil.unpack_archive(Path(__file__).with_name("graph-1.zip"), project.root)
+    return project
+
+
+def test_a_graph_of_version_1_opens_without_its_data(stored):
+    shutil.rmtree(stored.root / "data")
+    with biotope.Graph(stored.root) as graph:
+        assert graph.metrics["nodes"] == {"disease": 6, "gene": 7}
+        assert graph.edges("gene_associated_with_disease").num_rows == 7
+        gene = next(row for row in graph.nodes("gene").to_pylist() if row["id"] == TP53)
+        assert (gene["name"], gene["same_as"]) == ("tumor protein p53", ["ncbigene:7157", "registry:R1"])
+    assert "13 nodes and 7 edges; 0 orphans, 2 conflicts" in stored.run("view").out
+    assert 'beats   "cellular tumor antigen p53" from genome' in stored.run("explain", "registry:R1").out
+    assert stored.run("query", "--json", "SELECT count(*) AS n FROM nodes").json == [{"n": 13}]
+
+
+def test_a_project_of_version_1_builds_the_same_graph_again(stored):
+    stored.run("check")
+    stored.build()
+    assert "No node or edge changed." in stored.run("view").out
+
+
+def test_a_newer_graph_is_refused_by_its_version(stored):
+    catalog = json.loads(stored.read("build/graph/graph.json"))
+    stored.write("build/graph/graph.json", json.dumps(catalog | {"format_version": 99}))
+    for command in (["view"], ["explain", TP53], ["query", "SELECT 1"], ["build"]):
+        assert "format version 99" in stored.run(*command, code=1).err
+    stored.build("--force")
+    assert len(stored.nodes()) == 13
