@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from biotope.croissant.manifest import Manifest, RecordSet, read_manifest
+from biotope.croissant.manifest import Manifest, RecordSet, manifest_path, read_manifest
 from biotope.croissant.shape import Column
 from biotope.engine.duckdb import DuckDB
 from biotope.errors import BiotopeError, Findings, nearest
@@ -87,6 +87,8 @@ def _manifest_of(project: Project, mapping: Mapping, known: dict[Path, Manifest]
             "the key is missing. It names the manifest: `croissant: .biotope/datasets/data/NAME.jsonld`."
         )
     path = project.permit(project.root / named)
+    if path.suffix.lower() not in (".jsonld", ".json") and (added := manifest_path(project, path)).is_file():
+        raise BiotopeError(f"{named} is the data, not its manifest. Write `croissant: {project.shown(added)}`.")
     if not path.is_file():
         choices = sorted(map(project.shown, project.datasets.rglob("*.jsonld")))
         hint = nearest(named, choices) if choices else "Describe the data with `biotope add` first."
@@ -98,9 +100,8 @@ def _manifest_of(project: Project, mapping: Mapping, known: dict[Path, Manifest]
 
 def _check_grammar(slot: Slot, findings: Findings) -> None:
     mapping, content = slot.mapping, slot.content
-    if missing := [
-        key for key, part in content.required.items() if not part and not mapping.is_damaged(slot.place(key))
-    ]:
+    absent = {key: slot.place(key) for key, part in content.required.items() if not part}
+    if missing := [key for key, at in absent.items() if not (mapping.is_damaged(at) or mapping.is_misspelt(at))]:
         other = "defer it with `deferred: true`" if isinstance(content, Relation) else "leave it empty"
         findings.error(
             f"the slot is half bound: it lacks {' and '.join(missing)}. Complete it, or {other}.", slot.place()

@@ -15,6 +15,7 @@ from biotope.mapping.row import Row
 from biotope.mapping.slot import SlotQuery, compile_slot
 from biotope.mapping.values import Claims, Emitted, Reading
 from biotope.project import Project
+from biotope.sql import literal
 
 MAX_PRODUCT_PER_ROW = 10_000_000
 MAX_PRODUCT = 2_000_000_000
@@ -36,8 +37,30 @@ def warn_of_slot(bound: BoundSlot, emitted: Emitted, findings: Findings) -> None
         findings.warn(f"{counted(emitted.dropped, element)} dropped, since {cause}.", place)
     if emitted.mended:
         findings.warn(f"in {counted(emitted.mended, element)}, a line break or NUL in an id became a space.", place)
+    if emitted.lost_to_null:
+        findings.warn(
+            f"this also leaves out {counted(emitted.lost_to_null, 'row')} in which the field is empty, since null"
+            " passes neither != nor NOT. Add `OR FIELD IS NULL` to keep them, or `AND FIELD IS NOT NULL` if they go.",
+            bound.slot.place("where"),
+        )
+    if emitted.doubled:
+        findings.warn(
+            f"as_curie adds a prefix that the value has already, as in {emitted.doubled!r:.80}. Remove the transform.",
+            place,
+        )
     if not emitted.count and not emitted.dropped:
-        findings.warn(f"the slot gives no {element}: '{bound.record_set.name}' has no row or item for it.", place)
+        which = "that passes its `where`" if bound.slot.content.where else "for it"
+        findings.warn(f"the slot gives no {element}: '{bound.record_set.name}' has no row or item {which}.", place)
+
+
+def _doubled(query: SlotQuery) -> str:
+    """The id or end that begins with its prefix twice, or null."""
+    cases = [
+        f"WHEN starts_with({column}, {literal(prefix + again)}) THEN {column}"
+        for column, prefix in query.prefixes.items()
+        for again in dict.fromkeys((prefix, prefix.upper(), prefix.lower()))
+    ]
+    return f"CASE {' '.join(cases)} END" if cases else "CAST(NULL AS VARCHAR)"
 
 
 class ClaimWriter:
@@ -83,6 +106,7 @@ class ClaimWriter:
         try:
             self._limit_product(f"{name}_product", query, records)
             total = self.engine.store(name, query.sql(records.relation), self.folder / table)
+            lost = self._count_lost(f"{name}_nulls", query, records)
         except EngineError as error:
             if not error.of_data:
                 raise
@@ -94,13 +118,19 @@ class ClaimWriter:
         stored = self.engine.stored(f"{name}_stored", self.folder / table)
         missing = " OR ".join(f"{column} IS NULL" for column in query.identity)
         broken = " OR ".join(f"contains({column}, {letter})" for column in query.id_columns for letter in _LINE_BREAKS)
-        dropped, mended = self.engine.row(
+        dropped, mended, doubled = self.engine.row(
             f"{name}_count",
-            f"SELECT count(CASE WHEN {missing} THEN 1 END), count(CASE WHEN {broken} THEN 1 END) FROM {stored}",
+            f"SELECT count(CASE WHEN {missing} THEN 1 END), count(CASE WHEN {broken} THEN 1 END),"
+            f" min({_doubled(query)}) FROM {stored}",
         )
         if mended:
             table = self._mend(f"{name}_mended", query, stored, table)
-        return Emitted(table, records.files, tuple(query.properties), total - dropped, dropped, mended)
+        return Emitted(table, records.files, tuple(query.properties), total - dropped, dropped, mended, lost, doubled)
+
+    def _count_lost(self, name: str, query: SlotQuery, records: Records) -> int:
+        if not query.lost_to_null:
+            return 0
+        return int(self.engine.row(name, f"SELECT count(*) FROM {records.relation} WHERE {query.lost_to_null}")[0])
 
     def _mend(self, name: str, query: SlotQuery, stored: str, table: str) -> str:
         """Store the claims again, with a space for each line break in an id, and return the new table."""

@@ -13,7 +13,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from biotope.errors import BiotopeError, Findings, UsageError, nearest
-from biotope.mapping.read import read_mapping
+from biotope.mapping.intent import read_intent, slot_name
+from biotope.mapping.read import Mapping, read_mapping
 from biotope.mapping.yamltext import (
     Span,
     find,
@@ -34,15 +35,19 @@ _COMMENTED = re.compile(rf"""(?<=[\r\n]) *(# )["']?{_KEY}\b""")
 
 
 def set_deferred(project: Project, path: Path, relation: str, wanted: bool) -> bool:
-    """Returns whether the file changed."""
+    """Returns whether the file changed. A declared relation that the file lacks is added to it, to be deferred."""
     with project.lock():
         mapping = read_mapping(project, path, Findings())
         relations, place = mapping.content.relations, mapping.place("relations")
-        if relation not in relations:
-            raise UsageError(f"there is no relation '{relation}'. {nearest(relation, relations)}", place)
-        if relations[relation].deferred == wanted:
-            return False
+        known = [*relations, *(read_intent(project, Findings()).relations if wanted else ())]
+        if relation not in known and slot_name(relation) not in known:
+            raise UsageError(f"there is no relation '{relation}'. {nearest(relation, known)}", place)
+        relation = relation if relation in known else slot_name(relation)
         text, encoding = read_typed(path)
+        if relation not in relations:
+            text = _with_stub(text, relation, mapping)
+        elif relations[relation].deferred == wanted:
+            return False
         edit = _Edit(relation, wanted)
         results = list(edit.results(text))
         if not results:
@@ -55,6 +60,15 @@ def set_deferred(project: Project, path: Path, relation: str, wanted: bool) -> b
         undoable = (result for result in results if next(back.results(result), None) == text)
         write_typed(path, next(undoable, results[0]) if wanted else results[0], encoding)
         return True
+
+
+def _with_stub(text: str, relation: str, mapping: Mapping) -> str:
+    if "relations" not in mapping.document.data and (root := find(text)):
+        text = with_entry(text, root, "relations:")
+    section = find(text, "relations")
+    if not section or not (section.is_blank or section.entries is not None):
+        raise BiotopeError(f"add `{relation}: {{{_KEY}: true}}` here by hand.", mapping.place("relations"))
+    return with_entry(text, section, f"{relation}: {{}}" if section.is_flow else f"{relation}:")
 
 
 @dataclass(frozen=True)

@@ -43,12 +43,30 @@ class _Use:
         return shape.text(raw) if self.as_text else shape.value(raw)
 
 
-def bind_expression(text: str, lookup: Callable[[Sequence[str]], Column], checker: DuckDB) -> Column:
+def keeping_nulls(condition: str) -> exp.Expr | None:
+    """The condition as people read it, where an empty field does differ from 'x'. None if that changes nothing."""
+    tree = exp.Paren(this=parse_expression(condition))
+    tests = tree.walk(prune=lambda node: not isinstance(node, exp.Paren | exp.And | exp.Or))
+    negations = [node for node in tests if _is_negation(node)]
+    for node in negations:
+        node.replace(exp.Coalesce(this=node.copy(), expressions=[exp.true()]))
+    return tree if negations else None
+
+
+def _is_negation(node: exp.Expr) -> bool:
+    """`IS NOT` is never null, and `x <> ''` is meant to leave empty fields out."""
+    test = node.this.unnest() if isinstance(node, exp.Not) else node
+    if isinstance(test, exp.Is) or any(part.is_string and not part.name for part in test.iter_expressions()):
+        return False
+    return isinstance(node, exp.NEQ | exp.Not) or bool(node.args.get("negate"))
+
+
+def bind_expression(given: str | exp.Expr, lookup: Callable[[Sequence[str]], Column], checker: DuckDB) -> Column:
     """The expression as typed SQL. `lookup` finds a field by its path; `checker` is asked for types, and reads nothing.
 
     A field has its declared type, except where only text makes sense, as in `year LIKE '19%'` or `score <> 'NA'`.
     """
-    tree = exp.Paren(this=parse_expression(text))
+    tree = exp.Paren(this=parse_expression(given) if isinstance(given, str) else given)
     uses = _find_uses(tree, lookup)
     if any("unknown" in _kinds(use.column.shape) for use in uses):
         return Column("NULL", Shape("unknown"))
@@ -81,10 +99,20 @@ def _find_uses(tree: exp.Expr, lookup: Callable[[Sequence[str]], Column]) -> lis
         with faults.catching():
             stand_in = exp.column(f"_use{len(uses)}")
             stand_in.meta["path"] = ".".join(path)
-            uses.append(_Use(stand_in, lookup(path)))
+            uses.append(_Use(stand_in, _field(mention, path, lookup)))
             mention.replace(stand_in)
     faults.stop_on_errors()
     return uses
+
+
+def _field(mention: exp.Column, path: list[str], lookup: Callable[[Sequence[str]], Column]) -> Column:
+    try:
+        return lookup(path)
+    except BiotopeError as error:
+        is_value = isinstance(mention.parent, (*_COMPARES, exp.Like, exp.ILike)) and mention.arg_key != "this"
+        if not is_value or path[0].startswith("$"):
+            raise
+        raise BiotopeError(f"{error} If you mean text, it takes single quotes: '{'.'.join(path)}'.") from error
 
 
 class _Binder:

@@ -18,6 +18,9 @@ class Part(BaseModel):
     @classmethod
     def _blank_is_absent(cls, given: Any) -> Any:
         if isinstance(given, dict):
+            sql = next((key for key in ("expr", "where") if isinstance(given.get(key), str)), None)
+            if sql and given[sql].count("(") > given[sql].count(")") and None in given.values():
+                raise ValueError(f'inside {{ }}, YAML cuts the SQL at its first comma. Quote it: {sql}: "...".')
             return {key: value for key, value in given.items() if value is not None or key not in cls.model_fields}
         return {} if given is None else given
 
@@ -47,6 +50,13 @@ class Selector(Part):
     )
     args: Args = Field(default_factory=Args)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _arguments_are_under_args(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (loose := next((key for key in Args.model_fields if key in given), None)):
+            raise ValueError(f"'{loose}' is an argument of a transform. Write `args: {{{loose}: ...}}`.")
+        return given
+
 
 class PropertySelector(Selector):
     """Picks a property's value."""
@@ -65,6 +75,13 @@ class Endpoint(Selector):
     """Picks the id at one end of an edge."""
 
     entity: str | None = Field(default=None, description="The entity that this end must be a node of.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_shorthand(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            raise ValueError(f"an end also names its entity. Write `{{entity: ENTITY, field: {given:.60}}}`.")
+        return given
 
 
 class Scan(Part):
@@ -97,6 +114,12 @@ def _scan_shorthand(given: Any) -> Any:
     return {} if given == "row" else given
 
 
+def _properties_have_names(given: Any) -> Any:
+    if isinstance(given, list) and given and isinstance(given[0], str):
+        raise ValueError(f"expected a name for each field, not a list. Write `{{{given[0]}: {given[0]}, ...}}`.")
+    return given
+
+
 Picked = Annotated[Selector, BeforeValidator(_field_shorthand, json_schema_input_type=str | Selector)]
 PickedProperty = Annotated[
     PropertySelector, BeforeValidator(_field_shorthand, json_schema_input_type=str | PropertySelector)
@@ -111,7 +134,7 @@ class Slot(Part):
     where: str | None = Field(
         default=None, description="A DuckDB SQL condition on the row, applied before any explode."
     )
-    properties: dict[str, PickedProperty] = {}
+    properties: Annotated[dict[str, PickedProperty], BeforeValidator(_properties_have_names)] = {}
     schema_term: str | None = Field(
         default=None, description="The name in BioCypher's schema. Default: the slot's name with spaces."
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import difflib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,12 @@ class Mapping:
     def is_damaged(self, place: Place) -> bool:
         """Whether something at or under a key was left out, so that another complaint there would be an echo."""
         return any(f"{path}.".startswith(f"{place.path}.") for path in self.unreadable)
+
+    def is_misspelt(self, place: Place) -> bool:
+        """Whether a key that was left out as unknown is nearly this one."""
+        parent, _, key = place.path.rpartition(".")
+        beside = [path.rpartition(".")[2] for path in self.unreadable if path.rpartition(".")[0] == parent]
+        return bool(difflib.get_close_matches(key, beside, cutoff=0.8))
 
 
 def read_mapping(project: Project, path: Path, findings: Findings) -> Mapping:

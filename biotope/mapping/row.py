@@ -45,6 +45,8 @@ class Row:
             if field is not None:
                 return self._columns[field], field, path[length:]
         name = ".".join(path)
+        if f"${path[0]}" in self._axes:
+            raise BiotopeError(f"'{self._record_set}' has no field '{name}'. Did you mean '${name}'?")
         if not name.startswith("$"):
             raise BiotopeError(f"'{self._record_set}' has no field '{name}'. {nearest(name, self._columns)}")
         if axes := [axis for axis in self._axes if axis != ROW_NUMBER]:

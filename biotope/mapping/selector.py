@@ -21,6 +21,7 @@ _NULL_TEXT = "CAST(NULL AS VARCHAR)"
 _WHITE_SPACE = "' ' || chr(9) || chr(10) || chr(13) || chr(160)"
 _PICKS = ("field", "use", "value", "expr")
 _KINDS: dict[type, Kind] = {bool: "boolean", int: "integer", float: "float", datetime.date: "date", str: "text"}
+_TO_SCALAR = {"list": "Explode it with `scan`, and pick $item.", "struct": "Pick a member, as FIELD.MEMBER."}
 
 Keys = tuple[str, ...]
 
@@ -53,6 +54,13 @@ def check_selector(mapping: Mapping, selector: Selector, keys: Keys, findings: F
         findings.error("the selector picks nothing. Give it a field, use, value or expr.", place)
     elif selector.transform == "as_curie" and not selector.args.prefix:
         findings.error("as_curie needs `args: {prefix: ...}`.", place)
+    elif selector.transform == "as_curie" and (separator := selector.args.separator):
+        if (prefix := selector.args.prefix or "").endswith(separator):
+            findings.warn(
+                f"as_curie adds '{separator}' itself, so these ids begin '{prefix}{separator}'."
+                f" Write `prefix: {prefix.removesuffix(separator)}`.",
+                place,
+            )
     elif selector.transform == "passthrough" and selector.args.prefix:
         findings.warn("the prefix is ignored without `transform: as_curie`.", place)
     with findings.catching():
@@ -114,6 +122,18 @@ class Selectors:
 
         return bind_expression(text, lambda path: self.row.find(path, typed=True), self.checker)
 
+    def keeping_nulls(self, condition: str) -> Column | None:
+        from biotope.mapping.expression import bind_expression, keeping_nulls
+
+        tree = keeping_nulls(condition)
+        return tree and bind_expression(tree, lambda path: self.row.find(path, typed=True), self.checker)
+
+    def prefix(self, selector: Selector, keys: Keys) -> str | None:
+        """What as_curie puts before this id."""
+        with self.findings.catching(self.mapping.place(*keys)):
+            selector = followed(self.mapping, selector, keys)[0]
+        return f"{selector.args.prefix}{selector.args.separator}" if _is_minted(selector) else None
+
     def _picked(self, selector: Selector, keys: Keys, *, typed: bool) -> Column:
         if selector.value is not None:
             with self._at(*keys, "value"):
@@ -145,8 +165,7 @@ class Selectors:
     def _scalar_text(self, column: Column, place: Place) -> str:
         if column.shape.kind in ("list", "struct"):
             self.findings.warn(
-                f"this is a {column.shape.kind}, which gives no id in any row. Explode it, or pick a member.",
-                place,
+                f"this is a {column.shape.kind}, which gives no id in any row. {_TO_SCALAR[column.shape.kind]}", place
             )
             return _NULL_TEXT
         return _text(column)

@@ -52,6 +52,8 @@ class SlotQuery:
     where: str | None
     axes: tuple[str, ...]  # the lists to unnest, in order
     product: str | None  # SQL for the number of a row's claims, if axes are crossed
+    lost_to_null: str | None  # true for a row that `where` leaves out only because a negation meets a null
+    prefixes: dict[str, str]  # what as_curie puts before the id, or before an end
 
     @property
     def columns(self) -> list[str]:
@@ -79,9 +81,11 @@ class SlotQuery:
 def compile_slot(slot: Slot, row: Row, checker: DuckDB, findings: Findings) -> SlotQuery:
     """Runs twice in a build: on the declared fields, to find faults early, and on the opened records."""
     selectors = Selectors(slot.mapping, row, checker, findings)
-    where = None
+    where = lost_to_null = None
     with findings.catching(slot.place("where")):
         where = _condition(slot.content.where, selectors)
+        if where and (meant := selectors.keeping_nulls(slot.content.where or "")):
+            lost_to_null = f"({where}) IS NULL AND {meant.raw}"
     axes = _axes(slot, row, findings)
     identity = {name: selectors.id(part, (*slot.keys, name)) for name, part in slot.identity.items()}
     properties = {}
@@ -90,7 +94,10 @@ def compile_slot(slot: Slot, row: Row, checker: DuckDB, findings: Findings) -> S
         properties[ClaimedProperty(name, f"p{number}", value_type, wanted.merge == "collect", wanted.entity)] = sql
     is_crossed = len({axis.parent for axis in axes}) < len(axes)
     product = _product(axes, None) if is_crossed else None
-    return SlotQuery(identity, properties, where, tuple(axis.items for axis in axes), product)
+    prefixes = {
+        name: prefix for name, part in slot.identity.items() if (prefix := selectors.prefix(part, (*slot.keys, name)))
+    }
+    return SlotQuery(identity, properties, where, tuple(axis.items for axis in axes), product, lost_to_null, prefixes)
 
 
 class _Axis(NamedTuple):

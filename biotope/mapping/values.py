@@ -74,6 +74,8 @@ class Emitted:
     count: int
     dropped: int
     mended: int  # claims with a line break in an id
+    lost_to_null: int  # rows that `where` left out only because a negation met a null
+    doubled: str | None  # an id to which as_curie gave the prefix that it had already
 
 
 @dataclass(frozen=True)

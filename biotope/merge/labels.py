@@ -144,5 +144,6 @@ def _check_declared(declared: dict[str, Place], slots: Sequence[Slot], kind: str
     for name, place in declared.items():
         if name not in bound:
             hint = nearest(name, [label for label in bound if label not in declared])
-            mend = "Bind it in a mapping, or " + ("defer it." if kind == "relation" else "remove it here.")
+            defer = f"defer it: biotope map defer-relation MAPPING {name}"
+            mend = "Bind it in a mapping, or " + (defer if kind == "relation" else "remove it here.")
             findings.error(f"no mapping binds the declared {kind} '{name}'. {hint if 'mean' in hint else mend}", place)

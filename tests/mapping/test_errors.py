@@ -35,7 +35,7 @@ FAULTS = {
     "record_set: genes, id: id, properties: {p: {value: {a: 1}}}": "a constant is",
     "record_set: genes, id: id, properties: {p: {field: id, entity: e00x}}": "no entity 'e00x'",
     "record_set: genes, id: id, properties: {../p: {field: id, entity: e0}}": "becomes an edge label",
-    "record_set: genes, id: id, properties: [symbol]": "expected keys and values",
+    "record_set: genes, id: id, properties: [symbol]": "a name for each field",
 }
 
 
@@ -57,7 +57,7 @@ def test_each_fault_gives_one_error_on_its_line_all_in_one_run(project):
         (f"record_set: genes, source: {END}, target: {{field: id}}", "names no entity"),
         (f"record_set: genes, source: {END}, target: {{entity: gen, field: id}}", "Did you mean 'gene'?"),
         (f"record_set: genes, source: {END}, target: {END}, key: [n]", "no property 'n'"),
-        (f"record_set: genes, source: {END}, target: id", "expected keys and values"),
+        (f"record_set: genes, source: {END}, target: id", "Write `{entity: ENTITY, field: id}`"),
     ],
 )
 def test_faults_of_a_relation(project, relation, expected):
@@ -80,7 +80,7 @@ def test_faults_of_a_relation(project, relation, expected):
         ("- a\n", "a mapping has the keys"),
         ("", "a mapping has the keys"),
         ("a: !!python/object/apply:os.getcwd []\nb: !!python/name:os.getcwd ''\n", "not valid YAML"),
-        ("a: " + "[" * 5000, "nested deeper than the limit"),
+        ("a: " + "[" * 5000, "levels of nesting"),
         ("a: &a [*a]\n", "with its aliases expanded"),
         ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30)), "aliases expanded"),
         ("#" * 2_000_001, "larger than the limit"),
