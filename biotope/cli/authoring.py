@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -63,7 +64,7 @@ def declare(
       biotope map --entity gene --entity disease --relation "gene causes disease"
     """
     texts = {key: text for key, text in (("purpose", purpose), ("notes", notes)) if text is not None}
-    added = {"required_entities": entity or [], "required_relations": relation or [], "data_sources": source or []}
+    added = {"required_entities": _names(entity), "required_relations": _names(relation), "data_sources": source or []}
     cleared = [key for key, clear in zip(added, (clear_entities, clear_relations, clear_sources), strict=True) if clear]
     changes = bool(texts or cleared or any(added.values()))
     if context.invoked_subcommand:
@@ -264,6 +265,12 @@ def propose_alignment(
             say_table(("kind", "confidence", "reason"), rows)
         step = "the next build follows it" if out == project.alignment else "`biotope build --alignment` follows it"
         say(f"Wrote {counted(len(rows), 'proposal')} to {project.shown(out)}.{f' Review it: {step}.' * bool(rows)}")
+
+
+def _names(given: list[str] | None) -> list[str]:
+    """`gene,disease` is two names; a phrase with a comma in it is one."""
+    lists = (text.split(",") if re.fullmatch(r"[\w-]+(, ?[\w-]+)+", text) else [text] for text in given or ())
+    return [name for names in lists for name in names]
 
 
 def _one_output(out: Path | None, printed: bool) -> None:

@@ -108,10 +108,10 @@ def build(
     Example:
       biotope build --target neo4j --target jsonl --orphans fail
     """
-    start = time.perf_counter()
+    start, targets = time.perf_counter(), [name.strip() for names in target or () for name in names.split(",")]
     with progress("Building") as on_step:
         built = biotope.build(
-            targets=target or (), orphans=orphans, on_conflict=on_conflict, out=out, mappings_dir=mappings_dir,
+            targets=targets, orphans=orphans, on_conflict=on_conflict, out=out, mappings_dir=mappings_dir,
             alignment=alignment, allow_outside=allow_outside or (), force=force or show_sql, engine=engine,
             spark_master=spark_master, threads=threads, memory_limit=memory_limit, temp_dir=temp_dir, on_step=on_step,
         )  # fmt: skip

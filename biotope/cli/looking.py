@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 
 import biotope
-from biotope.cli.common import AsJson, progress, say, say_json
+from biotope.cli.common import AsJson, progress, say, say_findings, say_json
 from biotope.errors import BiotopeError, UsageError
 from biotope.files import write_text
+from biotope.project import HIDDEN, Project
 
 commands = typer.Typer()
 
@@ -23,10 +24,14 @@ def _graph(build_dir: Path | None) -> biotope.Graph:
     """A folder that the user names is never passed over for the project around it."""
     from biotope.graph.catalog import CATALOG
     from biotope.graph.graph import GRAPH
+    from biotope.pipeline.stale import staleness
 
     if build_dir and not (build_dir / GRAPH / CATALOG).is_file():
         raise BiotopeError(f"there is no graph in {build_dir}. Run `biotope build --out {build_dir}` first.")
-    return biotope.Graph(build_dir or ".")
+    graph = biotope.Graph(build_dir or ".")
+    if not build_dir and (graph.build_dir.parent / HIDDEN).is_dir():
+        say_findings(staleness(Project(graph.build_dir.parent), graph.build_dir))
+    return graph
 
 
 @commands.command()

@@ -96,7 +96,7 @@ def say_preview(preview: Preview) -> None:
             say(f"  ({label} {node}){_properties(properties)}")
         for _, source, target, label, properties in file.edges:
             say(f"  {source} -[{label}]-> {target}{_properties(properties)}")
-        for found in file.resolutions:
+        for found in (each for each in file.resolutions if each.sampled):
             say(
                 f"{found.relation}: {found.resolved:,} of {counted(found.sampled, 'sampled edge')} resolve"
                 f" (sources {found.source.resolved:,}, targets {found.target.resolved:,})."

@@ -19,6 +19,7 @@ from biotope.merge.labels import Labels
 from biotope.merge.nodes import merge_nodes, reference_claims
 from biotope.merge.rules import Rules
 from biotope.merge.schema import EdgeType, NodeType, OnConflict, Orphans
+from biotope.merge.spellings import warn_of_spellings
 from biotope.sql import union_all
 
 _CONFLICT_COLUMNS = {
@@ -55,6 +56,7 @@ class GraphWriter:
         claimed = Claimed(engine, self.folder, slots)
         judge = Judge(engine, rules.priorities, self.on_conflict, self.findings)
         identity = identify(claimed, labels.entities, rules, self.findings)
+        warn_of_spellings(claimed, identity, self.findings)
         self._write_identities(claimed, identity)
         nodes = [merge_nodes(claimed, identity, label, labels, judge) for label in labels.entities]
         wanted = [relation_claims(claimed, label, labels, judge) for label in labels.relations]
@@ -106,7 +108,7 @@ class GraphWriter:
             self.findings.error(f"{found} Build without `--orphans fail`, and `biotope view` gives the likely cause.")
         else:
             fate = "written" if self.orphans == "keep" else "set aside"
-            self.findings.warn(f"{found} Orphans are {fate}, and listed in reports/orphans.csv.")
+            self.findings.warn(f"{found} Orphans are {fate}. See reports/orphans.csv.")
 
     def _write_conflicts(
         self, tables: Sequence[str], slots: Sequence[Claims], nodes: Sequence[NodeType], edges: Sequence[EdgeType]

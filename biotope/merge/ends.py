@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from biotope.mapping.values import Claims
 from biotope.merge.claimed import Claimed
 from biotope.merge.identity import Identity
 from biotope.merge.labels import reference_label
+from biotope.sql import literal
 
 SAMPLE = 10_000
 _EXAMPLES = 3
@@ -68,5 +70,12 @@ def resolve_ends(claimed: Claimed, identity: Identity, link: Link) -> Resolution
     for end, entity, ids, resolved in zip(("source", "target"), link.ends, nodes, each, strict=True):
         missing = f"SELECT {end} FROM {tried} WHERE NOT has_{end} GROUP BY {end} ORDER BY min(_n) LIMIT {_EXAMPLES}"
         examples = [found for (found,) in engine.rows("tried_examples", missing)]
-        ends.append(End(entity, resolved, examples, engine.row("tried_node", f"SELECT min(id) FROM ({ids})")[0]))
+        ends.append(End(entity, resolved, examples, engine.row("tried_node", _most_like(ids, examples))[0]))
     return Resolution(link.label, sampled, both, *ends)
+
+
+def _most_like(ids: str, missing: list[str]) -> str:
+    """The shortest id that ends as a missing one does, since that shows how they differ; or else the least."""
+    tails = [tail[0].lower() for example in missing if (tail := re.search(r"[^\W_]+$", example.strip()))]
+    alike = (f"arg_min(id, (length(id), id)) FILTER (ends_with(lower(id), {literal(tail)}))" for tail in tails)
+    return f"SELECT coalesce({', '.join([*alike, 'min(id)'])}) FROM ({ids})"

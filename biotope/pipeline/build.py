@@ -26,11 +26,13 @@ from biotope.pipeline.folder import (
     SCHEMA_CONFIG,
     carry_over,
     check_folder,
+    pointing_to,
     refuse_newer,
     write_metrics,
     write_script,
 )
 from biotope.pipeline.options import Options
+from biotope.pipeline.stale import fingerprints, write_fingerprints
 from biotope.project import Project
 
 if TYPE_CHECKING:
@@ -42,10 +44,12 @@ PathLike = str | os.PathLike[str]
 class Built(Graph):
     """A graph as `build` returns it: with the `targets` written, the `warnings`, and the `steps` that ran."""
 
-    def __init__(self, build_dir: Path, targets: list[str], target_warnings: list[Finding], steps: list[Step]) -> None:
+    def __init__(
+        self, project: Project, build_dir: Path, targets: list[str], target_warnings: list[Finding], steps: list[Step]
+    ) -> None:
         super().__init__(build_dir)
         self.targets, self.steps = targets, steps
-        self.warnings = [*self._catalog.warnings, *target_warnings]
+        self.warnings = [*pointing_to(project.shown(build_dir), self._catalog.warnings), *target_warnings]
 
 
 def build(
@@ -74,9 +78,9 @@ def build(
     targets = [targets] if isinstance(targets, str) else list(targets)
     check_targets(targets)
     check_engine(engine)
-    for value, choices in ((orphans, get_args(Orphans)), (on_conflict, get_args(OnConflict))):
-        if value not in choices:
-            raise UsageError(f"unknown choice '{value}'. {nearest(value, choices)}")
+    for name, value, kind in (("orphans", orphans, Orphans), ("on_conflict", on_conflict, OnConflict)):
+        if value not in get_args(kind):
+            raise UsageError(f"unknown choice '{value}' for {name}. {nearest(value, get_args(kind))}")
     build_dir, folder, aligned, spill = (
         Path(p).resolve() if p else None for p in (out, mappings_dir, alignment, temp_dir)
     )
@@ -94,6 +98,8 @@ def build(
         )
         last = Cache() if force else Cache.read(build_dir)
         carry_over(build_dir, draft)
+        if not (folder or aligned):
+            write_fingerprints(draft, fingerprints(project))
         run.graph(last, engine, spark_master)
         run.export(last, targets)
         shown = {
@@ -102,7 +108,8 @@ def build(
         again = {"targets": targets, "orphans": orphans, "on_conflict": on_conflict, "memory_limit": memory_limit}
         write_script(project, build_dir, draft, again | shown | {"allow_outside": list(map(str, allowed))})
         run.cache.write(draft)
-    return Built(build_dir, targets or [default_target(project, build_dir)], run.cache.target_warnings, run.steps)
+    targets = targets or [default_target(project, build_dir)]
+    return Built(project, build_dir, targets, run.cache.target_warnings, run.steps)
 
 
 @dataclass

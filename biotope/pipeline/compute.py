@@ -16,6 +16,7 @@ from biotope.mapping.bind import BoundSlot
 from biotope.mapping.claims import ClaimWriter, claims_of, warn_of_slot
 from biotope.mapping.values import Claims, Reading
 from biotope.pipeline.cache import digest, stamps
+from biotope.pipeline.folder import pointing_to
 from biotope.pipeline.options import Options
 from biotope.pipeline.plan import Plan, make_plan
 from biotope.project import Project
@@ -79,7 +80,8 @@ def store_graph(engine: Engine, folder: Path, prepared: Prepared, claims: list[C
     written = writer.write(claims, plan.labels, plan.rules)
     for label, count in written.stubs.items():
         findings.warn(f"{counted(count, f'{label} stub')} added, for ends that were no node.")
-    findings.stop_on_errors()
+    if findings.errors:
+        raise BiotopeError(pointing_to(None, findings))
     intent = plan.intent
     catalog = Catalog(
         intent.content.name, intent.content.purpose, tuple(intent.entities), tuple(intent.relations), written.nodes,

@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from biotope.errors import BiotopeError
+from biotope.errors import BiotopeError, Finding
 from biotope.export.config import CONFIG
 from biotope.export.targets import OUTPUT
 from biotope.files import retired_folder, share
 from biotope.graph.catalog import CATALOG, Catalog, NewerFormatError
 from biotope.graph.graph import GRAPH, PREVIOUS
 from biotope.pipeline.cache import CACHE
+from biotope.pipeline.stale import BUILT_FROM
 from biotope.project import HIDDEN, Project
 
 REPORTS, SCRIPT = "reports", "create_knowledge_graph.py"
 CONFIG_DIR = Path(CONFIG).parent.name
 SCHEMA_CONFIG = f"{CONFIG_DIR}/schema_config.yaml"
-_OWN = (GRAPH, PREVIOUS, REPORTS, OUTPUT, CACHE, SCRIPT)
+_OWN = (GRAPH, PREVIOUS, REPORTS, OUTPUT, CACHE, BUILT_FROM, SCRIPT)
 _READ = (GRAPH, f"{GRAPH}/{CATALOG}", REPORTS, OUTPUT, CACHE, CONFIG_DIR, CONFIG)  # what a build takes from the last
+_POINTER = re.compile(rf" See ({REPORTS}/\w+\.csv)\.$")
 _SCRIPT = '''\
 """`biotope build` has written the graph already. This runs it again, for pipelines made for biotope 0.8."""
 
@@ -83,6 +87,15 @@ def carry_over(last: Path, draft: Path) -> None:
     for name in (CATALOG, "nodes", "edges"):
         if (last / GRAPH / name).exists():
             share(last / GRAPH / name, draft / PREVIOUS / name)
+
+
+def pointing_to(build_dir: str | None, findings: Iterable[Finding]) -> list[Finding]:
+    """The findings, with the whole path of each report that they name; or with none, where no report is written."""
+
+    def pointer(found: re.Match[str]) -> str:
+        return f" See {build_dir}/{found[1]}." if build_dir else ""
+
+    return [replace(finding, message=_POINTER.sub(pointer, finding.message)) for finding in findings]
 
 
 def write_metrics(draft: Path, catalog: Catalog) -> None:

@@ -17,6 +17,7 @@ from biotope.merge.claimed import Claimed
 from biotope.merge.columns import unite
 from biotope.merge.ends import Link, Resolution, links_of, resolve_ends
 from biotope.merge.identity import identify
+from biotope.merge.spellings import warn_of_spellings
 from biotope.pipeline.check import check
 from biotope.pipeline.plan import Plan
 from biotope.pipeline.trial import Trial, open_trial
@@ -123,6 +124,8 @@ def _resolve(claimed: Claimed, plan: Plan, links: Sequence[Link], findings: Find
     resolved = []
     with findings.catching():
         identity = identify(claimed, plan.labels.entities, rules, findings)
+        if rules.keys == plan.rules.keys:
+            warn_of_spellings(claimed, identity, findings)
         resolved = [(link, resolve_ends(claimed, identity, link)) for link in links]
     for link, resolution in resolved:
         for name, end in (("source", resolution.source), ("target", resolution.target)):
