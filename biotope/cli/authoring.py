@@ -159,13 +159,17 @@ def scaffold(
     if not path.resolve().is_relative_to(project.root):
         findings.warn(f"{path} is outside the project. Copy it in, or build with --allow-outside {path.parent}")
     if not intent.entities and not intent.relations:
-        findings.warn("the project declares nothing, so the mapping has no slots. `biotope map --entity NAME` does.")
+        findings.warn(
+            "the project declares nothing, so the mapping has no slots. Write them yourself, or run"
+            " `biotope map --entity NAME` and scaffold again with --force."
+        )
     if stdout:
         say(text.removesuffix("\n"))
     else:
         write_scaffold(project, out, text, force=force)
-        slots = counted(len(intent.entities) + len(intent.relations), "slot")
-        say(f"Wrote {project.shown(out)} with {slots}. Fill in those that it has data for. Next: biotope map preview")
+        slots = len(intent.entities) + len(intent.relations)
+        step = " Fill in those that it has data for. Next: biotope map preview" if slots else ""
+        say(f"Wrote {project.shown(out)} with {counted(slots, 'slot')}.{step}")
     say_findings(findings)
 
 

@@ -10,6 +10,7 @@ from random_project import buildable_project
 
 import biotope
 from biotope.files import remove
+from biotope.project import Project
 
 SEEDS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "2"))
 
@@ -115,7 +116,8 @@ EDITS = [
 def outcome(root, **options):
     try:
         with biotope.build(root, threads=1, **options) as built:
-            return results(built.build_dir), built.warnings
+            folder = f"{Project(root).shown(built.build_dir)}/reports/"
+            return results(built.build_dir), [str(warning).replace(folder, "") for warning in built.warnings]
     except biotope.BiotopeError as error:
         return error.findings
 

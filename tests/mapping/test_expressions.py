@@ -116,7 +116,7 @@ def test_every_allowed_function_is_a_pure_scalar_one():
 
     pure = duckdb.sql(
         "SELECT function_name FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro')"
-        " AND NOT contains(CAST(parameter_types AS TEXT), 'TIME ZONE')"  # these use the engine's zone, which is UTC
+        " AND NOT regexp_matches(CAST(parameter_types AS TEXT), 'TIME ZONE|TZ')"  # these use the engine's zone, UTC
         " GROUP BY 1 HAVING NOT coalesce(bool_or(has_side_effects OR stability <> 'CONSISTENT'), false)"
     )
     assert FUNCTIONS - {name for (name,) in pure.fetchall()} <= {"coalesce", "if", "ifnull", "try", "date"}
