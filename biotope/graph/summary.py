@@ -159,7 +159,7 @@ def _clusters(store: Store, node: NodeType) -> Json | None:
     rows = store.engine.rows(
         "cluster_sizes",
         f"SELECT coalesce(len({SAME_AS}), 0) + 1 AS ids, count(*), min_by(id, _n, {_LARGEST})"
-        f" FROM {store.nodes(node)} GROUP BY ids ORDER BY ids",
+        f" FROM {store.nodes(node)} GROUP BY 1 ORDER BY 1",
     )
     largest = [{"id": each, "ids": ids} for ids, _, firsts in reversed(rows) if ids > 1 for each in firsts]
     sizes = [{"ids": ids, "nodes": count} for ids, count, _ in rows]

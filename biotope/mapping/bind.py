@@ -34,6 +34,7 @@ class BoundSlot:
     fields: tuple[str, ...]
     typed: tuple[str, ...]
     properties: tuple[ClaimedProperty, ...]
+    keep_text: tuple[str, ...] = ()  # properties that meet another type, so their claims keep the file's text too
 
 
 @dataclass
@@ -86,6 +87,9 @@ def _manifest_of(project: Project, mapping: Mapping, known: dict[Path, Manifest]
         raise BiotopeError(
             "the key is missing. It names the manifest: `croissant: .biotope/datasets/data/NAME.jsonld`."
         )
+    from_mapping = project.shown(mapping.path.parent / named)
+    if named.startswith("../") and (project.root / from_mapping).is_relative_to(project.datasets):
+        raise BiotopeError(f"the path starts at the project's root, not here. Write `croissant: {from_mapping}`.")
     path = project.permit(project.root / named)
     if path.suffix.lower() not in (".jsonld", ".json") and (added := manifest_path(project, path)).is_file():
         raise BiotopeError(f"{named} is the data, not its manifest. Write `croissant: {project.shown(added)}`.")
@@ -128,6 +132,13 @@ def _bind(
 ) -> BoundSlot:
     content = slot.content
     record_set = manifest.record_set(content.record_set or "")
+    namesakes = [found.id for found in manifest.record_sets if found.name == content.record_set]
+    if len(namesakes) > 1 and record_set.id != content.record_set:
+        faults.warn(
+            f"{len(namesakes)} record sets are called '{content.record_set}', and only the first is read."
+            f" Use one of their ids: {', '.join(namesakes)}",
+            slot.place("record_set"),
+        )
     shapes = {found.name: found.shape for found in record_set.fields}
     maps = None
     if content.nmap or content.dupmap:

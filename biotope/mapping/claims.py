@@ -100,7 +100,8 @@ class ClaimWriter:
 
     def _emit(self, bound: BoundSlot, records: Records, table: str) -> Emitted:
         faults = Findings()
-        query = compile_slot(bound.slot, Row(bound.record_set.name, records.columns, {}), self.checker, faults)
+        row = Row(bound.record_set.name, records.columns, {})
+        query = compile_slot(bound.slot, row, self.checker, faults, bound.keep_text)
         faults.stop_on_errors()
         name = f"claims_{bound.number}_{bound.slot.label}"
         try:

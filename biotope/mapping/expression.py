@@ -67,6 +67,9 @@ def bind_expression(given: str | exp.Expr, lookup: Callable[[Sequence[str]], Col
     A field has its declared type, except where only text makes sense, as in `year LIKE '19%'` or `score <> 'NA'`.
     """
     tree = exp.Paren(this=parse_expression(given) if isinstance(given, str) else given)
+    for test in reversed(list(tree.find_all(exp.In))):  # a bound field has brackets, and `x IN (list)` is equality
+        if isinstance(container := test.args.get("field"), exp.Column):
+            test.replace(exp.Anonymous(this="contains", expressions=[container, test.this]))
     uses = _find_uses(tree, lookup)
     if any("unknown" in _kinds(use.column.shape) for use in uses):
         return Column("NULL", Shape("unknown"))

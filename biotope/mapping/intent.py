@@ -14,7 +14,7 @@ from biotope.errors import Findings, Place, UsageError
 from biotope.mapping.model import NAME, Part
 from biotope.mapping.yamltext import read_typed, write_typed
 from biotope.project import Project
-from biotope.yamlfile import read_yaml
+from biotope.yamlfile import Document, read_yaml
 
 
 class IntentFile(Part):
@@ -50,8 +50,20 @@ def read_intent(project: Project, findings: Findings) -> Intent:
                     {slot_name(name): document.place(key, index) for index, name in enumerate(getattr(content, key))}
                     for key in ("required_entities", "required_relations")
                 )
+                for key in ("required_entities", "required_relations"):
+                    _refuse_twins(getattr(content, key), document, key, findings)
                 return Intent(content, entities, relations)
     return Intent(IntentFile(name=project.root.name), {}, {})
+
+
+def _refuse_twins(names: Sequence[str], document: Document, key: str, findings: Findings) -> None:
+    """`Seed lot` and `seed_lot` spell one name; `sample (tissue)` and `Sample tissue` are two, with one slot."""
+    first: dict[str, str] = {}
+    for index, name in enumerate(names):
+        other = first.setdefault(slot_name(name), name)
+        if len({tuple(re.findall(r"[^\s_-]+", each.lower())) for each in (name, other)}) > 1:
+            message = f"'{other}' and '{name}' would both be the slot {slot_name(name)}. Rename or remove one."
+            findings.error(message, document.place(key, index))
 
 
 def check_names(entities: Iterable[str], relations: Iterable[str]) -> None:

@@ -6,7 +6,7 @@ import datetime
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from biotope.croissant.shape import Column, Kind, Shape, each
+from biotope.croissant.shape import JSON, Column, Kind, Shape, each
 from biotope.engine.duckdb import DuckDB
 from biotope.errors import BiotopeError, Findings, Place, nearest
 from biotope.mapping.model import Args, PropertySelector, Selector
@@ -117,6 +117,13 @@ class Selectors:
             return _as_property(column)
         return _NULL_TEXT, ValueType("text")
 
+    def written(self, wanted: PropertySelector, keys: Keys) -> str | None:
+        """The text from which a decimal number or a boolean was read, since 250.10 and True do not come back."""
+        selector, at = followed(self.mapping, wanted, keys)
+        column = self._picked(selector, at, typed=False)
+        shape = column.shape
+        return shape.text(column.raw) if shape.parsed and (shape.kind == "float" or shape.stored != JSON) else None
+
     def expression(self, text: str) -> Column:
         from biotope.mapping.expression import bind_expression  # loads sqlglot, which many mappings do not need
 
@@ -126,7 +133,7 @@ class Selectors:
         from biotope.mapping.expression import bind_expression, keeping_nulls
 
         tree = keeping_nulls(condition)
-        return tree and bind_expression(tree, lambda path: self.row.find(path, typed=True), self.checker)
+        return bind_expression(tree, lambda path: self.row.find(path, typed=True), self.checker) if tree else None
 
     def prefix(self, selector: Selector, keys: Keys) -> str | None:
         """What as_curie puts before this id."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ class Slot:
 class SlotQuery:
     identity: dict[str, str]
     properties: dict[ClaimedProperty, str]
+    written: dict[str, str]  # the columns that `ClaimedProperty.written` names
     where: str | None
     axes: tuple[str, ...]  # the lists to unnest, in order
     product: str | None  # SQL for the number of a row's claims, if axes are crossed
@@ -57,7 +59,7 @@ class SlotQuery:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.identity, "_file", "_row", *(found.column for found in self.properties)]
+        return [*self.identity, "_file", "_row", *(found.column for found in self.properties), *self.written]
 
     @property
     def id_columns(self) -> list[str]:
@@ -73,12 +75,15 @@ class SlotQuery:
             rows = f"(SELECT *, unnest({items}) AS _axis{number} FROM {rows})"
         picked = [f"{sql} AS _{name}" for name, sql in self.identity.items()]
         picked += [f"{sql} AS {found.column}" for found, sql in self.properties.items()]
+        picked += [f"{sql} AS {column}" for column, sql in self.written.items()]
         listed = ", ".join(f"_{name} AS {name}" if name in self.identity else name for name in self.columns)
         inner = ",\n    ".join(picked)
         return f"SELECT {listed}\nFROM (\n  SELECT _file, _row,\n    {inner}\n  FROM {rows}\n)"
 
 
-def compile_slot(slot: Slot, row: Row, checker: DuckDB, findings: Findings) -> SlotQuery:
+def compile_slot(
+    slot: Slot, row: Row, checker: DuckDB, findings: Findings, keep_text: Collection[str] = ()
+) -> SlotQuery:
     """Runs twice in a build: on the declared fields, to find faults early, and on the opened records."""
     selectors = Selectors(slot.mapping, row, checker, findings)
     where = lost_to_null = None
@@ -88,16 +93,22 @@ def compile_slot(slot: Slot, row: Row, checker: DuckDB, findings: Findings) -> S
             lost_to_null = f"({where}) IS NULL AND {meant.raw}"
     axes = _axes(slot, row, findings)
     identity = {name: selectors.id(part, (*slot.keys, name)) for name, part in slot.identity.items()}
-    properties = {}
+    properties, written = {}, {}
     for number, (name, wanted) in enumerate(slot.content.properties.items()):
         sql, value_type = selectors.value(wanted, (*slot.keys, "properties", name))
-        properties[ClaimedProperty(name, f"p{number}", value_type, wanted.merge == "collect", wanted.entity)] = sql
+        text_column = None
+        if name in keep_text and not findings.errors and (text := selectors.written(wanted, slot.keys)):
+            written[text_column := f"t{number}"] = text
+        collect = wanted.merge == "collect"
+        properties[ClaimedProperty(name, f"p{number}", value_type, collect, wanted.entity, text_column)] = sql
     is_crossed = len({axis.parent for axis in axes}) < len(axes)
     product = _product(axes, None) if is_crossed else None
     prefixes = {
         name: prefix for name, part in slot.identity.items() if (prefix := selectors.prefix(part, (*slot.keys, name)))
     }
-    return SlotQuery(identity, properties, where, tuple(axis.items for axis in axes), product, lost_to_null, prefixes)
+    return SlotQuery(
+        identity, properties, written, where, tuple(axis.items for axis in axes), product, lost_to_null, prefixes
+    )
 
 
 class _Axis(NamedTuple):

@@ -38,6 +38,7 @@ class ClaimedProperty:
     type: ValueType
     collect: bool = False
     entity: str | None = None  # what a reference points at
+    written: str | None = None  # a column with the file's own text, for a value that may have to become text
 
 
 @dataclass(frozen=True)

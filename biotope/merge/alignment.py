@@ -91,8 +91,9 @@ def _side(
             if found := property_named(bound, joined):
                 return [(bound, found)]
             place = document.place("equivalences", index, "join_on", name)
+            hint = nearest(joined, slot.content.properties)
             raise BiotopeError(
-                f"{slot.label} has no property '{joined}'. {nearest(joined, slot.content.properties)}", place
+                f"{slot.label} has no property '{joined}'. {hint} To join on a field, map it at {slot.place()}.", place
             )
     return []
 

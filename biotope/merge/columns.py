@@ -2,18 +2,45 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from biotope.errors import Findings
+from biotope.mapping.bind import BoundSlot
 from biotope.mapping.values import ClaimedProperty, Claims, Scalar, ValueType
 from biotope.merge.claimed import Claimed
+from biotope.merge.classes import fold
 from biotope.merge.priorities import Priorities
-from biotope.merge.schema import Property
+from biotope.merge.schema import Key, Property
 from biotope.sql import distinct_names, union_all
 
 _EXACT_IN_A_FLOAT = 2**53
 
 Given = tuple[Claims, ClaimedProperty]
+
+
+def keeping_texts(slots: Sequence[BoundSlot], keys: Sequence[Key]) -> list[BoundSlot]:
+    """Mark the decimal numbers and booleans that meet another type, under one name or in an alignment."""
+    aligned = [{fold(member.properties[0] or "") for member in key.members} for key in keys if key.aligns]
+    types: dict[tuple[str | None, str], set[Scalar]] = defaultdict(set)
+    for bound in slots:
+        for found in bound.properties:
+            types[_relation(bound), fold(found.name)].add(found.type.scalar)
+
+    def may_become_text(bound: BoundSlot, found: ClaimedProperty) -> bool:
+        names = {fold(found.name)}.union(*(pair for pair in aligned if fold(found.name) in pair))
+        met = set[Scalar]().union(*(types[_relation(bound), name] for name in names))
+        return found.type.scalar in ("float", "boolean") and len(met) > 1 and met != {"integer", "float"}
+
+    return [
+        replace(bound, keep_text=tuple(found.name for found in bound.properties if may_become_text(bound, found)))
+        for bound in slots
+    ]
+
+
+def _relation(bound: BoundSlot) -> str | None:
+    return bound.slot.label if bound.slot.ends else None
 
 
 def unite(
@@ -58,10 +85,11 @@ def _converted(found: ClaimedProperty | None, wanted: ValueType) -> str:
         return f"CAST(NULL AS {wanted.sql})"
     if found.type == wanted:
         return found.column
+    column = found.written if found.written and wanted.scalar == "text" else found.column
     if wanted.is_list == found.type.is_list:
-        return f"CAST({found.column} AS {wanted.sql})"
+        return f"CAST({column} AS {wanted.sql})"
     if wanted.is_list:
-        return f"CASE WHEN {found.column} IS NOT NULL THEN CAST([{found.column}] AS {wanted.sql}) END"
+        return f"CASE WHEN {column} IS NOT NULL THEN CAST([{column}] AS {wanted.sql}) END"
     return f"CAST(NULL AS {wanted.sql})"  # a list gives way to a scalar only if it has no value at all
 
 

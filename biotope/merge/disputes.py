@@ -86,6 +86,8 @@ class Judge:
         line = self.priorities.line_for(contest.label, found.name)
         verb = "Change the line to" if ranking and "." in ranking.entry else "Add the line"
         lines = [f"{entry}: conflict: {cause}.", *examples, f"{verb} (most trusted first):  {line}"]
+        if self.on_conflict == "fail":
+            lines.append("Or pass --on-conflict warn, to let the first value win.")
         place = ranking.place if ranking else Place(self.priorities.file or "")
         self.findings.extend(
             [Finding("\n    ".join(lines), place, "error" if self.on_conflict == "fail" else "warning")]

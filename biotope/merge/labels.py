@@ -46,12 +46,19 @@ def read_labels(mappings: Mappings, intent: Intent, rules: Rules, findings: Find
         if isinstance(bound.slot.content, Entity) and (namespace := _namespace(bound.slot, bound.slot.content)):
             labels.namespaces.setdefault(bound.slot.label, namespace)
     _choose_terms(mappings.slots, labels, findings)
+    _refuse_twin_terms(active, labels, findings)
     _check_properties(entities, rules.model, labels, findings)
     _choose_edge_keys(relations, labels, findings)
     if mappings.complete and mappings.files:
-        _check_declared(intent.entities, entities, "entity", findings)
-        deferred = [slot for slot in mappings.slots if slot.is_deferred]
-        _check_declared(intent.relations, relations + deferred, "relation", findings)
+        _check_declared(intent.entities, [slot.label for slot in entities], "entity", findings)
+        deferred = [slot.label for slot in mappings.slots if slot.is_deferred]
+        references = [
+            reference_label(slot.label, name).lower()
+            for slot in entities
+            for name, wanted in slot.content.properties.items()
+            if wanted.entity
+        ]
+        _check_declared(intent.relations, labels.relations + deferred + references, "relation", findings)
     return labels
 
 
@@ -92,6 +99,20 @@ def _choose_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> 
                 f"'{term}' is the term of {owners[term]} already, so {slot.label} is written as"
                 f" '{labels.term(slot.label)}'. To make them one type, give them one name.",
                 place,
+            )
+
+
+def _refuse_twin_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> None:
+    """Targets name files and types by a term's letters and digits, and some ignore case."""
+    first: dict[str, Slot] = {}
+    for slot in slots:
+        term = labels.term(slot.label)
+        other = first.setdefault("".join(filter(str.isalnum, term.casefold())), slot)
+        if other.label != slot.label and (slot.label in labels.terms or other.label in labels.terms):
+            findings.error(
+                f"the terms '{labels.term(other.label)}' ({other.place()}) and '{term}' reduce to one label."
+                " Give one of them another schema_term.",
+                slot.place("schema_term"),
             )
 
 
@@ -139,8 +160,7 @@ def _choose_edge_keys(relations: Sequence[Slot], labels: Labels, findings: Findi
                 )
 
 
-def _check_declared(declared: dict[str, Place], slots: Sequence[Slot], kind: str, findings: Findings) -> None:
-    bound = [slot.label for slot in slots]
+def _check_declared(declared: dict[str, Place], bound: Sequence[str], kind: str, findings: Findings) -> None:
     for name, place in declared.items():
         if name not in bound:
             hint = nearest(name, [label for label in bound if label not in declared])

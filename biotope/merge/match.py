@@ -182,5 +182,7 @@ def _comparable(found: ClaimedProperty | None, column: Sequence[ClaimedProperty]
     text = f"CAST({found.column} AS VARCHAR)"
     if found.type.scalar != "float":
         return text
+    if found.written and any(other.type.scalar == "text" for other in column):  # codes, where 250.10 is not 250.1
+        return rf"regexp_replace({found.written}, '^(-?[0-9]+)\.0$', '\1')"
     whole = f"TRY_CAST({found.column} AS BIGINT)"
     return f"CASE WHEN {whole} = {found.column} THEN CAST({whole} AS VARCHAR) ELSE {text} END"

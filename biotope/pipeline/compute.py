@@ -52,7 +52,9 @@ def _digest_of(project: Project, slots: list[BoundSlot]) -> str:
     first = slots[0]
     files = [first.manifest.path, *record_files(project, first.manifest, first.record_set)]
     files += [path for bound in slots if bound.maps for path in bound.maps.files(project)]
-    contents = [(bound.slot.label, bound.slot.content, bound.slot.mapping.content.ids) for bound in slots]
+    contents = [
+        (bound.slot.label, bound.slot.content, bound.slot.mapping.content.ids, bound.keep_text) for bound in slots
+    ]
     return digest(first.record_set.id, stamps(files), contents)
 
 

@@ -11,6 +11,7 @@ from biotope.export.targets import check_settings
 from biotope.graph.catalog import Deferred
 from biotope.mapping.bind import BoundSlot, Mappings, bind_mappings
 from biotope.mapping.intent import Intent, read_intent
+from biotope.merge.columns import keeping_texts
 from biotope.merge.labels import Labels, read_labels
 from biotope.merge.rules import Rules, read_rules
 from biotope.project import Project
@@ -54,6 +55,7 @@ def make_plan(
     )
     alignment = alignment or (project.alignment if project.alignment.is_file() else None)
     rules = read_rules(project, mappings, alignment, findings)
+    mappings.bound = keeping_texts(mappings.bound, rules.keys)
     labels = read_labels(mappings, intent, rules, findings)
     with findings.catching():
         check_settings(project)
