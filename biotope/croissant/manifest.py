@@ -49,7 +49,7 @@ def all_manifests(project: Project) -> list[Path]:
 
 
 def find_manifest(project: Project, argument: str | os.PathLike[str]) -> Path:
-    """The manifest that an argument names: itself, or the file or folder that was added."""
+    """The manifest that an argument names: itself, the file or folder that was added, or its bare name."""
     if re.match(r"https?:/", str(argument)):
         raise BiotopeError(f"only `fetch` uses the network. Run `biotope fetch {argument}` first.")
     given = [Path(os.path.abspath(folder / argument)) for folder in (Path(), project.root)]  # noqa: PTH100
@@ -63,7 +63,10 @@ def find_manifest(project: Project, argument: str | os.PathLike[str]) -> Path:
         if holder := next((manifest for manifest in holders if manifest.is_file()), None):
             return holder
         raise BiotopeError(f"{argument} has no manifest yet. Run `biotope add {argument}`.")
-    known = [project.shown(path) for path in all_manifests(project)]
+    manifests = all_manifests(project)
+    if len(named := [path for path in manifests if path.stem == str(argument)]) == 1:
+        return named[0]
+    known = [project.shown(path) for path in manifests]
     raise BiotopeError(f"there is no manifest or added data at {argument}. {nearest(str(argument), known)}")
 
 

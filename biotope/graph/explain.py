@@ -10,6 +10,7 @@ from biotope.errors import BiotopeError, counted, nearest
 from biotope.graph.classes import all_nodes, entities_of, has_same_as, reference_for, slots_of
 from biotope.graph.provenance import Json, Provenance, as_json, claimed_values, hold, parsed, rule_json
 from biotope.graph.store import Store
+from biotope.mapping.values import ValueType
 from biotope.merge.schema import EdgeType, NodeType, Property
 from biotope.sql import literal, one_of, quote, union_all
 
@@ -177,7 +178,7 @@ def _type_of(store: Store, node_id: str) -> NodeType | None:
 
 
 def _near(store: Store, given: str) -> str:
-    """What to say of an id that is no node: that orphans name it, or which ids end as it does."""
+    """What to say of an id that is no node: that orphans name it, which ids end as it does, or whose value it is."""
     for edge in store.catalog.edges:
         at = f"SELECT count(*) FROM {store.orphans(edge)} WHERE {literal(given)} IN (source, target)"
         if edge.orphans and (count := store.engine.row("orphans_at", at)[0]):
@@ -191,4 +192,14 @@ def _near(store: Store, given: str) -> str:
     )
     if rows:
         return f"Did you mean {' or '.join(repr(row[0]) for row in rows)}?"
-    return "`biotope query` finds a node by its properties."
+    return _by_value(store, given) or "`biotope query` finds a node by its properties."
+
+
+def _by_value(store: Store, given: str) -> str:
+    """People know a gene by its symbol: name a node that has the text as a value."""
+    for node in store.catalog.nodes:
+        for found in (each for each in node.properties if each.type == ValueType("text")):
+            holders = f"SELECT min(id) FROM {store.nodes(node)} WHERE {quote(found.column)} = {literal(given)}"
+            if holder := store.engine.row("near_values", holders)[0]:
+                return f"It is the {found.name} of the {node.label} {holder!r}."
+    return ""

@@ -7,6 +7,7 @@ only the graph's own tables. DuckDB's kind of statement is no guard, as a SELECT
 from __future__ import annotations
 
 import json
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -101,6 +102,8 @@ class Query:
                 cause = _READ_ONLY
             elif cause.startswith("Table with name"):
                 cause = f"{cause.splitlines()[0].rstrip('!')}. The views are {', '.join(self._views)}."
+            elif (column := re.match(r'Referenced column ("(.*)") not found', cause)) and column[1] in self._result:
+                cause += f"\nIf you mean text, it takes single quotes: '{column[2]}'."
             raise BiotopeError(cause) from error
 
 
@@ -147,7 +150,8 @@ def _check(engine: DuckDB, sql: str) -> None:
     except RecursionError:
         raise BiotopeError("the query is nested too deeply.") from None
     if tree["error"] and tree["error_type"] == "parser":
-        raise BiotopeError(f"the query is no valid SQL: {tree['error_message']}")
+        cypher = ". For Cypher, build with --target ladybug or neo4j." if re.match(r"(?i)\s*match\b", sql) else ""
+        raise BiotopeError(f"the query is no valid SQL: {tree['error_message']}{cypher}")
     if tree["error"] or len(tree["statements"]) != 1:
         pivot = " A PIVOT must list its values: ON column IN (...)." if "pivot" in sql.lower() else ""
         raise BiotopeError(_READ_ONLY + pivot)
