@@ -12,6 +12,7 @@ from biotope.croissant.bake import Baker
 from biotope.croissant.describe import Describer, looks_like_table
 from biotope.croissant.dialect import Dialect
 from biotope.croissant.jsonld import local_name
+from biotope.croissant.layout import EMPTY
 from biotope.croissant.locate import DataFile, files_under
 from biotope.croissant.manifest import manifest_path, read_manifest
 from biotope.croissant.model import Manifest
@@ -134,7 +135,9 @@ def _describe(describer: Describer, baker: Baker, entry: Entry, options: Dialect
         entry.problem = str(faults.errors[0])
     # A file that only looked like a table may be none.
     sure = kind or plain_name(file.name).suffix.lower() == ".txt"
-    findings.extend(fault if sure else replace(fault, severity="warning") for fault in faults)
+    findings.extend(
+        fault if sure and fault.message != EMPTY else replace(fault, severity="warning") for fault in faults
+    )
 
 
 def _dataset(

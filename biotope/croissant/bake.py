@@ -126,6 +126,9 @@ class Baker:
         fields, by_column = [], {fold(f.source.column.lstrip("#")): f for f in reversed(plain) if f.source}
         for column, shape in table.columns.items():
             previous = by_column.get(fold(column.lstrip("#")))
+            if previous and column in table.valueless:
+                fields.append(previous.node.raw)
+                continue
             fresh = field_node(
                 Ids() if previous and previous.node.text("@id") else ids, node["@id"], column, shape, reference
             )

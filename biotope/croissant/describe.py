@@ -33,6 +33,7 @@ class Described:
     dialect: Dialect = field(default_factory=Dialect)
     sheet: str = ""
     chosen: Dialect = field(default_factory=Dialect)  # the part of `dialect` that was given, not found
+    valueless: set[str] = field(default_factory=set)  # columns that say nothing of their type
     notes: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
 
@@ -87,6 +88,7 @@ class Describer:
         described = Described(
             {names[index]: guesses[index].shape for index in kept}, count, dialect, sheet, reading.dialect
         )
+        described.valueless = {name for name, values in zip(names, filled, strict=True) if not values}
         described.notes = dialect.oddities(usual_separator(file.name)) + _type_notes(table, guesses)
         described.warnings = [
             *table.warnings,
@@ -103,6 +105,9 @@ class Describer:
             return None
         columns = dict(reading.json_columns([Wanted((name,)) for name in found.columns], scans, found.columns))
         described = self._exact(reading, columns)
+        described.valueless = {
+            name for name, shape in found.columns.items() if all(leaf.kind == "unknown" for _, leaf in shape.leaves())
+        }
         described.dialect = Dialect(encoding=reading.dialect.encoding, null_values=reading.dialect.null_values)
         described.chosen, described.notes = described.dialect, described.dialect.oddities("")
         messages = [f"'{key}' holds values of several kinds, and is kept as text." for key in found.mixed]

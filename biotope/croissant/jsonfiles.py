@@ -33,6 +33,7 @@ class Structure:
     columns: dict[str, Shape] = field(default_factory=dict)
     twins: list[tuple[str, str]] = field(default_factory=list)  # keys left out, as they differ from others only in case
     mixed: list[str] = field(default_factory=list)  # keys whose values are of several kinds
+    is_empty: bool = False  # there is no record
 
 
 def prepare(file: DataFile, encoding: str | None, copy: Path, *, whole: bool, sample: bool) -> JsonScan:
@@ -76,6 +77,7 @@ def structure(scans: Sequence[JsonScan], files: Sequence[DataFile], engine: Engi
                 raise syntax_error(scan, file.shown) or error from None
             if merged == "JSON" and scan.layout == "newline_delimited":
                 raise BiotopeError("some of its lines are objects and others are not.", Place(file.shown))
+    found.is_empty = merged in (None, "NULL")
     if isinstance(merged, dict) and len(merged) <= 10 * MAX_KEYS:
         found.columns = dict(_members(merged, (), found, files[0].shown))
     return found

@@ -17,6 +17,7 @@ from biotope.errors import BiotopeError, Place
 
 SAMPLE_ROWS = 100
 MAX_COLUMNS = 100_000
+EMPTY = "the file holds no table: it is empty."
 _SAMPLE_CHARACTERS = 4 << 20
 _SEPARATORS = "\t;,|"
 _ID = re.compile(r"(\w+[_ ])?id", re.IGNORECASE)
@@ -100,7 +101,7 @@ def find_layout(path: Path, shown: str, dialect: Dialect) -> Layout:
     separator = dialect.separator or (told[1] if told else _separator(lines[start:], usual_separator(shown), quoted))
     rows = list(Splitter(lines[start:], separator, quoted=quoted, first_line=start + 1))
     if not any(row.filled for row in rows):
-        raise BiotopeError("the file holds no table: it is empty.", Place(shown))
+        raise BiotopeError(EMPTY, Place(shown))
     if dialect.skip_rows is not None or dialect.header is False:
         first = next((row for row in rows if row.filled and (dialect.skip_rows is not None or not row.hashed)), rows[0])
     else:

@@ -103,13 +103,15 @@ class Manifest:
     node: Node
 
     def record_set(self, name: str) -> RecordSet:
-        """By name or @id; failing that, by another name of its file."""
+        """By name, of which the first counts as in biotope 0.8, or @id; failing that, by another name of its file."""
         for names_of in (_own_name, _own_id, self._other_names):
             found = [record_set for record_set in self.record_sets if name in names_of(record_set)]
             if len(found) == 1:
                 return found[0]
             if by_id := [record_set for record_set in found if record_set.id == name]:
                 return by_id[0]
+            if found and names_of is _own_name:
+                return found[0]
             if found:
                 ids = ", ".join(record_set.id for record_set in found)
                 raise BiotopeError(f"{len(found)} record sets are called '{name}'. Use one of their ids: {ids}")

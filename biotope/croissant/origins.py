@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -123,9 +123,8 @@ def _refuse_binary(file: DataFile, resource: Resource, encoding: str | None) -> 
 def _wanted(field: Field, source: Source) -> Wanted:
     names = (source.column or field.name, field.name, source.column.partition("/")[0] or field.name)
     simple = "jsonPath" not in dict(source.transforms) and (field.name == source.column or "/" not in source.column)
-    return Wanted(
-        names[:1] if source.path else names, partial(extract.covers, field) if simple else lambda shape: False
-    )
+    known_from: Callable[[Shape], bool] = partial(extract.covers, field) if simple else lambda shape: False
+    return Wanted(names[:1] if source.path else names, known_from, field.shape)
 
 
 def _spreads(field: Field, source: Source) -> bool:

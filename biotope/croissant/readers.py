@@ -34,6 +34,11 @@ _BY_SUFFIX = {
 _BY_MEDIA_TYPE = {"parquet": "parquet", "json": "json", "spreadsheetml": "workbook", DATABASE_FORMAT: "database"}
 
 
+def _as_declared(wanted: Sequence[Wanted]) -> dict[str, Shape]:
+    blank = Shape("unknown", stored=JSON)
+    return {want.names[0]: (want.declared or blank).with_leaves(lambda route, leaf: blank) for want in wanted}
+
+
 def format_of(name: str, media_types: Sequence[str] = ()) -> str | None:
     """By the extension, which is more often right, and else by the media type."""
     by_media = (found for part, found in _BY_MEDIA_TYPE.items() if any(part in each for each in media_types))
@@ -46,6 +51,7 @@ class Wanted:
 
     names: tuple[str, ...]
     known_from: Callable[[Shape], bool] = lambda shape: True
+    declared: Shape | None = None  # stands in where a JSON file has no record to show the shape
 
 
 @dataclass
@@ -96,7 +102,8 @@ class Reading:
                 return self.json_columns(wanted, scans, found)
         except BiotopeError:
             scans = self.json_scans(whole=True)
-        return self.json_columns(wanted, scans, jsonfiles.structure(scans, self.files, self.engine, None).columns)
+        whole = jsonfiles.structure(scans, self.files, self.engine, None)
+        return self.json_columns(wanted, scans, _as_declared(wanted) if whole.is_empty else whole.columns)
 
     def json_scans(self, *, whole: bool) -> list[JsonScan]:
         copies = (self.engine.scratch / f"{self.relation}_{index}.json" for index in range(len(self.files)))

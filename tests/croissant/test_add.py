@@ -4,8 +4,6 @@ import hashlib
 
 import pytest
 
-from biotope.errors import BiotopeError
-
 MAPPING = "entities:\n  x: {record_set: t, id: id, properties: {name: name}}\n"
 
 
@@ -50,8 +48,7 @@ def test_tables_of_one_name_are_told_apart_by_id(data):
     data.write("b/t.csv", "id\nb\n")
     data.add()
     assert data.rows("b__t") == [{"id": "b"}]
-    with pytest.raises(BiotopeError, match="a__t, b__t"):
-        data.rows("t")
+    assert data.rows("t") == [{"id": "a"}]
 
 
 def test_adding_again_changes_nothing(data):

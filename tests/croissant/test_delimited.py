@@ -166,10 +166,9 @@ def test_day_and_month_are_never_guessed(data):
         ("id,v\na,1,2\nb,2\nc,4\n", "t.csv:2: the row has 3 cells"),
         ('id,v,w\na,"two\nlines",1\nb,2\n', "t.csv:4: the row has 2 cells"),
         ("id,v\n" + "a,1\n" * 500 + "b\n", "t.csv:502: the row has 1 cell"),
-        ("\n\n", "it is empty"),
         (gzip.compress(CLEAN.encode())[:-9], "cannot be unpacked"),
     ],
-    ids=["long", "long first", "short", "late", "empty", "cut off"],
+    ids=["long", "long first", "short", "late", "cut off"],
 )
 def test_a_broken_file_is_named_and_the_others_are_described(data, content, said):
     data.write("t.csv", content)
