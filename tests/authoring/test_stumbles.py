@@ -98,8 +98,10 @@ def test_slips_in_a_mapping_each_give_one_error_with_the_mend(project):
     }
     with_slots(project, **{f"e{n}": slip for n, slip in enumerate(slips)})
     project.write("mappings/e.yaml", "croissant: data/d\nentities:\n  term: {recordset: t, id: id}\n")
+    project.write("mappings/f.yaml", "croissant: ../.biotope/datasets/data/d.jsonld\n")
     errors = project.build(code=1).err.splitlines()
     mends = [*slips.values(), "Write `croissant: .biotope/datasets/data/d.jsonld`", "Did you mean 'record_set'?"]
+    mends.append("starts at the project's root")
     assert len(errors) == len(mends)
     assert [mend for mend in mends if not any(mend in error for error in errors)] == []
 
@@ -112,6 +114,11 @@ def test_a_declared_relation_can_be_deferred_in_a_mapping_that_lacks_it(project,
     assert "already" in project.run("map", "defer-relation", "d", "is_a").out
     assert project.read(FILE).startswith("entities:\n  term: {record_set: t, id: id}\nrelations:")
     assert ("other:  # later" in project.read(FILE)) == ("other" in relations)
+
+
+def test_a_dataset_answers_to_its_bare_name(project):
+    with_slots(project, term="id: id")
+    assert "t (4 rows)" in project.run("map", "inspect", "d").out
 
 
 def test_names_may_be_listed_with_commas(project):
