@@ -78,6 +78,8 @@ def read_yaml(path: Path, shown: str) -> Document:
             cause = "a tab is used to indent. Use spaces."
         elif mark and "\xa0".encode() in b"".join(content.splitlines()[max(0, mark.line - 1) : mark.line + 1]):
             cause += ". This line or the one above has a no-break space. Type a plain one."
+        elif "flow mapping" in cause:
+            cause += ". Inside { }, put double quotes around a value that has a comma, a colon or brackets."
         raise BiotopeError(f"not valid YAML: {cause}", Place(shown, mark.line + 1 if mark else None)) from error
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:  # an unknown %YAML version or \U escape
         cause = str(error).splitlines()[0]
@@ -194,6 +196,8 @@ def _reworded(fault: ErrorDetails, model: type[BaseModel]) -> str:
             return f"the key '{fault['loc'][-1]}' is missing."
         case "value_error":
             return str(fault["ctx"]["error"])
+        case "list_type" if isinstance(fault["input"], str):
+            return f"expected a list. Write [{fault['input']:.60}]."
         case "model_type" | "dict_type":
             return f"expected keys and values, not {fault['input']!r:.60}."
     return f"{fault['msg'].replace('Input should be', 'expected')}, not {fault['input']!r:.60}."

@@ -45,6 +45,17 @@ def options(
 command = typer.main.get_command(app)
 
 
+def _check_level(arguments: list[str]) -> None:
+    """`biotope preview` for `biotope map preview`, and the reverse, would get a wrong suggestion or none."""
+    top = getattr(command, "commands", {})
+    below = top["map"].commands
+    match arguments:
+        case [name, *_] if name in below and name not in top:
+            raise UsageError(f"no such command '{name}'. Did you mean `biotope map {name}`?")
+        case ["map", name, *_] if name in top and name not in below:
+            raise UsageError(f"no such command 'map {name}'. Did you mean `biotope {name}`?")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 when done, 1 when refused or failed, and 2 for wrong usage."""
     for stream in (sys.stdout, sys.stderr):
@@ -52,6 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
+        _check_level(arguments)
         command(arguments, prog_name="biotope")
     except BiotopeError as error:
         findings, code = error.findings, 2 if isinstance(error, UsageError) else 1

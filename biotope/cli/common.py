@@ -52,8 +52,10 @@ def say_json(value: Any) -> None:
 
 
 def say_findings(findings: Iterable[Finding]) -> None:
-    """Warnings, then errors, on standard error."""
-    for finding in sorted(findings, key=lambda finding: finding.severity == "error"):
+    """Warnings, then errors, on standard error. Those of one file stand together, in the order of its lines."""
+    listed = list(findings)
+    files = {file: number for number, file in enumerate(dict.fromkeys(found.place.file for found in listed))}
+    for finding in sorted(listed, key=lambda f: (f.severity == "error", files[f.place.file], f.place.line or 0)):
         label = typer.style(f"{finding.severity}:", fg="red" if finding.severity == "error" else "yellow", bold=True)
         typer.echo(f"{label} {str(finding).translate(_CONTROLS)}", err=True)
 

@@ -1,0 +1,37 @@
+import pytest
+
+import biotope
+
+
+def test_the_version_is_the_package_s(project):
+    assert project.run("--version").out == f"biotope {biotope.__version__}\n"
+
+
+def test_a_shell_can_complete_commands(project, monkeypatch):
+    for name, value in {"_BIOTOPE_COMPLETE": "complete_bash", "COMP_WORDS": "biotope bu", "COMP_CWORD": "1"}.items():
+        monkeypatch.setenv(name, value)
+    assert project.run().out.split() == ["build"]
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("preview", "biotope map preview"), ("map check", "biotope check")])
+def test_a_command_at_the_wrong_level_is_named(project, typed, meant):
+    assert f"`{meant}`" in project.run(*typed.split(), code=2).err
+
+
+@pytest.mark.parametrize(
+    ("slot", "mend"),
+    [
+        ("entities:\n  a: {record_set: t, id: {expr: replace(id, '_', ':')}}", "put double quotes"),
+        ("relations:\n  r: {deferred: true, key: date}", "Write [date]"),
+    ],
+)
+def test_a_slip_in_yaml_comes_with_its_mend(project, slot, mend):
+    project.source("d", {"t.csv": "id\na\n"}, slot)
+    assert mend in project.build(code=1).err
+
+
+def test_errors_come_in_the_order_of_their_lines(project):
+    mapping = "relations:\n  r: {record_set: t}\nentities:\n  a: {record_set: t, id: nope}\n"
+    project.source("d", {"t.csv": "id\na\n"}, mapping)
+    errors = project.build(code=1).err
+    assert errors.index("d.mapping.yaml:3") < errors.index("d.mapping.yaml:5")
