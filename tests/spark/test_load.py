@@ -6,7 +6,7 @@ import pytest
 from load.conftest import clinic  # noqa: F401
 from load.test_values import BAD, GOOD
 
-pytestmark = pytest.mark.usefixtures("shared_spark")
+pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("shared_spark")]
 ENGINES = "duckdb", "spark"
 
 

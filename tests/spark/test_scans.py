@@ -50,15 +50,16 @@ def test_a_file_that_breaks_its_description_is_a_fault_of_the_data(engines, cont
     assert error.value.of_data
 
 
-def test_rows_keep_their_order_across_partitions(engines):
+def test_rows_keep_their_order_across_partitions(engines, monkeypatch):
     duckdb, spark = engines
+    monkeypatch.setattr("biotope.engine.spark.engine._SMALL", 0)
+    spark.session.conf.set("spark.sql.adaptive.coalescePartitions.enabled", "false")
     spark.session.conf.set("spark.sql.files.maxPartitionBytes", "3000")
     chance, path = random.Random(1), duckdb.scratch / "rows.csv"
     with path.open("w", newline="") as file:
         lengths = [900 if row == 50 else chance.choice([0, 0, 3]) for row in range(300)]
         rows = ([row, 'a "line"\n' * length + "x|y"] for row, length in enumerate(lengths))
         csv.writer(file, lineterminator="\n").writerows(rows)
-    spark.tune = lambda size, tune=spark.tune: (tune(size), spark.session.conf.set("spark.sql.shuffle.partitions", "3"))
     assert len(same_rows(engines, DelimitedScan(path, 2, (0, 1)), "*, unnest(string_split(c1, '|')) AS item")) == 600
     assert len(list((duckdb.scratch / "stored1").iterdir())) > 1
     query = "SELECT _n, c0, item FROM back ORDER BY _n"

@@ -28,7 +28,7 @@ from biotope.engine.spark.terms import NOT_CARRIED, Refusal, kind_of
 from biotope.files import remove, temporary_folder
 from biotope.sql import file_literal
 
-SMALL = 1 << 20  # bytes of input up to which one task, with nothing compiled, is quickest
+_SMALL = 1 << 20  # bytes of input up to which one task, with nothing compiled, is quickest
 _PARTITION = 8 << 20  # bytes of compressed input for each task after a shuffle
 _MOST_PARTS = 1 << 15
 
@@ -132,18 +132,18 @@ class Spark(Engine):
         view = "r_" + name.lower().encode().hex()
         self._sizes[view] = size = sum(part.size for part in parts)
         # Spark needs no shuffle to group or join what it knows to be one partition.
-        (frame.coalesce(1) if size <= SMALL and len(parts) == 1 else frame).createOrReplaceTempView(view)
+        (frame.coalesce(1) if size <= _SMALL and len(parts) == 1 else frame).createOrReplaceTempView(view)
         self._relations[name.lower()] = Relation(view, columns, frozenset([view]))
         self._folders[name.lower()] = folder
 
     def tune(self, size: int) -> None:
         """Suit the next job to the bytes that it reads."""
-        is_large = str(size > SMALL).lower()
+        is_large = str(size > _SMALL).lower()
         wanted = {
-            "shuffle.partitions": str(max(4, math.ceil(size / _PARTITION)) if size > SMALL else 1),
+            "shuffle.partitions": str(max(4, math.ceil(size / _PARTITION)) if size > _SMALL else 1),
             "adaptive.enabled": is_large,
             "codegen.wholeStage": is_large,
-            "codegen.factoryMode": "FALLBACK" if size > SMALL else "NO_CODEGEN",
+            "codegen.factoryMode": "FALLBACK" if size > _SMALL else "NO_CODEGEN",
         }
         for key, value in wanted.items() - self._tuning.items():
             self.session.conf.set(f"spark.sql.{key}", value)

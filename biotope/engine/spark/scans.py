@@ -32,9 +32,11 @@ if TYPE_CHECKING:
     from biotope.engine.spark.engine import Spark
 
 _POSITION = (("_file", INTEGER), ("_row", BIGINT))
+_LAST_RETURN = r"\r\z"
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _FRACTION = r"-?(?:0|[1-9]\d*+)(?:\.\d++(?:[eE][+-]?\d++)?|[eE][+-]?\d++)"
-_OBJECT = r"(?s)\s*\{.*"
+_OBJECT, _BLANK = r"(?s)\s*\{.*", r"\s*"
+_RESPELLED_IN_A_LEAF = r'(?s)"[\[{].*\\"-?[0-9i]'  # a list or an object, kept as text, that shows those strings
 _TOKEN = f'{_STRING}|{_FRACTION}|[^"0-9-]++|-?[0-9]++|(?s:.)'
 
 
@@ -109,7 +111,7 @@ def _rejoined(engine: Spark, lines: DataFrame, scan: DelimitedScan) -> DataFrame
 
 def _cells(rows: DataFrame, scan: DelimitedScan) -> DataFrame:
     mark = re.escape(scan.separator)
-    row = "regexp_replace(value, '\\\\r\\\\z', '')" if scan.newline == "\r\n" else "value"
+    row = f"regexp_replace(value, {text(_LAST_RETURN)}, '')" if scan.newline == "\r\n" else "value"
     plain = rf"(?:(?!{mark})[^\r\n])*+"
     is_plain = " AND ".join(f"NOT contains(row, {text(special)})" for special in "\r\n" + '"' * scan.quoted)
     cells = f"WHEN {is_plain} THEN split(row, {text(mark)}, -1)"
@@ -139,23 +141,7 @@ def _json_lines(engine: Spark, step: str, scan: JsonScan) -> bool:
     """False if a line is anything but one plain object. DuckDB then reads the file, or says what is wrong with it."""
     types = [engine.local.connection.sqltype(kind) for _, kind in scan.columns]
     schema = ", ".join(f"{name(key)} {spark_type(type_)}" for (key, _), type_ in zip(scan.columns, types, strict=True))
-    # DuckDB respells a number that has a fraction or an exponent. Here it becomes a string of that spelling.
-    tokens = f"regexp_extract_all(value, {text(_TOKEN)}, 0)"
-    respelled = each(
-        tokens, lambda t: f"""if({matches(t, _FRACTION)}, '"' || {floats.as_text(f"double({t})")} || '"', {t})"""
-    )
-    has_fractions = f"rlike(regexp_replace(value, {text(_STRING)}, ''), '[0-9][.eE]')"
-    # Inside brackets, nothing can follow the object unseen. A variant takes no key twice.
-    enclosed = """concat('{"":', value, ',"_":0}')"""
-    is_plain = f"is_valid_utf8(value) AND {matches('value', _OBJECT)} AND try_parse_json({enclosed}) IS NOT NULL"
-    line = f"if(fractions, array_join({respelled}, ''), value)"
-    record = f"from_json({line}, {text(schema or '_ STRING')}, map('mode', 'FAILFAST'))"
-    rows = _lines(engine, scan).where("rlike(value, '\\\\S')").selectExpr("value", f"{has_fractions} AS fractions")
-    rows = rows.selectExpr("fractions", f"explode(array(if({is_plain}, {record}, raise_error('not plain')))) AS record")
-    # A list or an object that stands for a leaf would show those strings.
-    rows = rows.where(
-        """if(fractions AND rlike(to_json(record), '"[\\\\[{].*\\\\\\\\"-?[0-9]'), raise_error('not plain'), TRUE)"""
-    )
+    rows = _records(_lines(engine, scan), schema or "_ STRING")
     picked = [f"record.{name(key)} AS c{index}" for index, (key, _) in enumerate(scan.columns)]
     try:
         _numbered(engine, step, rows.selectExpr(*picked or ["'' AS present"]), _named(types))
@@ -164,6 +150,27 @@ def _json_lines(engine: Spark, step: str, scan: JsonScan) -> bool:
             return False
         raise
     return True
+
+
+def _records(lines: DataFrame, schema: str) -> DataFrame:
+    """DuckDB respells a number that has a fraction or an exponent, so here it first becomes a string of that text."""
+
+    def respelled(token: str) -> str:
+        return f"""if({matches(token, _FRACTION)}, '"' || {floats.as_text(f"double({token})")} || '"', {token})"""
+
+    tokens = each(f"regexp_extract_all(value, {text(_TOKEN)}, 0)", respelled)
+    has_fractions = f"rlike(regexp_replace(value, {text(_STRING)}, ''), '[0-9][.eE]')"
+    record = f"from_json(if(fractions, array_join({tokens}, ''), value), {text(schema)}, map('mode', 'FAILFAST'))"
+    # Inside braces, nothing can follow the object unseen. A variant takes no key twice.
+    enclosed = """concat('{"":', value, ',"_":0}')"""
+    is_plain = f"is_valid_utf8(value) AND {matches('value', _OBJECT)} AND try_parse_json({enclosed}) IS NOT NULL"
+    stop = "raise_error('the line is no plain object')"
+    return (
+        lines.where(f"NOT {matches('value', _BLANK)}")
+        .selectExpr("value", f"{has_fractions} AS fractions")
+        .selectExpr("fractions", f"explode(array(if({is_plain}, {record}, {stop}))) AS record")
+        .where(f"if(fractions AND rlike(to_json(record), {text(_RESPELLED_IN_A_LEAF)}), {stop}, TRUE)")
+    )
 
 
 def _named(types: Sequence[Type]) -> Columns:
@@ -179,13 +186,12 @@ def _parquet(engine: Spark, step: str, scan: ParquetScan) -> bool:
     ]
     spelled = [{column.lower(): column for column in schema} for schema in schemas]
     held = [[names.get(column.lower()) for column in scan.columns] for names in spelled]
-    types: list[Type] = []
-    for index in range(len(scan.columns)):
-        found = {
-            str(schema[own]): schema[own] for schema, names in zip(schemas, held, strict=True) if (own := names[index])
-        }
-        types += found.values()
-    if len(types) != len(scan.columns) or any(kinds_in(type_) & {"other", "null"} for type_ in types):
+    found = [
+        {str(schema[own]): schema[own] for schema, own in zip(schemas, in_each, strict=True) if own}
+        for in_each in zip(*held, strict=True)
+    ]
+    types = [type_ for choices in found for type_ in choices.values()]
+    if any(len(choices) != 1 for choices in found) or any(kinds_in(type_) & {"other", "null"} for type_ in types):
         return False
     if _is_odd(engine, scan):
         return False
