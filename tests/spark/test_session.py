@@ -78,7 +78,7 @@ def test_a_build_is_quiet_and_leaves_nothing_behind(genes, pyspark, tmp_path):
         "BIOTOPE_SPARK_MASTER": "",
     }
     before = {path.name for path in genes.root.iterdir()}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, start_new_session=True) as process:
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as process:
         while not glob.glob(f"{spill}/*/*/blockmgr-*"):  # noqa: PTH207 - it skips folders that vanish meanwhile
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.05)
@@ -87,5 +87,4 @@ def test_a_build_is_quiet_and_leaves_nothing_behind(genes, pyspark, tmp_path):
     assert genes.nodes() == {"TP53": ("gene", {"size": 10})}
     assert {path.name for path in genes.root.iterdir()} - before == {"build"}
     assert not list(spill.iterdir())
-    with pytest.raises(ProcessLookupError):
-        os.killpg(process.pid, 0)
+    assert tmp_path.name.encode() not in subprocess.check_output(["ps", "-A", "-ww", "-o", "args"])  # the JVM has ended

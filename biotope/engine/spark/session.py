@@ -72,13 +72,21 @@ def open_session(master: str | None, settings: Settings, folder: Path, memory: i
             logger.setLevel(logging.CRITICAL)
         if master and master.startswith("sc://"):
             session = stack.enter_context(_connected(master))
-        elif not master and (running := SparkSession.getActiveSession()):
+        elif not master and (running := _running()):
             session = running.newSession()
         else:
             session = stack.enter_context(_started(master, _configuration(master, settings, folder, memory), folder))
         for key, value in _OF_THE_SESSION.items():
             session.conf.set(f"spark.sql.{key}", value)
         yield session
+
+
+def _running() -> SparkSession | None:
+    """`getActiveSession` would miss it in another thread, and after an interrupt."""
+    try:
+        return SparkSession.active()
+    except PySparkException:
+        return None
 
 
 def _configuration(master: str | None, settings: Settings, folder: Path, memory: int) -> dict[str, str]:
