@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -91,6 +92,10 @@ def shared():
     if not os.environ.get("BIOTOPE_SHARED"):
         pytest.skip("BIOTOPE_SHARED does not name the folder with the public corpus")
     return Path(os.environ["BIOTOPE_SHARED"]).resolve()
+
+
+def pytest_configure():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would ignore Ctrl-C
 
 
 def pytest_addoption(parser):

@@ -48,7 +48,9 @@ class Row:
         if f"${path[0]}" in self._axes:
             raise BiotopeError(f"'{self._record_set}' has no field '{name}'. Did you mean '${name}'?")
         if not name.startswith("$"):
-            raise BiotopeError(f"'{self._record_set}' has no field '{name}'. {nearest(name, self._columns)}")
+            hint = nearest(name, self._columns)
+            hint += "" if "mean" in hint else " If the file has it, describe it again with `biotope add --rebake`."
+            raise BiotopeError(f"'{self._record_set}' has no field '{name}'. {hint}")
         if axes := [axis for axis in self._axes if axis != ROW_NUMBER]:
             raise BiotopeError(f"the scan has no axis '{path[0]}'. {nearest(path[0], axes)}")
         raise BiotopeError(f"'{path[0]}' is an exploded item, but this slot has no `scan: {{explode: FIELD}}`.")

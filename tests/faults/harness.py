@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import resource
-import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -91,7 +90,6 @@ class Process:
 
 def _run(folder, output, prepare, arguments):
     os.chdir(folder)
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits "ignore"
     descriptor = os.open(output, os.O_WRONLY | os.O_APPEND)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(descriptor, stream.fileno())

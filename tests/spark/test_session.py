@@ -56,14 +56,12 @@ def test_ctrl_c_stops_the_job(engines):
     spark = engines[1]
     endless = "SELECT max(sha256(CAST(n AS VARCHAR))) FROM range(1000000000000) AS t(n)"
     timer = threading.Timer(2, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores the signal
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             spark.rows("endless", endless)
     finally:
         timer.cancel()
-        signal.signal(signal.SIGINT, before)
     assert spark.row("next", "SELECT count(*) FROM range(3)") == (3,)  # it would wait for ever for a free core
 
 
