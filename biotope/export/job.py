@@ -13,7 +13,7 @@ from biotope.graph.store import Store
 from biotope.graph.tables import Kind
 from biotope.merge.schema import EdgeType, NodeType, Property
 from biotope.project import Project
-from biotope.sql import distinct_names, literal, union_all
+from biotope.sql import distinct_names, literal, quote, union_all
 
 
 @dataclass(frozen=True)
@@ -113,9 +113,10 @@ class Job:
 
     def lines(self, file: str, queries: Iterable[str], head: str = "", tail: str = "") -> None:
         """Write the one text column of each query's rows as lines, between `head` and `tail`."""
-        first, last = ([f"SELECT {literal(text)}"] if text else [] for text in (head, tail))
-        query = union_all([*first, *queries, *last]) or "SELECT '' WHERE FALSE"
-        self.copy(file, query, "FORMAT csv, HEADER false, QUOTE '', ESCAPE ''")
+        query = union_all([*queries, *([f"SELECT {literal(tail)}"] if tail else [])]) or "SELECT '' WHERE FALSE"
+        # The head is the column's name: as one more part of the union, it would leave the work to one thread.
+        options = f"FORMAT csv, HEADER {literal(bool(head))}, QUOTE '', ESCAPE ''"
+        self.copy(file, f"SELECT * FROM ({query}) AS t({quote(head or 'line')})", options)
 
     def write(self, file: str, text: str) -> None:
         (self.folder / file).write_bytes(text.encode())

@@ -5,7 +5,7 @@
     orphans/<label>.parquet    source, target, properties, _claim, _no_source, _no_target
     claims/<digest>.parquet    see `Claims`
     aliases.parquet            id, node: the ids that nodes gave up when keys merged them
-    matches.parquet            claim, id, key, hub: claims with the same key and hub hold the same key value
+    matches.parquet            claim, key, hub: claims with the same key and hub hold the same key value
     conflicts.parquet          label, id, target, property, claim, value, winner, winning_value, _file, _row
     duplicates.parquet         node, source, id, claim: the ids of a source that has several in one node
 

@@ -60,11 +60,11 @@ class GraphWriter:
         self._write_identities(claimed, identity)
         nodes = [merge_nodes(claimed, identity, label, labels, judge) for label in labels.entities]
         wanted = [relation_claims(claimed, label, labels, judge) for label in labels.relations]
-        wanted += reference_claims(nodes, identity, labels)
+        wanted += reference_claims(nodes, labels)
         identity, stubs = add_stubs(engine, identity, wanted) if self.orphans == "stub" else (identity, {})
 
         node_types, edge_types = [], []
-        conflicts = [each.outcome.conflicts for each in nodes if each.outcome]
+        conflicts = [each.conflicts for each in nodes]
         for each in nodes:
             table = self.folder / table_of("nodes", each.type.label)
             count = engine.store(f"store_{each.type.label}", each.written(identity), table)
@@ -80,10 +80,10 @@ class GraphWriter:
         engine, table = self.engine, identity.table
         aliases = f"SELECT id, node FROM {table} WHERE id <> node ORDER BY element, id"
         engine.store("store_aliases", aliases, self.folder / ALIASES)
-        engine.store("store_matches", f"{identity.matches} ORDER BY 3, 1, 4", self.folder / MATCHES)
+        matches = f"SELECT claim, key, hub FROM ({identity.matches}) ORDER BY key, claim, hub"
+        engine.store("store_matches", matches, self.folder / MATCHES)
         if engine.store("store_duplicates", duplicates(claimed, identity), self.folder / DUPLICATES):
-            found, matches = (engine.stored(Path(name).stem, self.folder / name) for name in (DUPLICATES, MATCHES))
-            warn_of_duplicates(claimed, identity, found, matches, self.findings)
+            warn_of_duplicates(claimed, identity, engine.stored("duplicates", self.folder / DUPLICATES), self.findings)
         engine.drop(*identity.steps)
 
     def _write_edges(self, edges: Edges) -> EdgeType:

@@ -26,7 +26,7 @@ def duplicates(claimed: Claimed, identity: Identity) -> str:
     )
 
 
-def warn_of_duplicates(claimed: Claimed, identity: Identity, table: str, matches: str, findings: Findings) -> None:
+def warn_of_duplicates(claimed: Claimed, identity: Identity, table: str, findings: Findings) -> None:
     engine = claimed.engine
     sizes = f"(SELECT node, source, count(*) AS size FROM {table} GROUP BY node, source)"
     for source, nodes, ids in engine.rows(
@@ -38,9 +38,10 @@ def warn_of_duplicates(claimed: Claimed, identity: Identity, table: str, matches
     largest = f"SELECT node, source, size FROM {sizes} WHERE size >= {MANY} ORDER BY size DESC, node, source"
     for node, source, size in engine.rows("duplicates_largest", f"{largest} LIMIT {_WARNINGS}"):
         members = f"SELECT id FROM {table} WHERE node = {literal(node)} AND source = {literal(source)}"
+        vertices = f"SELECT claim AS vertex FROM {identity.table} SEMI JOIN ({members}) USING (id)"
         number, hub, joined = engine.row(
             "duplicates_cause",
-            f"SELECT key, hub, count(*) FROM {matches} SEMI JOIN ({members}) USING (id)"
+            f"SELECT key, hub, count(*) FROM ({identity.matches}) SEMI JOIN ({vertices}) USING (vertex)"
             " GROUP BY key, hub ORDER BY count(*) DESC, key, hub LIMIT 1",
         )
         key, claims = identity.rules.keys[number], claimed.slots[hub >> POSITION_BITS]

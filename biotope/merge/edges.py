@@ -105,7 +105,7 @@ def add_stubs(engine: Engine, identity: Identity, wanted: Sequence[EdgeClaims]) 
     )
     counts = engine.rows("stubs_count", f"SELECT kind, count(*) FROM {stubs} GROUP BY kind ORDER BY kind")
     table = engine.view("identity_with_stubs", union_all(f"SELECT * FROM {part}" for part in (identity.table, stubs)))
-    return replace(identity, table=table), {kinds[kind]: count for kind, count in counts}
+    return replace(identity, table=table, stubs=stubs), {kinds[kind]: count for kind, count in counts}
 
 
 def merge_edges(engine: Engine, identity: Identity, edges: EdgeClaims, judge: Judge) -> Edges:

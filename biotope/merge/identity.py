@@ -30,9 +30,10 @@ class Identity:
     ids: Ids
     kinds: tuple[Kind, ...]  # what `kind` counts; it begins with one for each entity alone
     rules: Rules
-    matches: str  # a query: claim, id, key, hub
+    matches: str  # a query: claim, vertex (the first claim of its id), key, hub
     holders: str | None = None  # root, id, claim: the first claim of each slot on each id that keys merged
     steps: tuple[str, ...] = ()  # tables that only `matches` and `holders` need
+    stubs: str | None = None  # the rows of `table` that `--orphans stub` added
 
     def labelled(self, label: str) -> str:
         return one_of("kind", (number for number, kind in enumerate(self.kinds) if kind.label == label))
@@ -49,7 +50,7 @@ def identify(claimed: Claimed, entities: Sequence[str], rules: Rules, findings: 
     kinds = [Kind(entity, frozenset([entity])) for entity in entities]
     ids = number_ids(claimed, entities)
     matching = match(claimed, ids, rules)
-    matches = f"SELECT m.claim, i.id, m.key, m.hub FROM ({matching.matches}) m JOIN {ids.table} i ON i.claim = m.vertex"
+    matches = matching.matches
     if not matching.roots and not ids.has_mixed:
         table = engine.view("identity", f"SELECT id, claim, id AS node, claim AS element, kind FROM {ids.table}")
         return Identity(table, ids, tuple(kinds), rules, matches)
@@ -71,7 +72,9 @@ def identify(claimed: Claimed, entities: Sequence[str], rules: Rules, findings: 
     keyed = ({claimed.slots[member.slot].label for member in key.members} for key in rules.keys)
     if ids.has_mixed or any(len(labels) > 1 for labels in keyed):
         with_kinds = _with_mixed_kinds(claimed, rules, with_kinds, kinds, findings)
-    named = engine.table("named", _naming(claimed.of_nodes, rules, _with_leads(rules, with_kinds, matches), kinds))
+    matched = f"SELECT m.claim, i.id, m.key FROM ({matches}) m JOIN {ids.table} i ON i.claim = m.vertex"
+    with_leads = _with_leads(rules, with_kinds, matched)
+    named = engine.table("named", _naming(claimed.of_nodes, rules, with_leads, kinds))
     table = engine.table(
         "identity",
         "SELECT r.id, r.claim, coalesce(n.node, r.id) AS node, coalesce(n.element, r.claim) AS element,\n"

@@ -54,7 +54,7 @@ def resolve(engine: Engine, contest: Contest) -> Outcome:
             engine.view(f"{name}_winners", f"SELECT _element, {', '.join(own)} FROM {rows}"), reads_rows=True
         )
 
-    orders = {n: _order(contest.slots, found) for n, found in properties.items()}
+    orders = {n: _Order(best_first(contest.slots, found)) for n, found in properties.items()}
     names = {order: f"_order{index}" for index, order in enumerate(dict.fromkeys(orders.values()))}
     ordered = f"SELECT *, {', '.join(f'{order.key} AS {column}' for order, column in names.items())} FROM {rows}"
     picks = ",\n  ".join(_pick(n, found, orders[n], names[orders[n]]) for n, found in properties.items())
@@ -86,9 +86,9 @@ def _shifted(number: str, moves: dict[int, int]) -> str:
     return f"{number} + {by_slot(number, shifts)}" if any(shifts.values()) else number
 
 
-def _order(slots: Sequence[Claims], found: Property) -> _Order:
+def best_first(slots: Sequence[Claims], found: Property) -> tuple[int, ...]:
     ranked = sorted(slots, key=lambda claims: (found.ranking.rank(claims.source) if found.ranking else 0, claims.slot))
-    return _Order(tuple(claims.slot for claims in ranked))
+    return tuple(claims.slot for claims in ranked)
 
 
 def _pick(n: int, found: Property, order: _Order, key: str) -> str:
