@@ -78,7 +78,7 @@ class GraphWriter:
 
     def _write_identities(self, claimed: Claimed, identity: Identity) -> None:
         engine, table = self.engine, identity.table
-        aliases = f"SELECT id, node FROM {table} WHERE id <> node ORDER BY element, id"
+        aliases = f"SELECT id, node FROM {table} WHERE id <> node ORDER BY element, claim"
         engine.store("store_aliases", aliases, self.folder / ALIASES)
         matches = f"SELECT claim, key, hub FROM ({identity.matches}) ORDER BY key, claim, hub"
         engine.store("store_matches", matches, self.folder / MATCHES)
