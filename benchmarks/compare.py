@@ -13,6 +13,7 @@ import argparse
 import json
 import shlex
 import shutil
+import statistics
 import sys
 from pathlib import Path
 
@@ -64,7 +65,7 @@ def main() -> int:
         later = {"--help": [*BIOTOPE, "--help"], "nothing changed": build}
         later |= {"view": [*BIOTOPE, "view"], "explain": [*BIOTOPE, "explain", options.explain]}
         for name, command in later.items():
-            print_medians({name: [timed(command, project) for _ in range(options.repeats)]})
+            print(f"{name}: {statistics.median(timed(command, project).seconds for _ in range(options.repeats)):.2f} s")
 
     expected = project / "expected" / "counts.json"
     right = by_label(json.loads(expected.read_text())) if expected.is_file() else counts["biotope"]

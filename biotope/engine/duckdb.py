@@ -20,7 +20,10 @@ from biotope.files import temporary_folder
 from biotope.sql import file_literal, literal, quote
 
 # Dictionaries pay off for a few distinct values only; trying them on ids costs a quarter of the writing time.
-_PARQUET = "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000"
+# Row groups of a quarter of the usual size spread better over threads, and take less memory to write in order.
+_PARQUET = (
+    "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720"
+)
 _OF_THE_MACHINE = (duckdb.OutOfMemoryException, duckdb.IOException, duckdb.FatalException, duckdb.InternalException)
 _Result = TypeVar("_Result")
 _LIMITS = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
