@@ -12,7 +12,7 @@ import typer
 from biotope import __version__
 from biotope.cli import authoring, building, datasets, ingesting, loading, looking, starting
 from biotope.cli.common import finding_json, say, say_findings, say_json
-from biotope.errors import BiotopeError, Finding, Place, UsageError
+from biotope.core.errors import BiotopeError, Finding, Place, UsageError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for module in (starting, datasets, authoring, building, looking, loading, ingesting):

@@ -23,8 +23,8 @@ from biotope.cli.common import (
     say_json,
     say_table,
 )
-from biotope.errors import BiotopeError, Findings, UsageError, counted, nearest
-from biotope.project import Project
+from biotope.core.errors import BiotopeError, Findings, UsageError, counted, nearest
+from biotope.core.project import Project
 
 commands = typer.Typer()
 mapping_commands = typer.Typer(rich_markup_mode=None)
@@ -106,9 +106,9 @@ def inspect(
     Example:
       biotope map inspect data/genes
     """
+    from biotope.authoring.inspect import list_record_sets
     from biotope.cli.inspecting import inspection_json, say_inspection
     from biotope.croissant.manifest import read_manifest
-    from biotope.mapping.catalogue import list_record_sets
 
     project, path = _dataset(croissant, allow_outside, anywhere=True)
     manifest, findings = read_manifest(project, path), Findings()
@@ -143,10 +143,10 @@ def scaffold(
     Example:
       biotope map scaffold data/genes
     """
+    from biotope.authoring.inspect import list_record_sets
+    from biotope.authoring.scaffold import default_path, scaffold_text, write_scaffold
     from biotope.croissant.manifest import read_manifest
-    from biotope.mapping.catalogue import list_record_sets
     from biotope.mapping.intent import read_intent
-    from biotope.mapping.scaffold import default_path, scaffold_text, write_scaffold
 
     _one_output(out, stdout)
     project, path = _dataset(croissant, allow_outside, anywhere=stdout or bool(out))
@@ -188,9 +188,9 @@ def preview(
     Example:
       biotope map preview mappings/genes.mapping.yaml --rows 5
     """
+    from biotope.authoring.preview import preview as preview_project
     from biotope.cli.previewing import preview_json, say_preview
     from biotope.engine.base import Settings
-    from biotope.pipeline.preview import preview as preview_project
 
     project, paths = _mappings([mapping] if mapping else [], allow_outside)
     with progress("Previewing") as on_step:
@@ -245,8 +245,8 @@ def propose_alignment(
     Example:
       biotope propose-alignment mappings/genes.mapping.yaml mappings/proteins.mapping.yaml --stdout
     """
+    from biotope.authoring import propose_alignment as propose
     from biotope.engine.base import Settings
-    from biotope.pipeline import propose
 
     _one_output(out, stdout or as_json)
     project, paths = _mappings(mappings or [], allow_outside)
@@ -283,7 +283,7 @@ def _one_output(out: Path | None, printed: bool) -> None:
 
 
 def _defer(name: str, relation: str, *, wanted: bool) -> None:
-    from biotope.mapping.defer import set_deferred
+    from biotope.authoring.defer import set_deferred
 
     project, (path,) = _mappings([name], None)
     changed = set_deferred(project, path, relation, wanted)

@@ -25,8 +25,8 @@ from biotope.cli.common import (
     say_json,
     say_table,
 )
-from biotope.errors import counted
-from biotope.project import Project
+from biotope.core.errors import counted
+from biotope.core.project import Project
 
 if TYPE_CHECKING:
     from biotope.pipeline.build import Built

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from biotope.errors import Finding
+from biotope.core.errors import Finding
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 AllowOutside = Annotated[

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from biotope.cli.common import AllowOutside, AsJson, finding_json, progress, say, say_findings, say_json
-from biotope.errors import BiotopeError, Findings, UsageError, counted
+from biotope.core.errors import BiotopeError, Findings, UsageError, counted
 
 if TYPE_CHECKING:
-    from biotope.croissant.add import Added
-    from biotope.project import Project
+    from biotope.core.project import Project
+    from biotope.sources.add import Added
 
 commands = typer.Typer()
 
@@ -74,9 +74,9 @@ def add(
       biotope add data/genes --null-value NA
       biotope add data/genes --rebake
     """
-    from biotope.croissant import add as adding
-    from biotope.croissant.dialect import Dialect
-    from biotope.project import Project
+    from biotope.core.project import Project
+    from biotope.formats.delimited.dialect import Dialect
+    from biotope.sources import add as adding
 
     person = _given({"name": creator, "email": creator_email})
     metadata = {
@@ -183,10 +183,10 @@ def fetch(
     Example:
       biotope fetch .biotope/datasets/census.jsonld
     """
-    from biotope.croissant import fetch as fetching
-    from biotope.croissant.locate import is_remote
+    from biotope.core.project import Project
     from biotope.croissant.manifest import all_manifests, find_manifest
-    from biotope.project import Project
+    from biotope.sources import fetch as fetching
+    from biotope.sources.locate import is_remote
 
     project, findings, files, lines = Project.find(allow_outside=allow_outside or ()), Findings(), [], []
     with progress("Fetching") as show:

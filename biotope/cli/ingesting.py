@@ -23,7 +23,7 @@ from biotope.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from biotope.tables.maps.ingest import Result
+    from biotope.loaders.ingest.ingest import Result
 
 commands = typer.Typer()
 
@@ -69,10 +69,10 @@ def ingest(
       biotope ingest digest.germplasm digest.dnasample --dry-run
       biotope ingest digest.* --database postgresql://me@localhost/breeding
     """
+    from biotope.core.errors import BiotopeError
+    from biotope.core.project import Project
     from biotope.engine.base import Settings
-    from biotope.errors import BiotopeError
-    from biotope.project import Project
-    from biotope.tables.maps import ingest as library
+    from biotope.loaders.ingest import ingest as library
 
     try:
         project = Project.find(".", allow_outside or ())

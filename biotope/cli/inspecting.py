@@ -6,12 +6,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from biotope.authoring.inspect import Listing, brief, field_paths, is_identifier_like, path_name, percent, type_text
+from biotope.authoring.profile import Profile
 from biotope.cli.common import say, say_table
+from biotope.core.errors import counted
 from biotope.croissant.jsonld import local_name
 from biotope.croissant.manifest import Field, Manifest
-from biotope.errors import counted
-from biotope.mapping.catalogue import Listing, brief, field_paths, is_identifier_like, path_name, percent, type_text
-from biotope.mapping.profile import Profile
 
 _KINDS = {"text": "string", "list": "array", "datetime": "unknown"}  # as biotope 0.8 calls them
 

@@ -12,7 +12,7 @@ from biotope.cli import common
 from biotope.cli.common import finding_json, say, say_findings, say_json, say_table
 
 if TYPE_CHECKING:
-    from biotope.tables.dictionary.load import Result
+    from biotope.loaders.dictionary.load import Result
 
 commands = typer.Typer()
 
@@ -71,11 +71,11 @@ def load(
       biotope load data/clinic --name clinic --dictionary dictionary.csv --codings codings.csv --scaffold
       biotope load data/june --name clinic --mode append
     """
+    from biotope.core.project import Project
     from biotope.engine.base import Settings
-    from biotope.project import Project
+    from biotope.loaders.dictionary.load import load as run
+    from biotope.loaders.dictionary.request import Request
     from biotope.report.dashboard import write_dashboard
-    from biotope.tables.dictionary.load import load as run
-    from biotope.tables.dictionary.request import Request
 
     project = Project.find(".", allow_outside or ())
     with project.lock() as scratch, common.progress("Loading") as on_step:

@@ -9,9 +9,9 @@ import typer
 
 import biotope
 from biotope.cli.common import AsJson, progress, say, say_findings, say_json
-from biotope.errors import BiotopeError, UsageError
-from biotope.files import write_text
-from biotope.project import HIDDEN, Project
+from biotope.core.errors import BiotopeError, UsageError
+from biotope.core.files import write_text
+from biotope.core.project import HIDDEN, Project
 
 commands = typer.Typer()
 
@@ -22,8 +22,8 @@ BuildDir = Annotated[
 
 def _graph(build_dir: Path | None) -> biotope.Graph:
     """A folder that the user names is never passed over for the project around it."""
-    from biotope.graph.catalog import CATALOG
     from biotope.graph.graph import GRAPH
+    from biotope.model.catalog import CATALOG
     from biotope.pipeline.stale import staleness
 
     if build_dir and not (build_dir / GRAPH / CATALOG).is_file():

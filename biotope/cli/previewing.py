@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from biotope.authoring.inspect import brief
+from biotope.authoring.preview import FilePreview, Preview
 from biotope.cli.common import finding_json, say, say_findings, say_table
-from biotope.errors import counted
+from biotope.core.errors import counted
 from biotope.export.schema import type_name
-from biotope.mapping.catalogue import brief
 from biotope.mapping.model import Entity
 from biotope.mapping.slot import Slot
-from biotope.mapping.values import ValueType
-from biotope.pipeline.preview import FilePreview, Preview
+from biotope.model.claims import ValueType
 
 
 def _state(slot: Slot) -> str:

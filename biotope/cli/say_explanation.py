@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from biotope.cli.common import say
 from biotope.cli.wording import Json, at, heading, name, section, shown, some
-from biotope.errors import counted
+from biotope.core.errors import counted
 
 
 def say_node(node: Json) -> None:

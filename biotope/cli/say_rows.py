@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from biotope.cli.common import say, say_table
-from biotope.errors import counted
+from biotope.core.errors import counted
 from biotope.graph.query import Query
 
 TABLE_ROWS = 200

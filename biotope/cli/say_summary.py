@@ -6,7 +6,7 @@ from collections import Counter
 
 from biotope.cli.common import say, say_table
 from biotope.cli.wording import Json, at, heading, name, section, shown, some
-from biotope.errors import counted
+from biotope.core.errors import counted
 
 _SKIPPED = {
     "causes": "the causes of orphans",

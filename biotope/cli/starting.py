@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from biotope.cli.common import say, say_findings
-from biotope.errors import UsageError
+from biotope.core.errors import UsageError
 
 commands = typer.Typer()
 
@@ -46,8 +46,8 @@ def init(
     Example:
       biotope init atlas --purpose "Which genes cause which diseases?"
     """
+    from biotope.authoring.init import check_free, init_project
     from biotope.mapping.intent import IntentFile
-    from biotope.pipeline.init import check_free, init_project
 
     if interactive and no_prompt:
         raise UsageError("give --interactive or --no-prompt, not both.")

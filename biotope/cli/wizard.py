@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from biotope.authoring.fill import id_selector, with_keys
+from biotope.authoring.inspect import list_record_sets, mapping_name
+from biotope.authoring.scaffold import default_path, scaffold_text, write_scaffold
 from biotope.cli.common import say
 from biotope.cli.starting import ENTITIES, PURPOSE, RELATIONS, ask, ask_names
+from biotope.core.errors import BiotopeError, Findings, nearest
+from biotope.core.project import Project
+from biotope.core.yaml_edit import read_typed, write_typed
 from biotope.croissant.manifest import Manifest, RecordSet, all_manifests, read_manifest
-from biotope.errors import BiotopeError, Findings, nearest
-from biotope.mapping.catalogue import list_record_sets, mapping_name
-from biotope.mapping.fill import id_selector, with_keys
 from biotope.mapping.intent import Intent, read_intent, update_intent
 from biotope.mapping.read import Mapping, read_mapping
-from biotope.mapping.scaffold import default_path, scaffold_text, write_scaffold
-from biotope.mapping.yamltext import read_typed, write_typed
-from biotope.project import Project
 
 
 def run_wizard(project: Project, manifest_path: Path | None, path: Path | None) -> None:

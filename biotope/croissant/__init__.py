@@ -1,1 +1,1 @@
-"""Read, write and check manifests, and turn record sets into SQL."""
+"""Read, write and validate Croissant manifests. No data file is opened here."""

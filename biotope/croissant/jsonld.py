@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from biotope.croissant.text import read_text
-from biotope.errors import BiotopeError, Place
+from biotope.core.errors import BiotopeError, Place
+from biotope.formats.text import read_text
 
 MAX_BYTES = 100_000_000
 MAX_DEPTH = 100

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from biotope.errors import BiotopeError
+from biotope.core.errors import BiotopeError
 
 Steps = tuple[str | int | None, ...]  # None stands for every item of a list
 

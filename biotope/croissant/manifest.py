@@ -9,15 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from biotope.core.errors import BiotopeError, Findings, nearest
+from biotope.core.project import Project
 from biotope.croissant import jsonld, jsonpath
-from biotope.croissant.dialect import Dialect
 from biotope.croissant.jsonld import Node, as_list, local_name
 from biotope.croissant.model import Field, Manifest, RecordSet, Resource, Source
-from biotope.croissant.shape import Kind, Shape
-from biotope.croissant.spelling import Spelling, strptime_format
-from biotope.croissant.text import plain_name
-from biotope.errors import BiotopeError, Findings, nearest
-from biotope.project import Project
+from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.text import plain_name
+from biotope.values.formats import Spelling, strptime_format
+from biotope.values.shape import Kind, Shape
 
 __all__ = ["Field", "Manifest", "RecordSet", "all_manifests", "find_manifest", "manifest_path", "read_manifest"]
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from biotope.croissant.dialect import Dialect
+from biotope.core.errors import BiotopeError, nearest
 from biotope.croissant.jsonld import Node
 from biotope.croissant.jsonpath import Steps
-from biotope.croissant.shape import Shape, fold
-from biotope.croissant.text import plain_name
-from biotope.errors import BiotopeError, nearest
+from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.text import plain_name
+from biotope.values.shape import Shape, fold
 
 DATABASE_FORMAT = "application/vnd.duckdb"
 LOADED_FORMAT = 1  # the version of the tables that `load` writes

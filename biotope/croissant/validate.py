@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from biotope.core.errors import BiotopeError, Finding, Place
+from biotope.core.project import Project
 from biotope.croissant import jsonld
 from biotope.croissant.jsonld import Node
 from biotope.croissant.writing import CONTEXT
-from biotope.errors import BiotopeError, Finding, Place
-from biotope.project import Project
 
 
 def validate_manifest(project: Project, path: Path) -> list[Finding]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from biotope.croissant.shape import Shape
-from biotope.files import write_text
+from biotope.core.files import write_text
+from biotope.values.shape import Shape
 
 Json = dict[str, Any]
 

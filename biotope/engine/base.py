@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from biotope.core.errors import BiotopeError
 from biotope.engine.scans import Scan
-from biotope.errors import BiotopeError
 
 
 @dataclass(frozen=True)

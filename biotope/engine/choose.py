@@ -5,8 +5,8 @@ from __future__ import annotations
 from importlib.util import find_spec
 from pathlib import Path
 
+from biotope.core.errors import BiotopeError, UsageError, nearest
 from biotope.engine.base import Engine, Settings
-from biotope.errors import BiotopeError, UsageError, nearest
 
 ENGINES = ("duckdb", "spark")
 

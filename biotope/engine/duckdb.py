@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 
 import duckdb
 
+from biotope.core.errors import UsageError
+from biotope.core.files import temporary_folder
 from biotope.engine import duckdb_scans
 from biotope.engine.base import Engine, EngineError, Settings
 from biotope.engine.scans import Scan
-from biotope.errors import UsageError
-from biotope.files import temporary_folder
-from biotope.sql import file_literal, literal, quote
+from biotope.sql.quoting import file_literal, literal, quote
 
 # Dictionaries pay off for a few distinct values only; trying them on ids costs a quarter of the writing time.
 # Row groups of a quarter of the usual size spread better over threads, and take less memory to write in order.

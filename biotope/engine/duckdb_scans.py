@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from biotope.engine.scans import ROWS, DatabaseScan, DelimitedScan, JsonScan, ParquetScan, Scan, TextScan
-from biotope.sql import file_literal, literal, quote
+from biotope.sql.quoting import file_literal, literal, quote
 
 if TYPE_CHECKING:
     from biotope.engine.duckdb import DuckDB

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from biotope.errors import BiotopeError, Place
-from biotope.project import Project
-from biotope.yamlfile import MAX_BYTES, Document, read_yaml
+from biotope.core.errors import BiotopeError, Place
+from biotope.core.project import Project
+from biotope.core.yamlfile import MAX_BYTES, Document, read_yaml
 
 CONFIG = "config/biocypher_config.yaml"
 _ALIASES = {"neo": "neo4j", "postgres": "postgresql", "arango": "arangodb", "sqlite3": "sqlite"}

@@ -6,13 +6,13 @@ import keyword
 import unicodedata
 from typing import NamedTuple
 
-from biotope.croissant.shape import Shape
 from biotope.export.job import Job
 from biotope.export.names import file_stem, names_of
 from biotope.graph.tables import Kind, position
-from biotope.mapping.pytext import python_repr
-from biotope.merge.schema import NodeType, Property
-from biotope.sql import distinct_names, literal, quote
+from biotope.model.schema import NodeType, Property
+from biotope.sql.quoting import distinct_names, literal, quote
+from biotope.values.python_repr import python_repr
+from biotope.values.shape import Shape
 
 _SPECIAL = ',"\n\r'
 

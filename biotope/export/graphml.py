@@ -7,8 +7,8 @@ from xml.sax.saxutils import quoteattr
 from biotope.export.job import Job
 from biotope.export.values import as_text, json_changes, json_value, matches, replaced
 from biotope.graph.tables import Kind, numbered_edges
-from biotope.merge.schema import NodeType, Property
-from biotope.sql import literal, quote
+from biotope.model.schema import NodeType, Property
+from biotope.sql.quoting import literal, quote
 
 _TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean", "date": "string"}
 _NOT_XML = "[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\ufffe\uffff]"

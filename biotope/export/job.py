@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from biotope.errors import BiotopeError, Finding, Findings, counted
+from biotope.core.errors import BiotopeError, Finding, Findings, counted
+from biotope.core.project import Project
 from biotope.export.config import Config
 from biotope.graph.store import Store
 from biotope.graph.tables import Kind
-from biotope.merge.schema import EdgeType, NodeType, Property
-from biotope.project import Project
-from biotope.sql import distinct_names, literal, quote, union_all
+from biotope.model.schema import EdgeType, NodeType, Property
+from biotope.sql.quoting import distinct_names, literal, quote, union_all
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from biotope.export.job import Job
 from biotope.export.values import json_changes, json_object, json_value
 from biotope.graph.tables import Kind
-from biotope.sql import literal
+from biotope.sql.quoting import literal
 
 
 def write(job: Job) -> None:

@@ -11,8 +11,8 @@ from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.settings import KgxSettings, read_settings
 from biotope.export.values import as_text, each, holds, json_changes, json_object, json_value, matches
 from biotope.graph.tables import Kind, numbered_edges
-from biotope.merge.schema import EdgeType, NodeType, Property
-from biotope.sql import literal, quote
+from biotope.model.schema import EdgeType, NodeType, Property
+from biotope.sql.quoting import literal, quote
 
 _CURIE = re.compile(r"[A-Za-z][\w.-]*:[\w.-]+")
 _BREAKS = r"[\t\n\r\x00]"

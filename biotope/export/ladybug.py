@@ -8,13 +8,13 @@ from pathlib import Path
 
 import ladybug
 
-from biotope.errors import BiotopeError
+from biotope.core.errors import BiotopeError
 from biotope.export.job import Job
 from biotope.export.names import names_of, pascal_case
 from biotope.export.values import selection
 from biotope.graph.tables import Kind
-from biotope.merge.schema import EdgeType, NodeType
-from biotope.sql import quote, union_all
+from biotope.model.schema import EdgeType, NodeType
+from biotope.sql.quoting import quote, union_all
 
 _TYPES = {"text": "STRING", "integer": "INT64", "float": "DOUBLE", "boolean": "BOOLEAN", "date": "DATE"}
 _RESERVED = ["_id", "_label", "_src", "_dst", "_direction", "_length", "_nodes", "_rels", "_place_holder"]

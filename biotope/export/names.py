@@ -6,9 +6,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
-from biotope.errors import Findings
-from biotope.graph.catalog import Catalog
+from biotope.core.errors import Findings
 from biotope.graph.tables import Kind
+from biotope.model.catalog import Catalog
 
 _MAX_BYTES = 200  # file systems allow 255, and targets add suffixes
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # no file on Windows can have such a name

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from biotope.export.job import Job
 from biotope.export.values import selection
-from biotope.sql import quote
+from biotope.sql.quoting import quote
 
 
 def write(job: Job) -> None:

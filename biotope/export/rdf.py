@@ -6,15 +6,15 @@ import urllib.parse
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from biotope.errors import BiotopeError
+from biotope.core.errors import BiotopeError
 from biotope.export.job import Job
 from biotope.export.names import class_term
 from biotope.export.settings import WEB_IRI, read_settings
 from biotope.export.values import each, float_text, replaced
 from biotope.graph.tables import Kind, numbered_edges
-from biotope.mapping.values import Scalar
-from biotope.merge.schema import EdgeType, NodeType, Property
-from biotope.sql import literal, quote
+from biotope.model.claims import Scalar
+from biotope.model.schema import EdgeType, NodeType, Property
+from biotope.sql.quoting import literal, quote
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _SUBCLASS = "<http://www.w3.org/2000/01/rdf-schema#subClassOf>"

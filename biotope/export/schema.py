@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from biotope.core.yamlfile import yaml_text
 from biotope.export.names import class_term
-from biotope.graph.catalog import Catalog
 from biotope.graph.tables import Kind, biocypher_names
-from biotope.mapping.values import ValueType
-from biotope.yamlfile import yaml_text
+from biotope.model.catalog import Catalog
+from biotope.model.claims import ValueType
 
 _TYPES = {"text": "str", "integer": "int", "float": "float", "boolean": "bool", "date": "str"}
 

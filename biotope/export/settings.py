@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
-from biotope.errors import BiotopeError, Findings
-from biotope.project import Project
-from biotope.yamlfile import read_yaml
+from biotope.core.errors import BiotopeError, Findings
+from biotope.core.project import Project
+from biotope.core.yamlfile import read_yaml
 
 _IRI_TEXT = r"([A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*"
 _IRI_REST = f"{_IRI_TEXT}(#{_IRI_TEXT})?"

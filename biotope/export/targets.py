@@ -10,9 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from biotope.errors import BiotopeError, Finding, Findings, UsageError, nearest
+from biotope.core.errors import BiotopeError, Finding, Findings, UsageError, nearest
+from biotope.core.project import Project
 from biotope.export.config import CONFIG, Config, read_config, write_config
-from biotope.project import Project
 
 if TYPE_CHECKING:
     from biotope.export.job import Job
@@ -91,7 +91,7 @@ def export(store: Store, project: Project, names: Sequence[str], build_dir: Path
         module, _, variant = name.partition(":")
         with tempfile.TemporaryDirectory(dir=build_dir) as folder:
             job = Job(name, variant, store, project, config, Path(folder), findings)
-            import_module(f"biotope.export.{module}").write(job)
+            import_module(f"biotope.export.{module}" + ".target" * (module == "biocypher")).write(job)
             _deliver(job, output)
     return findings.warnings
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
-from biotope.mapping.values import Scalar
-from biotope.merge.schema import Property
-from biotope.sql import literal, quote
+from biotope.model.claims import Scalar
+from biotope.model.schema import Property
+from biotope.sql.quoting import literal, quote
 
 
 def selection(columns: Iterable[tuple[str, str]]) -> str:

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, AliasChoices, ConfigDict, Field
 
-from biotope.errors import BiotopeError, Findings, nearest
+from biotope.core.errors import BiotopeError, Findings, nearest
 from biotope.export.config import Config
 from biotope.export.settings import Iri, Section
 

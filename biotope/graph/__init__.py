@@ -1,1 +1,1 @@
-"""The stored graph: its format, metrics, provenance and queries."""
+"""Read a stored graph: its tables, provenance and queries."""

@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Literal
 
-from biotope.graph.catalog import CATALOG, Catalog, table_of
 from biotope.graph.provenance import Json
 from biotope.graph.store import Store
-from biotope.merge.schema import EdgeType, NodeType
-from biotope.sql import quote
+from biotope.model.catalog import CATALOG, Catalog, table_of
+from biotope.model.schema import EdgeType, NodeType
+from biotope.sql.quoting import quote
 
 _EXAMPLES = 3
 _DIFFERENCES = ("added", "removed", "changed", "properties_added", "properties_removed", "properties_retyped")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from biotope.graph.catalog import Catalog
 from biotope.graph.store import Store
-from biotope.mapping.values import ClaimedProperty, Claims
-from biotope.merge.claimed import no_rows
-from biotope.merge.schema import SAME_AS, EdgeType, NodeType
-from biotope.sql import literal, union_all
+from biotope.model.catalog import Catalog
+from biotope.model.claim_tables import no_rows
+from biotope.model.claims import ClaimedProperty, Claims
+from biotope.model.schema import SAME_AS, EdgeType, NodeType
+from biotope.sql.quoting import literal, union_all
 
 
 def entities_of(catalog: Catalog, node: NodeType) -> set[str]:
@@ -40,7 +40,7 @@ def slots_of(catalog: Catalog, kind: NodeType | EdgeType) -> list[Claims]:
 
 def reference_for(claims: Claims, edge: EdgeType) -> ClaimedProperty | None:
     """The slot's reference that is written as edges of this label."""
-    from biotope.merge.labels import reference_label  # slow to load, and most graphs have no reference
+    from biotope.rules.labels import reference_label  # slow to load, and most graphs have no reference
 
     references = (found for found in claims.properties if found.entity)
     return next((found for found in references if reference_label(claims.label, found.name) == edge.label), None)

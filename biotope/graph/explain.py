@@ -6,13 +6,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from biotope.errors import BiotopeError, counted, nearest
+from biotope.core.errors import BiotopeError, counted, nearest
 from biotope.graph.classes import all_nodes, entities_of, has_same_as, reference_for, slots_of
 from biotope.graph.provenance import Json, Provenance, as_json, claimed_values, hold, parsed, rule_json
 from biotope.graph.store import Store
-from biotope.mapping.values import ValueType
-from biotope.merge.schema import EdgeType, NodeType, Property
-from biotope.sql import literal, one_of, quote, union_all
+from biotope.model.claims import ValueType
+from biotope.model.schema import EdgeType, NodeType, Property
+from biotope.sql.quoting import literal, one_of, quote, union_all
 
 _NO_RECORDS: Json = {"record_count": 0, "sources": {}, "records": []}
 

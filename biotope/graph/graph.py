@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from biotope.errors import BiotopeError, UsageError
-from biotope.graph.catalog import CATALOG, Catalog
-from biotope.project import Project
+from biotope.core.errors import BiotopeError, UsageError
+from biotope.core.project import Project
+from biotope.model.catalog import CATALOG, Catalog
 
 if TYPE_CHECKING:
     import networkx
@@ -59,7 +59,7 @@ class Graph:
 
     def summary(self, *, full: bool = False) -> dict[str, Any]:
         """What `biotope view --json` prints. `full` adds the statistics that are slow on a large graph."""
-        from biotope.graph.summary import summary
+        from biotope.graph.stats.summary import summary
 
         return summary(self._store, self.build_dir / PREVIOUS, full=full)
 

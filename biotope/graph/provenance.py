@@ -10,12 +10,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from biotope.errors import Place
+from biotope.core.errors import Place
 from biotope.graph.store import Store
-from biotope.mapping.values import POSITION_BITS, Claims
-from biotope.merge.claimed import slot_of
-from biotope.merge.schema import Key, Property, Ranking
-from biotope.sql import literal, one_of, quote, union_all
+from biotope.model.claim_tables import slot_of
+from biotope.model.claims import POSITION_BITS, Claims
+from biotope.model.schema import Key, Property, Ranking
+from biotope.sql.quoting import literal, one_of, quote, union_all
 
 Json = dict[str, Any]
 

@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import duckdb
 
+from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import BiotopeError
-from biotope.graph.catalog import Catalog, table_of
 from biotope.graph.provenance import as_json, parsed
-from biotope.merge.claimed import no_rows
-from biotope.sql import distinct_names, file_literal, literal, quote, union_all
+from biotope.model.catalog import Catalog, table_of
+from biotope.model.claim_tables import no_rows
+from biotope.sql.quoting import distinct_names, file_literal, literal, quote, union_all
 
 if TYPE_CHECKING:
     import pyarrow as pa

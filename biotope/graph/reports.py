@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from biotope.graph.store import Store
-from biotope.mapping.values import Claims
-from biotope.merge.claimed import by_slot, no_rows, slot_of, source_of
-from biotope.merge.schema import Property
-from biotope.sql import literal, spreadsheet_text, union_all
+from biotope.model.claim_tables import by_slot, no_rows, slot_of, source_of
+from biotope.model.claims import Claims
+from biotope.model.schema import Property
+from biotope.sql.quoting import literal, spreadsheet_text, union_all
 
 
 def write_reports(store: Store, folder: Path) -> None:

@@ -8,9 +8,9 @@ from itertools import zip_longest
 from biotope.graph.classes import entities_of
 from biotope.graph.explain import edges_at, explain_nodes
 from biotope.graph.provenance import Json
+from biotope.graph.stats.structure import name_column
 from biotope.graph.store import Store
-from biotope.graph.structure import name_column
-from biotope.sql import literal
+from biotope.sql.quoting import literal
 
 MOST_NODES = 2000
 _MOST_VALUES = 40_000  # of the sampled nodes' properties, so that a wide label has fewer nodes

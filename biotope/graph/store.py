@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import BiotopeError
-from biotope.graph.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, Catalog, table_of
-from biotope.mapping.values import POSITION_BITS, Claims
-from biotope.merge.schema import EdgeType, NodeType
-from biotope.sql import quote
+from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, Catalog, table_of
+from biotope.model.claims import POSITION_BITS, Claims
+from biotope.model.schema import EdgeType, NodeType
+from biotope.sql.quoting import quote
 
 
 class Store:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from biotope.errors import UsageError, nearest
-from biotope.graph.catalog import table_of
+from biotope.core.errors import UsageError, nearest
 from biotope.graph.store import Store
-from biotope.merge.schema import EdgeType, NodeType
-from biotope.sql import distinct_names, literal
+from biotope.model.catalog import table_of
+from biotope.model.schema import EdgeType, NodeType
+from biotope.sql.quoting import distinct_names, literal
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -1,1 +1,1 @@
-"""Read, check and edit mappings, and turn their slots into claims."""
+"""Read and check mappings, and turn their slots into claims."""

@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from biotope.core.errors import BiotopeError, Findings, nearest
+from biotope.core.project import Project
 from biotope.croissant.manifest import Manifest, RecordSet, manifest_path, read_manifest
-from biotope.croissant.shape import Column
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import BiotopeError, Findings, nearest
 from biotope.mapping.maps import SlotMaps, read_slot_maps
 from biotope.mapping.model import Entity, Relation
 from biotope.mapping.read import Mapping, read_mapping
 from biotope.mapping.row import Row
 from biotope.mapping.selector import check_selector
 from biotope.mapping.slot import Slot, compile_slot
-from biotope.mapping.values import ClaimedProperty
-from biotope.project import Project
-from biotope.sql import quote
+from biotope.model.claims import ClaimedProperty
+from biotope.sql.quoting import quote
+from biotope.values.shape import Column
 
 
 @dataclass(frozen=True)

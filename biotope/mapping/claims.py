@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from biotope.croissant.records import Records, open_records
+from biotope.core.errors import BiotopeError, Findings, counted
+from biotope.core.files import remove
+from biotope.core.project import Project
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import BiotopeError, Findings, counted
-from biotope.files import remove
 from biotope.mapping.bind import BoundSlot
 from biotope.mapping.row import Row
 from biotope.mapping.slot import SlotQuery, compile_slot
-from biotope.mapping.values import Claims, Emitted, Reading
-from biotope.project import Project
-from biotope.sql import literal
+from biotope.model.claims import Claims, Emitted, Reading
+from biotope.sources.records import Records, open_records
+from biotope.sql.quoting import literal
 
 MAX_PRODUCT_PER_ROW = 10_000_000
 MAX_PRODUCT = 2_000_000_000

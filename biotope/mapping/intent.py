@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pydantic import ConfigDict
 from ruamel.yaml import YAML
 
-from biotope.errors import Findings, Place, UsageError
+from biotope.core.errors import Findings, Place, UsageError
+from biotope.core.project import Project
+from biotope.core.yaml_edit import read_typed, write_typed
+from biotope.core.yamlfile import Document, read_yaml
 from biotope.mapping.model import NAME, Part
-from biotope.mapping.yamltext import read_typed, write_typed
-from biotope.project import Project
-from biotope.yamlfile import Document, read_yaml
 
 
 class IntentFile(Part):

@@ -7,16 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from biotope.core.errors import BiotopeError, Finding, Findings, Place, counted, nearest
+from biotope.core.project import Project
 from biotope.croissant.manifest import Manifest, RecordSet, all_manifests, read_manifest
-from biotope.croissant.records import Records, open_records, record_files
-from biotope.croissant.shape import Column, Shape
 from biotope.engine.base import Engine
-from biotope.errors import BiotopeError, Finding, Findings, Place, counted, nearest
-from biotope.project import Project
-from biotope.sql import quote
-from biotope.tables.maps.casts import TEXT, TYPE_NAMES, ColumnType
-from biotope.tables.maps.mapfiles import Criterion, Lookup, find_name, read_dupmap, read_nmap
-from biotope.tables.maps.matching import Condition, Match, applicable, bound, column_of, duplicates, misfit
+from biotope.loaders.ingest.casts import TEXT, TYPE_NAMES, ColumnType
+from biotope.loaders.ingest.mapfiles import Criterion, Lookup, find_name, read_dupmap, read_nmap
+from biotope.loaders.ingest.matching import Condition, Match, applicable, bound, column_of, duplicates, misfit
+from biotope.sources.records import Records, open_records, record_files
+from biotope.sql.quoting import quote
+from biotope.values.shape import Column, Shape
 
 _EXAMPLES = 3
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from biotope.errors import BiotopeError, Findings, Place
+from biotope.core.errors import BiotopeError, Findings, Place
+from biotope.core.project import Project
+from biotope.core.yamlfile import Document, read_yaml
 from biotope.mapping.model import NAME, MappingFile
-from biotope.project import Project
-from biotope.yamlfile import Document, read_yaml
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from biotope.croissant.shape import Column, Shape, fold, member_of
-from biotope.errors import BiotopeError, nearest
+from biotope.core.errors import BiotopeError, nearest
+from biotope.values.shape import Column, Shape, fold, member_of
 
 ROW_NUMBER = "$row"
 UNKNOWN = Column("NULL", Shape("unknown"))

@@ -6,15 +6,15 @@ import datetime
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from biotope.croissant.shape import JSON, Column, Kind, Shape, each
+from biotope.core.errors import BiotopeError, Findings, Place, nearest
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import BiotopeError, Findings, Place, nearest
 from biotope.mapping.model import Args, PropertySelector, Selector
-from biotope.mapping.pytext import python_repr
 from biotope.mapping.read import Mapping
 from biotope.mapping.row import UNKNOWN, Row
-from biotope.mapping.values import SQL_TYPES, ValueType
-from biotope.sql import literal
+from biotope.model.claims import SQL_TYPES, ValueType
+from biotope.sql.quoting import literal
+from biotope.values.python_repr import python_repr
+from biotope.values.shape import JSON, Column, Kind, Shape, each
 
 TEXT = Shape("text")
 _NULL_TEXT = "CAST(NULL AS VARCHAR)"
@@ -125,12 +125,12 @@ class Selectors:
         return shape.text(column.raw) if shape.parsed and (shape.kind == "float" or shape.stored != JSON) else None
 
     def expression(self, text: str) -> Column:
-        from biotope.mapping.expression import bind_expression  # loads sqlglot, which many mappings do not need
+        from biotope.mapping.expr.bind import bind_expression  # loads sqlglot, which many mappings do not need
 
         return bind_expression(text, lambda path: self.row.find(path, typed=True), self.checker)
 
     def keeping_nulls(self, condition: str) -> Column | None:
-        from biotope.mapping.expression import bind_expression, keeping_nulls
+        from biotope.mapping.expr.bind import bind_expression, keeping_nulls
 
         tree = keeping_nulls(condition)
         return bind_expression(tree, lambda path: self.row.find(path, typed=True), self.checker) if tree else None

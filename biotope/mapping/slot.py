@@ -7,14 +7,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from biotope.croissant.shape import Column, Shape
+from biotope.core.errors import BiotopeError, Findings, Place
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import BiotopeError, Findings, Place
 from biotope.mapping.model import DEFAULT_AXIS, NAME, Entity, Relation, Selector
 from biotope.mapping.read import Mapping
 from biotope.mapping.row import ROW_NUMBER, UNKNOWN, Row
 from biotope.mapping.selector import TEXT, Keys, Selectors, split_text
-from biotope.mapping.values import ClaimedProperty
+from biotope.model.claims import ClaimedProperty
+from biotope.values.shape import Column, Shape
 
 
 @dataclass(frozen=True)

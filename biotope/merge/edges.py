@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from biotope.engine.base import Engine
-from biotope.mapping.values import Claims
-from biotope.merge.claimed import Claimed
-from biotope.merge.columns import claim_rows, unite
-from biotope.merge.disputes import Judge
-from biotope.merge.identity import Identity
-from biotope.merge.labels import Labels
-from biotope.merge.resolve import Contest, resolve
-from biotope.merge.schema import EdgeType
-from biotope.sql import quote, union_all
+from biotope.merge.checks.unranked_conflicts import Judge
+from biotope.merge.identity.identify import Identity
+from biotope.merge.resolve.by_aggregate import Contest, resolve
+from biotope.merge.resolve.columns import claim_rows, unite
+from biotope.model.claim_tables import Claimed
+from biotope.model.claims import Claims
+from biotope.model.schema import EdgeType
+from biotope.rules.labels import Labels
+from biotope.sql.quoting import quote, union_all
 
 # An edge is numbered by its least `_order`: a claim's number, plus these for each end that is missing. So one claim
 # with both ends in place keeps an edge from being an orphan.

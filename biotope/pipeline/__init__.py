@@ -1,1 +1,1 @@
-"""Run the steps in order: check, preview and build a whole project."""
+"""Run the steps in order: plan, check and build a whole project."""

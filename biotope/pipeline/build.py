@@ -10,15 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
+from biotope.core.errors import BiotopeError, Finding, UsageError, nearest
+from biotope.core.files import replacing_folder, share
+from biotope.core.project import Project
 from biotope.croissant.manifest import read_manifest
 from biotope.engine.base import Settings, Step
 from biotope.engine.choose import check_engine, open_engine
-from biotope.errors import BiotopeError, Finding, UsageError, nearest
 from biotope.export.targets import OUTPUT, check_config, check_targets, default_target, export
-from biotope.files import replacing_folder, share
-from biotope.graph.catalog import Catalog
 from biotope.graph.graph import BUILD, GRAPH, Graph
-from biotope.merge.schema import OnConflict, Orphans
+from biotope.model.catalog import Catalog
+from biotope.model.schema import OnConflict, Orphans
 from biotope.pipeline.cache import Cache, digest, stamps, written
 from biotope.pipeline.folder import (
     CONFIG_DIR,
@@ -33,7 +34,6 @@ from biotope.pipeline.folder import (
 )
 from biotope.pipeline.options import Options
 from biotope.pipeline.stale import fingerprints, write_fingerprints
-from biotope.project import Project
 
 if TYPE_CHECKING:
     from biotope.engine.duckdb import DuckDB
@@ -165,7 +165,7 @@ class _Run:
 
     def _inputs(self, record_sets: list[tuple[str, str]], settings: object = None) -> str:
         """The digest of all that the graph depends on, given which record sets it reads."""
-        from biotope.croissant.records import record_files
+        from biotope.sources.records import record_files
 
         project, files = self.project, []
         try:

@@ -17,8 +17,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 import biotope
-from biotope.errors import Finding
-from biotope.mapping.values import Reading
+from biotope.core.errors import Finding
+from biotope.model.claims import Reading
 
 CACHE = "cache.json"
 

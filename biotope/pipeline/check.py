@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from biotope.croissant.drift import CHANGED, changed_files
+from biotope.core.errors import Finding, Findings
+from biotope.core.project import Project
 from biotope.croissant.manifest import all_manifests, read_manifest
-from biotope.croissant.records import open_records
 from biotope.croissant.validate import validate_manifest
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import Finding, Findings
 from biotope.mapping.bind import BoundSlot
 from biotope.pipeline.plan import Plan, make_plan
-from biotope.project import Project
+from biotope.sources.drift import CHANGED, changed_files
+from biotope.sources.records import open_records
 
 
 @dataclass(frozen=True)

@@ -5,21 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from biotope.croissant.records import record_files
+from biotope.core.errors import BiotopeError, Findings, Place, counted
+from biotope.core.files import share
+from biotope.core.project import Project
 from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import BiotopeError, Findings, Place, counted
-from biotope.files import share
-from biotope.graph.catalog import Catalog
-from biotope.graph.write import GraphWriter
 from biotope.mapping.bind import BoundSlot
 from biotope.mapping.claims import ClaimWriter, claims_of, warn_of_slot
-from biotope.mapping.values import Claims, Reading
+from biotope.merge.run import GraphWriter
+from biotope.model.catalog import Catalog
+from biotope.model.claims import Claims, Reading
 from biotope.pipeline.cache import digest, stamps
 from biotope.pipeline.folder import pointing_to
 from biotope.pipeline.options import Options
 from biotope.pipeline.plan import Plan, make_plan
-from biotope.project import Project
+from biotope.sources.records import record_files
 
 
 @dataclass(frozen=True)

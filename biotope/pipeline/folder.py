@@ -9,15 +9,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from biotope.errors import BiotopeError, Finding
+from biotope.core.errors import BiotopeError, Finding
+from biotope.core.files import retired_folder, share
+from biotope.core.project import HIDDEN, Project
 from biotope.export.config import CONFIG
 from biotope.export.targets import OUTPUT
-from biotope.files import retired_folder, share
-from biotope.graph.catalog import CATALOG, Catalog, NewerFormatError
 from biotope.graph.graph import GRAPH, PREVIOUS
+from biotope.model.catalog import CATALOG, Catalog, NewerFormatError
 from biotope.pipeline.cache import CACHE
 from biotope.pipeline.stale import BUILT_FROM
-from biotope.project import HIDDEN, Project
 
 REPORTS, SCRIPT = "reports", "create_knowledge_graph.py"
 CONFIG_DIR = Path(CONFIG).parent.name

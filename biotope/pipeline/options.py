@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from biotope.merge.schema import OnConflict, Orphans
-from biotope.project import Project
+from biotope.core.project import Project
+from biotope.model.schema import OnConflict, Orphans
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from biotope.core.errors import Findings
+from biotope.core.project import Project
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import Findings
 from biotope.export.targets import check_settings
-from biotope.graph.catalog import Deferred
 from biotope.mapping.bind import BoundSlot, Mappings, bind_mappings
 from biotope.mapping.intent import Intent, read_intent
-from biotope.merge.columns import keeping_texts
-from biotope.merge.labels import Labels, read_labels
-from biotope.merge.rules import Rules, read_rules
-from biotope.project import Project
+from biotope.merge.resolve.columns import keeping_texts
+from biotope.model.catalog import Deferred
+from biotope.rules.labels import Labels, read_labels
+from biotope.rules.read import Rules, read_rules
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import hashlib
 import json
 from pathlib import Path
 
-from biotope.errors import Finding, Place
-from biotope.project import Project
+from biotope.core.errors import Finding, Place
+from biotope.core.project import Project
 
 BUILT_FROM = "built_from.json"
 _LARGEST = 10_000_000  # bytes

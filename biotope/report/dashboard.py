@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from biotope.files import write_text
-from biotope.project import Project
+from biotope.core.files import write_text
+from biotope.core.project import Project
+from biotope.loaders.dictionary.load import Result, making_dashboard
+from biotope.loaders.dictionary.model import Entity
+from biotope.loaders.dictionary.profile import Summary
 from biotope.report.page import page
-from biotope.tables.dictionary.load import Result, making_dashboard
-from biotope.tables.dictionary.model import Entity
-from biotope.tables.dictionary.profile import Summary
 
 
 def write_dashboard(project: Project, result: Result) -> str:

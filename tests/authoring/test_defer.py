@@ -2,9 +2,9 @@ from itertools import product
 
 import pytest
 
-from biotope.mapping.defer import set_deferred
-from biotope.project import Project
-from biotope.yamlfile import read_yaml
+from biotope.authoring.defer import set_deferred
+from biotope.core.project import Project
+from biotope.core.yamlfile import read_yaml
 
 FILE = "mappings/m.mapping.yaml"
 HEAD = "# top\ncroissant: 'x.jsonld'   # stays\n"

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from biotope.mapping.jsonschema import schema_text
-from biotope.tables.maps.arguments import DEFAULT_DATABASE
-from biotope.yamlfile import read_yaml
+from biotope.authoring.json_schema import schema_text
+from biotope.core.yamlfile import read_yaml
+from biotope.loaders.ingest.arguments import DEFAULT_DATABASE
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 

@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from biotope.yamlfile import read_yaml
+from biotope.core.yamlfile import read_yaml
 
 TERMS = [
     {"id": "HP:1", "page": "https://x.org/t/1", "tags": ["a", "b"], "genes": [{"gene_id": "ENSG01", "n": 1}]},

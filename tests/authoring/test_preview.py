@@ -1,6 +1,6 @@
 import pytest
 
-from biotope.yamlfile import read_yaml
+from biotope.core.yamlfile import read_yaml
 
 GENES = """
 entities:
@@ -125,8 +125,8 @@ def test_without_data_there_is_still_a_schema(two):
 
 
 def test_a_large_table_of_edges_is_read_in_part_unless_that_gives_nothing(project, monkeypatch):
-    monkeypatch.setattr("biotope.pipeline.preview.LARGE", 0)
-    monkeypatch.setattr("biotope.pipeline.preview.FIRST_ROWS", 2)
+    monkeypatch.setattr("biotope.authoring.preview.LARGE", 0)
+    monkeypatch.setattr("biotope.authoring.preview.FIRST_ROWS", 2)
     ends = "source: {entity: n, field: a}, target: {entity: n, field: a}"
     files = {"n.csv": "a\nw\nx\ny\nz\n", "e.csv": "a\nz\ny\nx\nw\n", "f.csv": "a\nz\ny\nx\nw\n"}
     project.source(

@@ -1,4 +1,4 @@
-from biotope.yamlfile import read_yaml
+from biotope.core.yamlfile import read_yaml
 
 
 def source(project, name, entity, table):

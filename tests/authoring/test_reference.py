@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
+from biotope.mapping.expr.allowlist import FUNCTIONS
 from biotope.mapping.model import MappingFile
-from biotope.mapping.purity import FUNCTIONS
 
 PAGE = (Path(__file__).parents[2] / "docs/mappings.md").read_text("utf-8")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from biotope.mapping.jsonschema import schema_text
-from biotope.mapping.yamltext import flow_text
-from biotope.yamlfile import read_yaml
+from biotope.authoring.json_schema import schema_text
+from biotope.core.yaml_edit import flow_text
+from biotope.core.yamlfile import read_yaml
 
 FILE = "mappings/d.mapping.yaml"
 ROOT = Path(__file__).parents[2]

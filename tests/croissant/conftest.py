@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import pytest
 
+from biotope.core.project import Project
 from biotope.croissant.manifest import read_manifest
-from biotope.croissant.records import open_records
 from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
-from biotope.project import Project
-from biotope.sql import quote
+from biotope.sources.records import open_records
+from biotope.sql.quoting import quote
 
 
 @dataclass

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from biotope.core.project import Project
 from biotope.croissant.manifest import read_manifest
 from biotope.croissant.validate import validate_manifest
-from biotope.project import Project
 
 
 def cases(pattern):

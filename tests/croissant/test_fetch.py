@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from biotope.croissant.fetch import fetch
-from biotope.project import Project
+from biotope.core.project import Project
+from biotope.sources.fetch import fetch
 
 TABLE = b"id\na\n"
 

@@ -9,7 +9,7 @@ import duckdb
 import openpyxl
 import pytest
 
-from biotope.errors import BiotopeError
+from biotope.core.errors import BiotopeError
 
 RECORDS = [
     {"id": "a", "n": 1, "tags": ["x", "y"], "at": {"chr": "1", "pos": 5}, "refs": [{"db": "é", "ids": [1]}]},

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from biotope.errors import BiotopeError
+from biotope.core.errors import BiotopeError
 
 
 def zipped(members):

@@ -10,10 +10,10 @@ import duckdb
 import openpyxl
 import pytest
 
-from biotope.croissant.dialect import Dialect
-from biotope.croissant.table import open_table
+from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import BiotopeError
+from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.delimited.table import open_table
 
 PIECES = [
     *"ab1 ,;|\t\n\r\"'\\#=%$*[]{}<&\0é東😀\u00a0\u2028\u0085\ufeff",

@@ -11,9 +11,9 @@ import zipfile
 import openpyxl
 import pytest
 
-from biotope.croissant import text
-from biotope.errors import BiotopeError
-from biotope.project import Project
+from biotope.core.errors import BiotopeError
+from biotope.core.project import Project
+from biotope.formats import text
 
 
 @pytest.fixture

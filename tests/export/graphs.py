@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from biotope.core.project import Project
 from biotope.engine.duckdb import DuckDB
 from biotope.export.targets import export
-from biotope.graph.catalog import Catalog, table_of
 from biotope.graph.store import Store
-from biotope.mapping.values import ValueType
-from biotope.merge.schema import EdgeType, NodeType, Property
-from biotope.project import Project
-from biotope.sql import distinct_names
+from biotope.model.catalog import Catalog, table_of
+from biotope.model.claims import ValueType
+from biotope.model.schema import EdgeType, NodeType, Property
+from biotope.sql.quoting import distinct_names
 
 SCALARS = {
     str: ("text", pa.string()),

@@ -8,10 +8,10 @@ import pytest
 from export.graphs import Sample
 from export.readers import READERS, json_lines
 
+from biotope.core.errors import BiotopeError
+from biotope.core.yamlfile import read_yaml
 from biotope.engine.base import Settings
-from biotope.errors import BiotopeError
 from biotope.export.targets import TARGETS, Target
-from biotope.yamlfile import read_yaml
 
 
 def test_csv_is_the_default_and_has_the_columns_of_0_8(farm):

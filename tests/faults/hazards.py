@@ -8,7 +8,7 @@ from pathlib import Path
 
 from faults.harness import cap
 
-from biotope import files
+from biotope.core import files
 from biotope.engine.duckdb import DuckDB
 
 _CHANGES = {"os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir"}

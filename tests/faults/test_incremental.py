@@ -9,8 +9,8 @@ from faults.harness import MAPPING, genes, results
 from random_project import buildable_project
 
 import biotope
-from biotope.files import remove
-from biotope.project import Project
+from biotope.core.files import remove
+from biotope.core.project import Project
 
 SEEDS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "2"))
 

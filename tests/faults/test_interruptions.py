@@ -16,7 +16,7 @@ from faults import hazards
 from faults.harness import DEADLINE, Process, cap, contents, debris, genes, results
 
 import biotope
-from biotope.files import temporary_folder
+from biotope.core.files import temporary_folder
 
 BUILD = "build", "--target", "jsonl", "--force"
 KILLS = int(os.environ.get("BIOTOPE_TEST_SEEDS", "7"))

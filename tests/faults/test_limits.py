@@ -6,9 +6,9 @@ import pytest
 from faults import hazards
 from faults.harness import Process
 
-from biotope import yamlfile
-from biotope.errors import BiotopeError
-from biotope.mapping.purity import parse_expression
+from biotope.core import yamlfile
+from biotope.core.errors import BiotopeError
+from biotope.mapping.expr.allowlist import parse_expression
 
 
 def nested(template, times, inner="name"):

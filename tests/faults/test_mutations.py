@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from biotope.yamlfile import read_yaml
+from biotope.core.yamlfile import read_yaml
 
 ROWS = '{"id": "a", "n": 2, "tags": ["x", "y"], "at": {"town": "Cork"}, "links": [{"to": "a", "w": 0.5}]}\n'
 MAPPING = """

@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from biotope.errors import Findings
-from biotope.project import Project
-from biotope.tables.maps.mapfiles import read_dupmap, read_kvp_map, read_nmap
+from biotope.core.errors import Findings
+from biotope.core.project import Project
+from biotope.loaders.ingest.mapfiles import read_dupmap, read_kvp_map, read_nmap
 
 TABLES = {
     "cv": "term TEXT NOT NULL, cvgroup_id INTEGER",

@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from biotope.project import Project
+from biotope.core.project import Project
 
 # Runs `biotope`, and dies without any clean-up once the named file is written but not committed.
 KILLED_AFTER = """
 import os, signal, sys
 from biotope.cli.app import main
-from biotope.tables.maps.loading import Loader
+from biotope.loaders.ingest.loading import Loader
 
 def load_and_die(self, file, load=Loader.load):
     count = load(self, file)
@@ -87,7 +87,7 @@ def test_no_password_is_shown_or_logged(project, postgres, markers, tsv):
 
 @pytest.mark.parametrize("password", ["tiger@lily", "tiger/lily", "tiger?lily"])
 def test_a_password_is_never_taken_for_a_host(password):
-    postgres = pytest.importorskip("biotope.tables.maps.postgres")
+    postgres = pytest.importorskip("biotope.loaders.ingest.postgres")
     with pytest.raises(postgres.UsageError, match="malformed") as refusal:
         postgres.parse_url(f"postgresql://me:{password}@127.0.0.1/db")
     assert "lily" not in str(refusal.value)

@@ -8,7 +8,7 @@ from collections import Counter
 import duckdb
 import pytest
 
-from biotope.tables.dictionary.model import SQL_TYPES
+from biotope.loaders.dictionary.model import SQL_TYPES
 
 PARENTS = {
     **dict.fromkeys(("PATIENT", "PATIENTID"), "patients"),

@@ -9,7 +9,7 @@ import pytest
 from faults.harness import Process, cap
 from load.kills import killed_after
 
-from biotope.project import Project
+from biotope.core.project import Project
 
 OVERWRITE = ["load", "first", "--name", "clinic", "--dictionary", "dictionary.csv", "--codings", "codings.csv"]
 OVERWRITE += ["--mode", "overwrite"]

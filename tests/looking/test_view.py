@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from biotope.graph import summary
+from biotope.graph.stats import summary
 
 
 def words(text):

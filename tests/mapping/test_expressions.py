@@ -1,8 +1,8 @@
 import pytest
 
-from biotope.errors import BiotopeError
-from biotope.mapping.purity import FUNCTIONS, parse_expression
-from biotope.yamlfile import yaml_text
+from biotope.core.errors import BiotopeError
+from biotope.core.yamlfile import yaml_text
+from biotope.mapping.expr.allowlist import FUNCTIONS, parse_expression
 
 TABLE = "id,year,score,ok,day,zip\na,1999,9,True,2020-01-02,007\nb,2005,10.50,False,2021-03-04,010\nc,,,,,\n"
 KEPT_BY = {

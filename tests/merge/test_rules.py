@@ -5,11 +5,11 @@ import random
 
 import pytest
 
+from biotope.core.errors import Findings
+from biotope.core.project import Project
 from biotope.engine.duckdb import DuckDB
-from biotope.errors import Findings
 from biotope.mapping.bind import bind_mappings
-from biotope.merge.rules import read_rules
-from biotope.project import Project
+from biotope.rules.read import read_rules
 
 MODEL = """<?xml version="1.0"?>
 <model name="test">

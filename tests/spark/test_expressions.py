@@ -6,9 +6,9 @@ import struct
 
 import pytest
 
-from biotope.croissant.spelling import Spelling
 from biotope.engine.base import EngineError
-from biotope.sql import literal
+from biotope.sql.quoting import literal
+from biotope.values.formats import Spelling
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
 

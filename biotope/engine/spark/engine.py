@@ -15,6 +15,7 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
+from biotope.core.files import remove, temporary_folder
 from biotope.engine.base import Engine, EngineError, Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.engine.scans import Scan
@@ -25,8 +26,7 @@ from biotope.engine.spark.oracle import Oracle
 from biotope.engine.spark.queries import Columns, Relation, translate
 from biotope.engine.spark.session import open_session
 from biotope.engine.spark.terms import NOT_CARRIED, Refusal, kind_of
-from biotope.files import remove, temporary_folder
-from biotope.sql import file_literal
+from biotope.sql.quoting import file_literal
 
 _SMALL = 1 << 20  # bytes of input up to which one task, with nothing compiled, is quickest
 _PARTITION = 8 << 20  # bytes of compressed input for each task after a shuffle

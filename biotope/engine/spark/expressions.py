@@ -26,7 +26,7 @@ from biotope.engine.spark.terms import (
     text,
     variable,
 )
-from biotope.sql import literal, quote
+from biotope.sql.quoting import literal, quote
 
 _COMPARISONS: dict[type, str] = {
     exp.EQ: "=",

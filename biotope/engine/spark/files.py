@@ -10,10 +10,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
+from biotope.core.errors import BiotopeError
+from biotope.core.files import remove
 from biotope.engine.spark.queries import Columns
 from biotope.engine.spark.terms import name, spark_type
-from biotope.errors import BiotopeError
-from biotope.files import remove
 
 PART_NUMBER = "bigint(substr(_metadata.file_name, 6, 6))"
 _ROW = 16  # bytes that a row counts for at least, however well it compresses

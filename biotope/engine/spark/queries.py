@@ -16,7 +16,7 @@ from biotope.engine.spark.expressions import Expressions, function_of
 from biotope.engine.spark.functions import AGGREGATES
 from biotope.engine.spark.oracle import Oracle
 from biotope.engine.spark.terms import Refusal, Term, item_of, kinds_in, name
-from biotope.sql import distinct_names
+from biotope.sql.quoting import distinct_names
 
 Columns = tuple[tuple[str, Type], ...]
 

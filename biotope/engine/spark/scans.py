@@ -18,6 +18,7 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
+from biotope.core.files import remove
 from biotope.engine.base import EngineError
 from biotope.engine.scans import ROWS, DelimitedScan, JsonScan, ParquetScan, Scan
 from biotope.engine.spark import files, floats
@@ -25,8 +26,7 @@ from biotope.engine.spark.failures import failure
 from biotope.engine.spark.files import Part
 from biotope.engine.spark.queries import Columns
 from biotope.engine.spark.terms import each, kind_of, kinds_in, matches, name, spark_type, text, with_text
-from biotope.files import remove
-from biotope.sql import file_literal, quote
+from biotope.sql.quoting import file_literal, quote
 
 if TYPE_CHECKING:
     from biotope.engine.spark.engine import Spark

@@ -22,8 +22,8 @@ from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
+from biotope.core.errors import BiotopeError, UsageError
 from biotope.engine.base import Settings
-from biotope.errors import BiotopeError, UsageError
 
 _LEAST_MEMORY = 512  # MiB; Spark refuses to start with less
 _LOOPBACK = "127.0.0.1"

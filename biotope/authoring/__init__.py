@@ -1,0 +1,1 @@
+"""Help a user to start a project and write its mappings."""

@@ -1,0 +1,143 @@
+"""Set or remove a relation's `deferred: true`, so that doing both gives back the same bytes."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from biotope.core.errors import BiotopeError, Findings, UsageError, nearest
+from biotope.core.project import Project
+from biotope.core.yaml_edit import (
+    Span,
+    find,
+    line_end,
+    new_line,
+    read_typed,
+    with_entry,
+    with_value,
+    without_entry,
+    write_typed,
+)
+from biotope.mapping.intent import read_intent, slot_name
+from biotope.mapping.read import Mapping, read_mapping
+
+_KEY = "deferred"
+_WAS = "  # (was {})"  # follows a value that replaced another, and holds that one
+_WAS_FOUND = re.compile(r"  # \(was ([^\r\n)]*)\)")
+_COMMENTED = re.compile(rf"""(?<=[\r\n]) *(# )["']?{_KEY}\b""")
+
+
+def set_deferred(project: Project, path: Path, relation: str, wanted: bool) -> bool:
+    """Returns whether the file changed. A declared relation that the file lacks is added to it, to be deferred."""
+    with project.lock():
+        mapping = read_mapping(project, path, Findings())
+        relations, place = mapping.content.relations, mapping.place("relations")
+        known = [*relations, *(read_intent(project, Findings()).relations if wanted else ())]
+        if relation not in known and slot_name(relation) not in known:
+            raise UsageError(f"there is no relation '{relation}'. {nearest(relation, known)}", place)
+        relation = relation if relation in known else slot_name(relation)
+        text, encoding = read_typed(path)
+        if relation not in relations:
+            text = _with_stub(text, relation, mapping)
+        elif relations[relation].deferred == wanted:
+            return False
+        edit = _Edit(relation, wanted)
+        results = list(edit.results(text))
+        if not results:
+            raise BiotopeError(
+                f"the relation shares its keys with others through a YAML alias, so `{_KEY}` cannot be changed for it"
+                " alone. Edit the file by hand.",
+                mapping.place("relations", relation),
+            )
+        back = _Edit(relation, not wanted)
+        undoable = (result for result in results if next(back.results(result), None) == text)
+        write_typed(path, next(undoable, results[0]) if wanted else results[0], encoding)
+        return True
+
+
+def _with_stub(text: str, relation: str, mapping: Mapping) -> str:
+    if "relations" not in mapping.document.data and (root := find(text)):
+        text = with_entry(text, root, "relations:")
+    section = find(text, "relations")
+    if not section or not (section.is_blank or section.entries is not None):
+        raise BiotopeError(f"add `{relation}: {{{_KEY}: true}}` here by hand.", mapping.place("relations"))
+    return with_entry(text, section, f"{relation}: {{}}" if section.is_flow else f"{relation}:")
+
+
+@dataclass(frozen=True)
+class _Edit:
+    relation: str
+    wanted: bool
+
+    def results(self, text: str) -> Iterator[str]:
+        """The ways to make the change, tidiest first. Each is read back, and counts if nothing else has changed."""
+        before = self._meaning(text)
+        for result in self._attempts(text):
+            if before and self._meaning(result) == (self.wanted, before[1]):
+                yield result
+
+    def _meaning(self, text: str) -> tuple[bool, Any] | None:
+        """Whether the relation is deferred, and all else that the file says."""
+        try:
+            data = YAML(typ="safe", pure=True).load(text)
+            relations = data["relations"] = copy.copy(data["relations"])
+            slot = relations[self.relation] = dict(relations[self.relation] or {})
+        except (YAMLError, LookupError, TypeError, ValueError):
+            return None
+        return str(slot.pop(_KEY, None)).lower() in ("true", "yes", "on", "y", "t", "1"), data
+
+    def _attempts(self, text: str) -> Iterator[str]:
+        if not (slot := find(text, "relations", self.relation)):
+            return
+        value, word = slot.get(_KEY), str(self.wanted).lower()
+        for span in filter(None, (value, slot)):
+            yield from _restored(text, span)
+        if value:
+            yield from self._removed(text, value)
+            if value.key and not value.in_flow:
+                yield f"{text[: value.key.start]}# {text[value.key.start :]}"
+            yield with_value(text, value, word)
+            yield _replaced(text, value, word)
+            return
+        for found in _COMMENTED.finditer(text, slot.key.end if slot.key else slot.start):
+            yield text[: found.start(1)] + text[found.end(1) :]
+        if text[slot.start : slot.start + 1] != "*":
+            yield with_entry(text, slot, f"{_KEY}: {word}")
+        if slot.entries is None:
+            alias = f"<<: {text[slot.start : slot.end]} , " if slot.name is None else ""
+            yield _replaced(text, slot, f"{{{alias}{_KEY}: {word}}}")
+
+    def _removed(self, text: str, value: Span) -> Iterator[str]:
+        """An entry goes without a trace only if the opposite command would write it just so."""
+        for rest in (without_entry(text, value), _without_first_line(text, value)):
+            slot = self._meaning(rest) and find(rest, "relations", self.relation)
+            if slot and with_entry(rest, slot, f"{_KEY}: {str(not self.wanted).lower()}") == text:
+                yield rest
+
+
+def _without_first_line(text: str, value: Span) -> str:
+    start = value.key.start if value.key else value.start
+    return text[:start] + text[line_end(text, value.end) :].lstrip()
+
+
+def _replaced(text: str, span: Span, value: str) -> str:
+    """Another value, with a note of the old one. In brackets, what followed goes on the next line."""
+    key = span.key or span
+    colon = re.match(r"[ \t]*:?", text[span.start :])
+    end = span.start + colon.end() if span.is_blank and colon else span.end
+    note = _WAS.format(text[span.start : end]) + (new_line(text, key) if span.in_flow else "")
+    return f"{text[: span.start]}{': ' * span.is_blank}{value}{note}{text[end:]}"
+
+
+def _restored(text: str, span: Span) -> Iterator[str]:
+    if (note := _WAS_FOUND.match(text, span.end)) and span.key:
+        rest = text[note.end() :].removeprefix(new_line(text, span.key) if span.in_flow else "")
+        was_blank = note[1].strip() in ("", ":")
+        yield text[: span.key.end if was_blank else span.start] + note[1] + rest

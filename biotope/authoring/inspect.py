@@ -1,0 +1,131 @@
+"""What a dataset offers to a mapping: its record sets and fields and, where the data is at hand, their values."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from biotope.authoring.profile import Profile, profiles, sample_rows
+from biotope.core.errors import BiotopeError, Findings
+from biotope.core.project import Project
+from biotope.croissant.manifest import Field, Manifest, RecordSet
+from biotope.engine.duckdb import DuckDB
+from biotope.sources.records import open_records, record_files
+from biotope.values.shape import Shape, fold
+
+
+@dataclass
+class Listing:
+    """One record set, under the name that a mapping gives it."""
+
+    record_set: RecordSet
+    name: str
+    samples: list[dict[str, Any]] = field(default_factory=list)
+    note: str | None = None  # why there are no samples
+    rows: int | None = None  # how many were profiled
+    is_whole: bool = False  # whether those are all
+    profiles: dict[tuple[str, ...], Profile] = field(default_factory=dict)
+
+    def profile(self, path: Sequence[Field]) -> Profile | None:
+        return self.profiles.get(tuple(fold(step.name) for step in path))
+
+
+def mapping_name(manifest: Manifest, record_set: RecordSet) -> str:
+    """Its name or, if another record set has that too, its @id."""
+    is_shared = sum(other.name == record_set.name for other in manifest.record_sets) > 1
+    return record_set.id if is_shared else record_set.name
+
+
+def is_identifier_like(name: str) -> bool:
+    return bool(re.search(r"^id$|_(id|key|curie)$", name, re.IGNORECASE))
+
+
+def field_paths(fields: Sequence[Field], parents: tuple[Field, ...] = ()) -> Iterator[tuple[Field, ...]]:
+    """Each field, followed by its sub-fields, as the path that leads to it."""
+    for found in fields:
+        yield (*parents, found)
+        yield from field_paths(found.sub_fields, (*parents, found))
+
+
+def path_name(path: Sequence[Field]) -> str:
+    """`genes[].id` is a member of the items of a list."""
+    return "".join(f"{parent.name}{'[]' * bool(parent.shape.item)}." for parent in path[:-1]) + path[-1].name
+
+
+def type_text(shape: Shape) -> str:
+    return f"list of {type_text(shape.item)}" if shape.item else shape.kind
+
+
+def brief(text: str, length: int) -> str:
+    """The text on one line, cut to a length."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else f"{line[: length - 3]}..."
+
+
+def percent(share: float) -> str:
+    """Only none is 0% and only all is 100%."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def list_record_sets(
+    project: Project,
+    manifest: Manifest,
+    findings: Findings,
+    *,
+    samples: int,
+    profiled: int = 0,
+    only: Sequence[RecordSet] = (),
+) -> list[Listing]:
+    """Reads the first `samples` rows of each record set, and profiles the first `profiled`. Only warnings are found."""
+    listings = [Listing(found, mapping_name(manifest, found)) for found in only or manifest.record_sets]
+    for listing in listings if samples or profiled else ():
+        try:
+            if (inline := _inline_rows(listing.record_set)) and (not profiled or (manifest.resources and not only)):
+                listing.samples = inline[:samples]
+                continue
+            record_files(project, manifest, listing.record_set)
+            with tempfile.TemporaryDirectory(prefix="biotope-") as scratch, DuckDB(Path(scratch)) as engine:
+                _read(engine, project, manifest, listing, samples, profiled, findings)
+        except BiotopeError as error:
+            first = error.findings[0]
+            listing.note = first.message if first.place.file == project.shown(manifest.path) else str(first)
+    return listings
+
+
+def _inline_rows(record_set: RecordSet) -> list[dict[str, Any]]:
+    """Beside files, these are short lists of codes, of which a manifest may have dozens: not worth an engine each."""
+    return [
+        {found.name: value for key, value in row.raw.items() if (found := record_set.field(key))}
+        for row in record_set.node.nodes("data")
+    ]
+
+
+def _read(
+    engine: DuckDB,
+    project: Project,
+    manifest: Manifest,
+    listing: Listing,
+    samples: int,
+    profiled: int,
+    findings: Findings,
+) -> None:
+    fields = listing.record_set.fields
+    usable = [found.name for found in fields if not found.unsupported]
+    if not usable:
+        raise BiotopeError(f"no field can be read{f': {fields[0].unsupported}' if fields else ''}.")
+    limit = max(samples, profiled + 1)
+    records = open_records(engine, project, manifest, listing.record_set, "records", usable, limit=limit)
+    listing.samples = sample_rows(engine, records.relation, records.columns, samples)
+    if samples and not listing.samples:
+        listing.note = "it has no rows."
+    if profiled:
+        count = engine.row("count", f"SELECT count(*) FROM {records.relation}")[0]
+        listing.rows, listing.is_whole = min(count, profiled), count <= profiled
+        rows = engine.table("profiled", f"SELECT * FROM {records.relation} LIMIT {profiled}")
+        for name, column in records.columns.items():
+            listing.profiles.update(profiles(engine, rows, name, column))
+    findings.extend(records.warnings)

@@ -1,0 +1,42 @@
+"""The JSON Schema of mapping files, with which editors complete and check them."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from biotope.core.files import write_text
+from biotope.core.project import Project
+from biotope.mapping.model import MappingFile
+
+
+def schema_path(project: Project) -> Path:
+    return project.schemas / "mapping.schema.json"
+
+
+@cache
+def schema_text() -> str:
+    schema = MappingFile.model_json_schema()
+    for part in (schema, *schema["$defs"].values()):
+        part["properties"] = {key: _or_blank(rule) for key, rule in part["properties"].items()}
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(head | schema | {"title": "biotope mapping", "required": ["croissant"]}, indent=2) + "\n"
+
+
+def write_schema(project: Project) -> None:
+    """A file that is up to date is left alone, since any change in `schemas/` makes the next build merge again."""
+    path, text = project.permit(schema_path(project)), schema_text()
+    if not path.is_file() or path.read_bytes() != text.encode():
+        write_text(path, text)
+
+
+def _or_blank(rule: dict[str, Any]) -> dict[str, Any]:
+    """A key without a value counts as absent, and a slot without a value as a stub."""
+    about = {key: rule[key] for key in ("description",) if key in rule}
+    own = {key: value for key, value in rule.items() if key not in ("title", "default", "description")}
+    if "$ref" in own.get("additionalProperties", {}):
+        own["additionalProperties"] = _or_blank(own["additionalProperties"])
+    options = [option for option in own.get("anyOf", [own]) if option != {"type": "null"}]
+    return about | {"anyOf": [*options, {"type": "null"}]} if own else about

@@ -1,0 +1,62 @@
+"""Propose an alignment for some mappings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from biotope.authoring.shared_values import propose
+from biotope.core.errors import BiotopeError, Findings, Place
+from biotope.core.files import write_text
+from biotope.core.project import Project
+from biotope.core.yamlfile import yaml_text
+from biotope.engine.base import Settings
+from biotope.mapping.bind import BoundSlot, bind_mappings
+from biotope.pipeline.dry_run import open_trial
+from biotope.rules.alignment import AlignmentFile
+from biotope.rules.read import read_rules
+
+_HEAD = """\
+# Proposed from the values that the mappings share. Delete what is wrong: a build follows alignment.yaml.
+# A same_node merges the two sides, and `a` gives the id and the label. A similarity merges nothing.
+"""
+
+
+def propose_alignment(project: Project, paths: Sequence[Path], settings: Settings, findings: Findings) -> AlignmentFile:
+    """Reads every row of the mappings' entities."""
+    with open_trial(project, settings) as trial:
+        mappings = bind_mappings(project, paths, trial.checker, findings)
+        findings.stop_on_errors()
+        readings: dict[tuple[Path, str], list[BoundSlot]] = {}
+        for bound in mappings.bound:
+            if not bound.slot.ends and bound.properties:
+                readings.setdefault((bound.manifest.path, bound.record_set.id), []).append(bound)
+        claims = [each for slots in readings.values() for each in trial.read(slots, findings)]
+        findings.stop_on_errors()
+        keys = read_rules(project, mappings, None, Findings()).keys
+        joined = {
+            frozenset((a.slot, b.slot))
+            for key in keys
+            for a in key.members
+            for b in key.members
+            if a.lists_key and all(a.properties + b.properties)
+        }
+        found = propose(trial.claimed(claims), {bound.number: bound.slot for bound in mappings.bound}, joined)
+    return AlignmentFile(mappings=[project.shown(path) for path in paths], equivalences=found)
+
+
+def alignment_text(alignment: AlignmentFile) -> str:
+    return _HEAD + yaml_text(alignment.model_dump())
+
+
+def check_free(project: Project, out: Path) -> None:
+    if out.exists():
+        raise BiotopeError(
+            "the file exists. --stdout prints the proposals, --out names another file, and --force replaces it.",
+            Place(project.shown(out)),
+        )
+
+
+def write_alignment(project: Project, out: Path, alignment: AlignmentFile) -> None:
+    with project.lock():
+        write_text(out, alignment_text(alignment))

@@ -1,0 +1,1 @@
+"""What every layer needs: findings, the project's boundary, atomic files and YAML."""

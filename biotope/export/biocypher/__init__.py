@@ -1,0 +1,1 @@
+"""The targets that BioCypher's own writers produce."""

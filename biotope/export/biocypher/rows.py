@@ -1,0 +1,135 @@
+"""Prepare rows for BioCypher's writers. They escape little, so it is done here; what they still alter is reported."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from biotope.export.job import Job
+from biotope.export.schema import type_name
+from biotope.export.values import as_text, each, holds, matches, replaced
+from biotope.export.writers import Writer
+from biotope.graph.tables import Kind
+from biotope.model.schema import NodeType, Property
+from biotope.sql.quoting import literal, quote
+
+RELATIONAL = ("postgresql", "sqlite")
+_DELIMITED = {"neo4j": ";", "arangodb": "|"}  # with the delimiter of a list's items
+_OWN_COLUMNS = ["id", "preferred_id", "_id", "_label", "_start_id", "_end_id", "_type", "_key", "_from", "_to"]
+_OWN_COLUMNS += ["node_id", "node_label", "relationship_id", "source_id", "target_id", "relationship_label"]
+_SQL_TYPES = {"text": "str", "integer": "long", "float": "double", "boolean": "boolean", "date": "str"}
+# Reserved in PostgreSQL or SQLite. BioCypher does not quote the names of tables.
+_KEYWORDS = re.compile(
+    "add|all|alter|analy[sz]e|and|any|array|as|asc|asymmetric|authorization|autoincrement|between|binary|both|case"
+    "|cast|check|collate|collation|column|commit|concurrently|constraint|create|cross|default|deferrable|delete|desc"
+    "|distinct|do|drop|else|end|escape|except|exists|false|fetch|for|foreign|freeze|from|full|grant|group|having|if"
+    "|ilike|in|index|initially|inner|insert|intersect|into|is|isnull|join|lateral|leading|left|like|limit|localtime"
+    "|localtimestamp|natural|not|nothing|notnull|null|offset|on|only|or|order|outer|overlaps|placing|primary"
+    "|references|returning|right|select|set|similar|some|symmetric|table|tablesample|then|to|trailing|transaction"
+    "|true|union|unique|update|user|using|values|variadic|verbose|when|where|window|with",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """How one of BioCypher's writers is fed."""
+
+    job: Job
+    settings: Writer
+
+    @property
+    def dbms(self) -> str:
+        return self.job.variant
+
+    @property
+    def is_csv(self) -> bool:
+        """Whether the writer joins cells by itself. It never quotes an id."""
+        return self.dbms in (*RELATIONAL, "arangodb") or (self.dbms, self.settings.file_format) == ("neo4j", "csv")
+
+    def term(self, term: str) -> str:
+        """Words of ASCII letters and digits: BioCypher puts a term into scripts and SQL as it is."""
+        words = re.sub(r" (?=\d)", "", " ".join(re.findall(r"[A-Za-z0-9]+", term)))[:60].strip()
+        words = words if words[:1].isalpha() else f"x{words}"
+        return f"{words} table" if self.dbms in RELATIONAL and _KEYWORDS.fullmatch(words.replace(" ", "")) else words
+
+    def properties(self, kind: Kind) -> dict[str, Property]:
+        return self.job.properties(kind, _OWN_COLUMNS, r"[^A-Za-z0-9_]")
+
+    def columns(self, kind: Kind) -> tuple[list[str], dict[str, tuple[str, str]]]:
+        """SQL for the identity, and each property's SQL and BioCypher's name for its type."""
+        identity = [self._id(column) for column in self.job.identity(kind)]
+        named = self.properties(kind)
+        self.job.warn_where(kind, self._changes(kind, named))
+        if self.dbms in RELATIONAL:
+            properties = {f'"{name}"': self._for_sql(found) for name, found in named.items()}
+        else:
+            properties = {name: (self._dates_as_text(found), type_name(found.type)) for name, found in named.items()}
+        if isinstance(kind, NodeType):
+            own = {"id": "id", "preferred_id": literal(kind.namespace)}
+            properties |= {n: (self._escaped(v) if self.dbms in RELATIONAL else v, "str") for n, v in own.items()}
+        return identity, properties
+
+    def _id(self, column: str) -> str:
+        if not self.is_csv:
+            return column
+        mark = literal(self.settings.quote_character)
+        plain = f"regexp_full_match({column}, '[A-Za-z0-9_][A-Za-z0-9_:./-]*')"
+        return f"CASE WHEN {plain} THEN {column} ELSE {mark} || {self._escaped(column)} || {mark} END"
+
+    def _escaped(self, text: str) -> str:
+        mark = self.settings.quote_character
+        return replaced(text, {mark: mark * 2, "\0": "\ufffd"})
+
+    def _dates_as_text(self, found: Property) -> str:
+        return each(found, lambda date: as_text(date, "date")) if found.type.scalar == "date" else quote(found.column)
+
+    def _for_sql(self, found: Property) -> tuple[str, str]:
+        scalar = found.type.scalar
+        if found.type.is_list:
+            items = each(found, lambda item: self._escaped(_array_item(as_text(item, scalar))))
+            return items, "str[]"
+        column = self._dates_as_text(found)
+        return self._escaped(column) if scalar == "text" else column, _SQL_TYPES[scalar]
+
+    def _changes(self, kind: Kind, properties: dict[str, Property]) -> dict[str, str]:
+        changes: dict[str, str] = {}
+        for name, found in properties.items():
+            changes |= {f"{name!r} {change}": test for change, test in self._changes_of(kind, found).items()}
+        if self.is_csv:
+            self.job.refuse_where(
+                kind, {"an id has a NUL character.": matches(r"\x00")(" || ".join(self.job.identity(kind)))}
+            )
+        return changes
+
+    def _changes_of(self, kind: Kind, found: Property) -> dict[str, str]:
+        column, scalar, is_list = quote(found.column), found.type.scalar, found.type.is_list
+        changes = {}
+        if scalar == "text" and self.dbms in RELATIONAL:
+            changes["has a NUL character, which is written as U+FFFD."] = holds(found, matches(r"\x00"))
+        elif scalar == "text" and isinstance(kind, NodeType):
+            changes["has a line break, which BioCypher replaces with a space."] = holds(found, matches(r"[\r\n]"))
+        elif scalar == "text" and self.is_csv:
+            changes["has a line break, which BioCypher's script does not allow."] = holds(found, matches(r"[\r\n]"))
+        if is_list and self.is_csv and self.dbms in _DELIMITED:
+            delimiter = (self.settings.array_delimiter or _DELIMITED[self.dbms]).replace("\\t", "\t")
+            splits = holds(
+                found, lambda item: f"{item} IS NULL OR contains({as_text(item, scalar)}, {literal(delimiter)})"
+            )
+            changes[f"has an item that is null or holds {delimiter!r}, which BioCypher does not escape."] = splits
+        if is_list and scalar == "boolean" and self.is_csv and self.dbms in _DELIMITED:
+            changes["is written with `True`, which the database may read as false."] = f"list_contains({column}, TRUE)"
+        if self.dbms == "sqlite" and scalar == "text" and not is_list:
+            changes["is empty text, which SQLite's import cannot tell from null."] = f"{column} = ''"
+        if self.dbms == "sqlite" and is_list:
+            changes["is a list, which SQLite holds as text, such as {a,b}."] = f"{column} IS NOT NULL"
+        if self.dbms in ("csv", "networkx") and scalar == "integer" and not is_list:
+            changes["is null, so BioCypher turns the whole column into floats."] = f"{column} IS NULL"
+        return changes
+
+
+def _array_item(text: str) -> str:
+    """An item of a PostgreSQL array."""
+    escaped = replaced(text, {"\\": "\\\\", '"': '\\"'})
+    special = matches(r'(?i)^$|^null$|[{},"\\\s\v]')(text)
+    return f"""CASE WHEN {text} IS NULL THEN 'NULL' WHEN {special} THEN '"' || {escaped} || '"' ELSE {text} END"""

@@ -1,0 +1,1 @@
+"""Read the files of each format into tables."""

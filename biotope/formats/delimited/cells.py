@@ -1,0 +1,97 @@
+"""Split delimited text into cells, forgiving what people's files hold and strict readers refuse.
+
+This is the rule of what a file means. A clean file never comes here beyond its first lines: the engine reads it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
+from biotope.core.errors import BiotopeError, Place
+
+MAX_ROW = 32 << 20  # characters
+
+_INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
+
+
+@dataclass(slots=True)
+class Row:
+    line: int
+    cells: list[str]
+    lines: list[str]  # as in the file; several if a quoted cell holds line breaks
+    stray: bool = False  # a cell begins with a quote that nothing closes, so the quote is text
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+    @property
+    def hashed(self) -> bool:
+        return self.cells[0].lstrip().startswith("#")
+
+
+def lines_of(file: IO[str], shown: str) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_ROW), ""), 1):
+        if len(line) == MAX_ROW:
+            raise BiotopeError(f"the line is longer than the limit of {MAX_ROW:,} characters.", Place(shown, number))
+        yield line
+
+
+class Splitter:
+    """The rows of some lines. A cell is quoted only if its closing quote ends it; any other quote is text."""
+
+    def __init__(self, lines: Iterable[str], separator: str, *, quoted: bool = True, first_line: int = 1) -> None:
+        self._lines, self._returned = iter(lines), list[str]()
+        self._separator, self._quoted, self._number = separator, quoted, first_line
+        spaces = "" if separator == " " else " *"
+        self._opening = re.compile(f'{spaces}"')
+        self._closing = re.compile(rf'"{spaces}(?={re.escape(separator)}|[\r\n]|\Z)')
+
+    def __iter__(self) -> Iterator[Row]:
+        while line := self._next_line():
+            row = Row(self._number, [], [line])
+            if self._quoted and '"' in line:
+                self._split(row)
+            else:
+                row.cells = line.rstrip("\r\n").split(self._separator)
+            self._number += len(row.lines)
+            yield row
+
+    def _next_line(self) -> str:
+        return self._returned.pop() if self._returned else next(self._lines, "")
+
+    def _split(self, row: Row) -> None:
+        start = 0
+        while True:
+            opening = self._opening.match(row.lines[-1], start)
+            closed = self._quoted_cell(row, opening.end()) if opening else None
+            row.stray |= bool(opening) and closed is None
+            line = row.lines[-1]
+            end = line.find(self._separator, start if closed is None else closed)
+            if closed is None:
+                row.cells.append(line[start:].rstrip("\r\n") if end < 0 else line[start:end])
+            if end < 0:
+                return
+            start = end + 1
+
+    def _quoted_cell(self, row: Row, start: int) -> int | None:
+        """Add the cell to the row, with any further lines, and return where it ends. None if it is not closed."""
+        line, parts, further, size = row.lines[-1], [], list[str](), 0
+        while line and size < MAX_ROW:
+            inside = _INSIDE_QUOTES.match(line, start)
+            end = inside.end() if inside else start
+            parts.append(line[start:end])
+            if closing := self._closing.match(line, end):
+                row.cells.append("".join(parts).replace('""', '"'))
+                row.lines += further
+                return closing.end()
+            if end < len(line):
+                break
+            line, start = self._next_line(), 0
+            further.append(line)
+            size += len(line)
+        self._returned += filter(None, reversed(further))
+        return None

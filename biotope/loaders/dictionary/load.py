@@ -1,0 +1,256 @@
+"""Run a load: four phases of checks, then one transaction."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from biotope.core.errors import BiotopeError, Finding, Findings, Place
+from biotope.core.files import replacing, write_text
+from biotope.core.project import Project
+from biotope.engine.choose import open_engine
+from biotope.engine.duckdb import DuckDB
+from biotope.loaders.dictionary.database import Database, Record, staging_name
+from biotope.loaders.dictionary.manifest import Manifest
+from biotope.loaders.dictionary.model import Mode, Model
+from biotope.loaders.dictionary.plan import Plan, Planner
+from biotope.loaders.dictionary.profile import FieldName, Profiler, Summary, read_template
+from biotope.loaders.dictionary.request import Request, check_request, with_named_paths
+from biotope.loaders.dictionary.rows import Rows
+from biotope.loaders.dictionary.scaffold import mapping_text
+from biotope.loaders.dictionary.sources import read_files, read_waiting
+from biotope.loaders.dictionary.staging import Staged
+from biotope.loaders.dictionary.storing import Storing
+from biotope.loaders.jobs import Job, running_job
+
+Outcome = Literal["loaded", "staged", "described", "discarded"]
+
+
+@dataclass(frozen=True)
+class EntityResult:
+    """`rows` are those of this run; `total` are all that its tables hold now."""
+
+    name: str
+    mode: Mode
+    rows: int
+    total: int
+    tables: list[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    """Paths are relative to the project. `summaries` are made only for a dashboard."""
+
+    name: str
+    outcome: Outcome
+    job: str
+    database: str
+    record: Record
+    entities: list[EntityResult]
+    warnings: list[Finding]
+    manifest: str | None = None
+    mapping: str | None = None
+    summaries: list[Summary] | None = None
+
+
+def load(project: Project, request: Request, scratch: Path) -> Result:
+    """The caller holds the project's lock, whose folder is `scratch`."""
+    project = with_named_paths(project, request)
+    with running_job(project, "load", "data_loader.log") as job, ExitStack() as engines:
+        job.log("phase 1: the arguments")
+        modes = check_request(project, request)
+        manifest = Manifest(project, request.name)
+        path = request.database or manifest.database or project.root / "data" / f"{request.name}.duckdb"
+        path = project.permit(project.root / project.shown(path))
+        for journal in path.parent.glob(f"*{glob.escape(path.name)}.*"):  # DuckDB follows links at its own files
+            if journal.is_symlink():
+                project.permit(journal)
+        engine = engines.enter_context(open_engine(scratch, request.settings, request.engine, request.spark_master))
+        db = engine if isinstance(engine, DuckDB) else engines.enter_context(DuckDB(scratch, request.settings))
+        run = _Run(project, request, job, Database(db, path, project.shown(path)), manifest, Findings())
+        if request.discard_staged:
+            return run.discard()
+        plan, charted = run.plan(modes)
+        rows = Rows(project, request, plan, job, engine, db, run.findings)
+        staged = run.stage(rows)
+        result = run.keep_for_later(rows, staged) if request.stage_only else run.publish(rows, staged, charted)
+        for warning in result.warnings:
+            job.log(f"warning: {warning}")
+        return result
+
+
+@contextmanager
+def making_dashboard(name: str) -> Iterator[None]:
+    """The dashboard comes after the commit, so its failure must not read as that of the load."""
+    try:
+        yield
+    except (BiotopeError, OSError) as error:
+        raise BiotopeError(
+            f"the dataset is stored, but its dashboard is not: {str(error).rstrip('.')}."
+            f" To get it, run: biotope load --name {name} --skip-ingestion --dashboard"
+        ) from error
+
+
+@dataclass(frozen=True)
+class _Run:
+    project: Project
+    request: Request
+    job: Job
+    database: Database
+    manifest: Manifest
+    findings: Findings
+
+    def plan(self, modes: Mapping[str, Mode]) -> tuple[Plan, list[FieldName]]:
+        self.job.log("phase 2: the dictionaries")
+        planner = Planner(self.project, self.request, self.database, self.findings)
+        if planner.loaded and self.manifest.is_behind(planner.loaded, self.database):
+            self._catch_up(planner.loaded, appending="append" in (self.request.mode, *modes.values()))
+        plan = planner.plan(modes)
+        main_first = sorted(plan.model.entities, key=lambda entity: not entity.is_main)
+        charted = [(entity.name, field.name) for entity in main_first for field in entity.fields]
+        if template := self.request.dashboard_template:
+            charted = read_template(template, self.project.shown(template), plan.model, self.findings)
+        if self.manifest.database not in (None, self.database.path):
+            earlier = self.project.shown(self.manifest.database)
+            self.findings.warn(f"the dataset '{self.request.name}' moves here from {earlier}.", self._place)
+        if self.request.skip_ingestion:
+            self._check_described(plan)
+        self.findings.stop_on_errors()
+        return plan, charted
+
+    def _catch_up(self, loaded: Record, *, appending: bool) -> None:
+        """To repeat an append that was killed after its commit would add its rows twice."""
+        existed = self.manifest.path.exists()
+        tables = {entity.name: self.database.tables(entity.name) for entity in loaded.model.entities}
+        write_text(self.manifest.path, self.manifest.text(loaded, self.database, tables))
+        told = f"the job {loaded.job} stored its rows, but the manifest did not say so. It does now."
+        if appending and existed:
+            self.findings.error(f"{told} Run this again only if it adds other rows than that job.", self._place)
+        else:
+            self.findings.warn(told, self._place)
+
+    def _check_described(self, plan: Plan) -> None:
+        absent = [name for name, target in plan.targets.items() if not target.kept]
+        if len(absent) == len(plan.targets):
+            self.findings.warn("it has no tables of this dataset yet. Load them before a build.", self._place)
+        elif absent:
+            self.findings.error(f"it has no table for {', '.join(absent)}. Leave --skip-ingestion out.", self._place)
+
+    @property
+    def _place(self) -> Place:
+        return Place(self.database.shown)
+
+    def stage(self, rows: Rows) -> dict[str, Staged]:
+        if self.request.skip_ingestion:
+            return {}
+        self.job.log("phase 3: the files and their columns")
+        if self.request.finalize:
+            sources = read_waiting(rows.engine, rows.db, rows.plan, self.findings)
+        else:
+            sources = read_files(rows.engine, self.project, self.request, rows.plan, self.findings)
+        self.job.log("phase 4: the values")
+        return rows.stage(sources)
+
+    def keep_for_later(self, rows: Rows, staged: Mapping[str, Staged]) -> Result:
+        queries, record = _queries(rows, staged), rows.plan.record(self.job.name)
+        with self.database.changing():
+            for name, its_queries in queries.items():
+                self.database.add_rows(staging_name(name), rows.plan.targets[name].tables, its_queries)
+            self.database.remember(self.request.name, "staged", record)
+        return self._result("staged", record, self._entities(rows.plan, staged))
+
+    def discard(self) -> Result:
+        record = self.database.record(self.request.name, "staged")
+        if not record:
+            raise BiotopeError(f"no rows are staged for '{self.request.name}'.", self._place)
+        with self.database.changing():
+            self._drop_waiting(record.model)
+        return self._result("discarded", record, [])
+
+    def _drop_waiting(self, model: Model) -> None:
+        for entity in model.entities:
+            self.database.drop(staging_name(entity.name))
+        self.database.forget(self.request.name, "staged")
+
+    def publish(self, rows: Rows, staged: Mapping[str, Staged], charted: list[FieldName]) -> Result:
+        """The files are drafted before the commit, so that a full disk stops the job while nothing has changed."""
+        plan, request, record = rows.plan, self.request, rows.plan.record(self.job.name)
+        queries = _queries(rows, staged)
+        tables = {name: target.tables for name, target in plan.targets.items()}
+        texts = {self.manifest.path: self.manifest.text(record, self.database, tables)}
+        mapping = self._scaffold(plan.model, texts) if request.scaffold else None
+        with ExitStack() as drafts:
+            for path, text in texts.items():
+                drafts.enter_context(replacing(path)).write_bytes(text.encode())
+            if staged or any(target.kept for target in plan.targets.values()):
+                self._commit(plan, queries, record)
+        outcome: Outcome = "described" if request.skip_ingestion else "loaded"
+        with making_dashboard(request.name):
+            summaries = self._summarise(plan, charted) if request.dashboard else None
+        return self._result(outcome, record, self._entities(plan, staged), mapping, summaries)
+
+    def _commit(self, plan: Plan, queries: Mapping[str, list[str]], record: Record) -> None:
+        with self.database.changing():
+            for name in (*plan.dropped, *(name for name, target in plan.targets.items() if not target.kept)):
+                self.database.drop(name)
+            for name, its_queries in queries.items():
+                self.database.add_rows(name, plan.targets[name].tables, its_queries)
+            if self.request.finalize:
+                self._drop_waiting(plan.model)
+            self.database.remember(self.request.name, "loaded", record)
+
+    def _scaffold(self, model: Model, texts: dict[Path, str]) -> str:
+        """Add the mapping to `texts`, unless the project has one of this name."""
+        name = self.request.name
+        present = (path for path in self.project.mapping_files() if path.stem.removesuffix(".mapping") == name)
+        path = self.project.permit(next(present, self.project.root / "mappings" / f"{name}.mapping.yaml"))
+        text, shown = mapping_text(model, self.project.shown(self.manifest.path)), self.project.shown(path)
+        if not path.exists():
+            texts[path] = text
+        elif path.read_bytes() != text.encode():
+            self.findings.warn(
+                "kept as it is, though the dictionary gives another. Remove it to get that.", Place(shown)
+            )
+        return shown
+
+    def _summarise(self, plan: Plan, charted: list[FieldName]) -> list[Summary]:
+        profiler, wanted = Profiler(self.database.db, plan.model, plan.codes), set(charted)
+        found = {
+            (entity.name, summary.field.name): summary
+            for entity in plan.model.entities
+            for summary in profiler.summarise(entity, self.database.tables(entity.name), wanted)
+        }
+        return [found[name] for name in charted if name in found]
+
+    def _entities(self, plan: Plan, staged: Mapping[str, Staged]) -> list[EntityResult]:
+        results = []
+        for name, target in plan.targets.items():
+            tables = self.database.tables(staging_name(name) if self.request.stage_only else name)
+            total = self.database.count(tables) if tables else 0
+            results.append(
+                EntityResult(name, target.mode, staged[name].count if name in staged else 0, total, [*tables])
+            )
+        return results
+
+    def _result(
+        self,
+        outcome: Outcome,
+        record: Record,
+        entities: list[EntityResult],
+        mapping: str | None = None,
+        summaries: list[Summary] | None = None,
+    ) -> Result:
+        manifest = self.project.shown(self.manifest.path) if outcome in ("loaded", "described") else None
+        job, database, warnings = self.project.shown(self.job.folder), self.database.shown, self.findings.warnings
+        return Result(
+            self.request.name, outcome, job, database, record, entities, warnings, manifest, mapping, summaries
+        )
+
+
+def _queries(rows: Rows, staged: Mapping[str, Staged]) -> dict[str, list[str]]:
+    storing = Storing(rows.plan, rows.engine, rows.db)
+    return {name: storing.queries(its_rows) for name, its_rows in staged.items()}

@@ -1,0 +1,172 @@
+"""The second phase: read the dictionaries as a model, and hold it against what the database has already."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from biotope.core.errors import Findings, Place, UsageError, nearest
+from biotope.core.project import Project
+from biotope.loaders.dictionary.codings import CODINGS, Places, TypedCodes, link_codings, read_codings, type_codes
+from biotope.loaders.dictionary.database import Database, Record, Tables, split, staging_name
+from biotope.loaders.dictionary.fields import DATA_DICTIONARY, ENTITY_DICTIONARY, describe_entities, read_entities
+from biotope.loaders.dictionary.model import Entity, Mode, Model
+from biotope.loaders.dictionary.request import MODES, Request
+from biotope.loaders.dictionary.sheets import Layout, Row, read_rows
+
+
+@dataclass(frozen=True)
+class Target:
+    """What this run does with one entity."""
+
+    entity: Entity
+    mode: Mode
+    kept: Tables  # loaded tables whose rows stay
+    waiting: Tables  # rows that earlier runs staged
+    tables: Tables  # where this run's rows go
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: Model
+    codes: TypedCodes
+    targets: dict[str, Target]
+    dropped: list[str]  # loaded entities that the new dictionary no longer has
+    schema: str | None
+
+    def record(self, job: str) -> Record:
+        return Record(self.model, {name: target.mode for name, target in self.targets.items()}, job, self.schema)
+
+
+class Planner:
+    def __init__(self, project: Project, request: Request, database: Database, findings: Findings) -> None:
+        self.project, self.request, self.database, self.findings = project, request, database, findings
+        self.loaded, self.staged = database.record(request.name, "loaded"), database.record(request.name, "staged")
+
+    def plan(self, modes: Mapping[str, Mode]) -> Plan:
+        request = self.request
+        keeps_rows = request.skip_ingestion or "append" in (request.mode, *modes.values())
+        earlier = self.staged if self.staged and not request.skip_ingestion else self.loaded if keeps_rows else None
+        self._check_sequence(earlier)
+        model, codes = self._read_model(earlier.model if earlier else Model((), {}))
+        chosen = self._modes(model, modes)
+        owners = self.database.owners(request.name)
+        targets = {entity.name: self._target(entity, chosen[entity.name]) for entity in model.entities}
+        for name in targets:
+            if owner := owners.get(name.lower()):
+                self._refuse(f"the table '{name}' belongs to the dataset '{owner}'. Use another --database.")
+            if model.entity(staging_name(name)):
+                self.findings.error(
+                    f"'{name}' is staged under the name of the entity '{staging_name(name)}'. Rename one."
+                )
+        dropped = self._dropped(model, chosen)
+        self.findings.stop_on_errors()
+        return Plan(model, codes, targets, dropped, request.schema or (earlier.schema if earlier else None))
+
+    def _refuse(self, message: str) -> None:
+        self.findings.error(message, Place(self.database.shown))
+
+    def _check_sequence(self, earlier: Record | None) -> None:
+        request = self.request
+        if request.finalize and not self.staged:
+            self._refuse(f"no rows are staged for '{request.name}'. Stage some with --stage-only.")
+        elif self.staged and not (request.stage_only or request.finalize or request.skip_ingestion):
+            self._refuse(f"staged rows of '{request.name}' are waiting. Run with --finalize or --discard-staged first.")
+        elif not request.dictionary and not earlier:
+            raise UsageError("--dictionary is missing. It may be left out only to add to a dataset that exists.")
+        self.findings.stop_on_errors()
+
+    def _rows(self, path: Path | None, layout: Layout) -> list[Row] | None:
+        if path is None:
+            return []
+        shown = self.project.shown(path)
+        return read_rows(self.database.db, path, shown, layout, self.request.encoding, self.findings)
+
+    def _read_model(self, earlier: Model) -> tuple[Model, TypedCodes]:
+        """A file that cannot be read is reported alone, without the errors that would follow from its absence."""
+        request, findings = self.request, self.findings
+        field_rows = self._rows(request.dictionary, DATA_DICTIONARY)
+        code_rows = self._rows(request.codings, CODINGS)
+        entity_rows = self._rows(request.entities, ENTITY_DICTIONARY)
+        codings, code_places = read_codings(code_rows or [], earlier.codings, findings)
+        entities = list(earlier.entities)
+        places: Places = {}
+        if request.dictionary:
+            shown = self.project.shown(request.dictionary)
+            if field_rows == []:
+                findings.error("the data dictionary declares no field. Give each field a row.", Place(shown))
+            if not field_rows:
+                findings.stop_on_errors()
+            declared, places = read_entities(field_rows or [], shown, request.allow_reserved_names, findings)
+            entities = [replace(earlier.entity(new.name) or new, fields=new.fields) for new in declared]
+        entities = describe_entities(entities, entity_rows or [], findings)
+        if code_rows is None:
+            findings.stop_on_errors()
+        model = Model(link_codings(entities, codings, places, findings), codings)
+        codes = type_codes(self.database.db, model, code_places, findings)
+        findings.stop_on_errors()
+        return model, codes
+
+    def _modes(self, model: Model, configured: Mapping[str, Mode]) -> dict[str, Mode]:
+        request, names = self.request, [entity.name for entity in model.entities]
+        if request.skip_ingestion:
+            return dict.fromkeys(names, "append")
+        staged = self.staged.modes if self.staged else {}
+        modes = {name: MODES[request.mode] if request.mode else staged.get(name, "create") for name in names}
+        for name, mode in configured.items():
+            if entity := model.entity(name):
+                modes[entity.name] = mode
+            else:
+                self.findings.error(f"--mode-config names the unknown entity '{name}'. {nearest(name, names)}")
+        return modes
+
+    def _target(self, entity: Entity, mode: Mode) -> Target:
+        request, name = self.request, entity.name
+        kept = self.database.tables(name) if mode == "append" else {}
+        waiting = {} if request.skip_ingestion else self.database.tables(staging_name(name))
+        if mode != "overwrite" and not kept and self.database.holds(name):
+            self._refuse(
+                f"'{name}' exists already. Pass --mode overwrite to replace it, or --mode append to add to it."
+            )
+        if waiting and not (self.staged and self.staged.model.entity(name)):
+            if request.stage_only:
+                self._refuse(f"the table '{staging_name(name)}' is in the way. Rename it.")
+            waiting = {}
+        self._check_unchanged(entity, kept, self.loaded, "load it with --mode overwrite")
+        self._check_unchanged(entity, waiting, self.staged, "start again after --discard-staged")
+        if request.stage_only:
+            return Target(
+                entity, mode, kept, waiting, waiting or split(entity, staging_name(name), request.max_columns)
+            )
+        return Target(entity, mode, kept, waiting, kept or split(entity, name, request.max_columns))
+
+    def _check_unchanged(self, entity: Entity, tables: Tables, record: Record | None, mend: str) -> None:
+        """Rows that are stored already fit only the fields that they were checked against."""
+        if not tables:
+            return
+        stored = {column: kind for columns in tables.values() for column, kind in columns.items()}
+        differing = {column for column, _ in stored.items() ^ entity.columns.items()}
+        if before := record and record.model.entity(entity.name):
+            differing |= {field.name for field in set(before.fields) ^ set(entity.fields)}
+        if differing:
+            listed = ", ".join(sorted(differing)[:10]) + (", ..." if len(differing) > 10 else "")
+            self._refuse(
+                f"the dictionary and the stored '{entity.name}' differ in: {listed}. To change fields, {mend}."
+            )
+
+    def _dropped(self, model: Model, modes: Mapping[str, Mode]) -> list[str]:
+        def missing(record: Record | None) -> list[str]:
+            return [
+                entity.name for entity in (record.model.entities if record else ()) if not model.entity(entity.name)
+            ]
+
+        for name in missing(self.staged):
+            self._refuse(f"the dictionary lacks the staged entity '{name}'. Declare it, or run with --discard-staged.")
+        dropped = missing(self.loaded)
+        for name in dropped:
+            if set(modes.values()) != {"overwrite"}:
+                self._refuse(f"the dictionary lacks the loaded entity '{name}'. Declare it, or pass --mode overwrite.")
+            else:
+                self.findings.warn(f"the dictionary no longer has the entity '{name}', so overwriting drops its table.")
+        return dropped

@@ -1,0 +1,161 @@
+"""Summarise the values of loaded fields, for the dashboard."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from biotope.core.errors import Findings, Place, nearest
+from biotope.core.yamlfile import read_yaml
+from biotope.croissant.jsonld import as_list
+from biotope.engine.duckdb import DuckDB
+from biotope.loaders.dictionary.codings import TypedCodes
+from biotope.loaders.dictionary.database import Tables, qualified
+from biotope.loaders.dictionary.model import Entity, Field, Model
+from biotope.sql.quoting import literal, quote
+
+BINS = 20
+MOST_COMMON = 10
+_EXTREME = 1e150  # beyond this, a sum of squares or a bin's width could overflow
+
+FieldName = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Bins of one `width` from `least`. Dates are counted in days since 1970, and times in seconds."""
+
+    least: float
+    median: float
+    most: float
+    width: float
+    counts: list[int]
+
+
+@dataclass
+class Summary:
+    """`common` has the most frequent values, by their meanings; beside a histogram, those that it leaves out."""
+
+    entity: str
+    field: Field
+    filled: int
+    distinct: int = 0
+    common: Sequence[tuple[str, int]] = ()
+    histogram: Histogram | None = None
+
+
+def read_template(path: Path, shown: str, model: Model, findings: Findings) -> list[FieldName]:
+    """The fields that a JSON or YAML file lists as `entity:field`, on their own or under the key `fields`."""
+    document = read_yaml(path, shown)
+    keys = ("fields",) if isinstance(document.data, dict) else ()
+    listed = document.data.get("fields") if keys else document.data
+    if not isinstance(listed, list | dict) or not listed:
+        findings.error('expected the fields to chart, such as {"fields": ["patient:age"]}.', document.place())
+        return []
+    known = {
+        f"{entity.name}:{f.name}".lower(): (entity.name, f.name) for entity in model.entities for f in entity.fields
+    }
+    chosen = []
+    for key, entry in enumerate(listed) if isinstance(listed, list) else ((key, {key: listed[key]}) for key in listed):
+        for name in _field_names(entry):
+            if found := known.get(re.sub(r"\s*[.:]\s*", ":", name.strip().lower())):
+                chosen.append(found)
+            else:
+                line = document.place(*keys, key).line
+                findings.error(f"unknown field '{name}'. {nearest(name, known)}", Place(shown, line))
+    return list(dict.fromkeys(chosen))
+
+
+def _field_names(entry: object) -> list[str]:
+    """In YAML, `patient: sex` is a pair, and `patient: [sex, born]` is two."""
+    if not isinstance(entry, dict):
+        return [str(entry)]
+    return [f"{entity}:{name}" for entity, names in entry.items() for name in as_list(names) or [""]]
+
+
+@dataclass(frozen=True)
+class Profiler:
+    db: DuckDB
+    model: Model
+    codes: TypedCodes
+
+    def summarise(self, entity: Entity, tables: Tables, wanted: Collection[FieldName]) -> list[Summary]:
+        """Three queries for each table, however many of its fields are wanted."""
+        left = {found.name: found for found in entity.fields if (entity.name, found.name) in wanted}
+        summaries: list[Summary] = []
+        for table, columns in tables.items():
+            if fields := [left.pop(column) for column in columns if column in left]:
+                counts = ", ".join(f"count({quote(found.name)})" for found in fields)
+                filled = self.db.row("count_values", f"SELECT {counts} FROM {qualified(table)}")
+                batch = [Summary(entity.name, found, count) for found, count in zip(fields, filled, strict=True)]
+                charted = [s for s in batch if s.filled and not s.field.key and not s.field.reference]
+                self._count_values(table, charted)
+                self._bin_values(table, [summary for summary in charted if _is_measure(summary.field)])
+                summaries += batch
+        return summaries
+
+    def _codes(self, found: Field) -> dict[str, object]:
+        return self.codes.get((found.coding or "", found.type), {})
+
+    def _is_special(self, found: Field) -> str:
+        """SQL for whether a value of a measure stands for something else, or lies off every scale."""
+        column, codes = quote(found.name), list(self._codes(found).values())
+        tests = [f"list_contains({literal(codes)}, {column})"] if codes else []
+        tests += [f"abs({column}) > {_EXTREME}"] if found.type == "float" else []
+        return " OR ".join(tests) or "FALSE"
+
+    def _count_values(self, table: str, summaries: Sequence[Summary]) -> None:
+        def listed(found: Field) -> str:
+            column = quote(found.name)
+            value = f"CASE WHEN {self._is_special(found)} THEN {column} END" if _is_measure(found) else column
+            return f"CAST({value} AS VARCHAR[])" if found.multi_select else f"[CAST({value} AS VARCHAR)]"
+
+        summaries = [s for s in summaries if not _is_measure(s.field) or self._is_special(s.field) != "FALSE"]
+        if not summaries:
+            return
+        values = f"SELECT f, unnest(v) AS v FROM {_stacked(table, [listed(summary.field) for summary in summaries])}"
+        query = f"""
+            SELECT f, count(*), min_by((v, n), (-n, v), {MOST_COMMON})
+            FROM (SELECT f, v, count(*) AS n FROM ({values}) WHERE v IS NOT NULL GROUP BY ALL) GROUP BY f"""
+        for index, distinct, common in self.db.rows("common_values", query):
+            summary = summaries[int(index)]
+            summary.distinct = distinct
+            # Where no text repeats, the values are names or notes, which say nothing about the dataset.
+            if summary.field.coding or summary.field.type != "string" or common[0][1] > 1:
+                coding = self.model.codings.get(summary.field.coding or "", {})
+                meanings = {str(value): coding[code].meaning for code, value in self._codes(summary.field).items()}
+                summary.common = [(meanings.get(value) or value[:200], count) for value, count in common]
+
+    def _bin_values(self, table: str, summaries: Sequence[Summary]) -> None:
+        def measured(found: Field) -> str:
+            column = quote(found.name)
+            number = {"date": f"{column} - DATE '1970-01-01'", "datetime": f"epoch({column})"}.get(found.type, column)
+            return f"CASE WHEN NOT ({self._is_special(found)}) THEN CAST({number} AS DOUBLE) END"
+
+        if not summaries:
+            return
+        whole = literal([str(index) for index, summary in enumerate(summaries) if summary.field.type != "float"])
+        query = f"""
+            WITH measures AS NOT MATERIALIZED (FROM {_stacked(table, [measured(s.field) for s in summaries])}),
+            scales AS (
+                SELECT f, min(v) AS low, median(v) AS middle, max(v) AS high,
+                    CASE WHEN list_contains({whole}, f) THEN ceil((high - low + 1) / {BINS})
+                        ELSE coalesce(nullif((high - low) / {BINS}, 0), 1) END AS width
+                FROM measures GROUP BY f)
+            SELECT f, low, middle, high, width, histogram(CAST(least(floor((v - low) / width), {BINS - 1}) AS INTEGER))
+            FROM measures JOIN scales USING (f) GROUP BY ALL"""
+        for index, least, median, most, width, counts in self.db.rows("bin_values", query):
+            bins = [counts.get(number, 0) for number in range(max(counts) + 1)]
+            summaries[int(index)].histogram = Histogram(least, median, most, width, bins)
+
+
+def _is_measure(found: Field) -> bool:
+    return found.type != "string" and not found.multi_select and (found.sparse or not found.coding)
+
+
+def _stacked(table: str, expressions: Sequence[str]) -> str:
+    """A relation with a row for each value `v` that is not null, and the position `f` of its expression."""
+    columns = ", ".join(f'{expression} AS "{index}"' for index, expression in enumerate(expressions))
+    return f"(UNPIVOT (SELECT {columns} FROM {qualified(table)}) ON COLUMNS(*) INTO NAME f VALUE v)"

@@ -1,0 +1,153 @@
+"""What the user asks of a load, and the first phase: checking it."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import get_args
+
+from biotope.core.errors import Findings, Place, UsageError, nearest
+from biotope.core.project import Project
+from biotope.engine.base import Settings
+from biotope.engine.choose import check_engine
+from biotope.formats.text import codec
+from biotope.loaders.dictionary.model import Mode
+
+MODES: dict[str, Mode] = {mode: mode for mode in get_args(Mode)}
+MAX_COLUMNS = 400
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `biotope load`, under their own names."""
+
+    name: str
+    data_dir: Path | None = None
+    dictionary: Path | None = None
+    codings: Path | None = None
+    entities: Path | None = None
+    database: Path | None = None
+    mode: str | None = None
+    mode_config: str | None = None
+    stage_only: bool = False
+    finalize: bool = False
+    discard_staged: bool = False
+    skip_ingestion: bool = False
+    validate: bool = True
+    allow_reserved_names: bool = False
+    max_columns: int = MAX_COLUMNS
+    schema: str | None = None
+    scaffold: bool = False
+    dashboard: bool = False
+    dashboard_template: Path | None = None
+    encoding: str | None = None
+    null_values: tuple[str, ...] = ()
+    decimal: str | None = None
+    date_order: str | None = None
+    engine: str = "duckdb"
+    spark_master: str | None = None
+    settings: Settings = field(default_factory=Settings)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The files that the options name, by option."""
+        named = {
+            "--dictionary": self.dictionary,
+            "--codings": self.codings,
+            "--entities": self.entities,
+            "--dashboard-template": self.dashboard_template,
+        }
+        return {option: path for option, path in named.items() if path}
+
+
+def with_named_paths(project: Project, request: Request) -> Project:
+    """Typing a path outside the project allows it. A link that leads out of the project still needs the flag."""
+    named = [path for path in (request.data_dir, request.database, *request.files.values()) if path]
+    outside = [path.resolve() for path in named if Path(project.shown(path)).is_absolute()]
+    return replace(project, allowed=(*project.allowed, *outside))
+
+
+def check_request(project: Project, request: Request) -> dict[str, Mode]:
+    """Report all that is wrong with the arguments. Returns the modes that --mode-config gives to entities."""
+    findings = Findings()
+    if not re.fullmatch(r"\w[\w.-]{0,99}", request.name):
+        findings.error(f"--name takes up to 100 letters, digits, '_', '-' and '.', not '{request.name}'.")
+    if not 2 <= request.max_columns <= MAX_COLUMNS:
+        findings.error(f"--max-columns must be from 2 to {MAX_COLUMNS}, not {request.max_columns}.")
+    choices = (
+        ("--mode", request.mode, list(MODES)),
+        ("--decimal-mark", request.decimal, [".", ","]),
+        ("--date-order", request.date_order, ["dmy", "mdy"]),
+    )
+    for option, given, known in choices:
+        if given is not None and given not in known:
+            findings.error(f"{option} takes {' or '.join(map(repr, known))}, not '{given}'.")
+    with findings.catching():
+        check_engine(request.engine)
+    with findings.catching():
+        codec(request.encoding or "utf-8")
+    _check_steps(request, findings)
+    _check_paths(project, request, findings)
+    modes = _read_modes(project, request.mode_config, findings) if request.mode_config else {}
+    if findings.errors:
+        raise UsageError(findings)
+    return modes
+
+
+def _check_steps(request: Request, findings: Findings) -> None:
+    steps = {
+        "--stage-only": request.stage_only,
+        "--finalize": request.finalize,
+        "--discard-staged": request.discard_staged,
+        "--skip-ingestion": request.skip_ingestion,
+    }
+    chosen = [option for option, wanted in steps.items() if wanted]
+    if len(chosen) > 1:
+        findings.error(f"{' and '.join(chosen)} cannot be combined.")
+    elif request.finalize or request.discard_staged:
+        if request.data_dir:
+            findings.error(f"{chosen[0]} reads no data files. Leave DATA_DIR out, or stage it first with --stage-only.")
+    elif not request.data_dir and not request.skip_ingestion and not (request.codings and request.mode == "append"):
+        findings.error("DATA_DIR, the folder with a file for each entity, is missing.")
+    if (request.stage_only or request.discard_staged) and (request.scaffold or request.dashboard):
+        findings.error(f"{chosen[0]} changes no dataset. Pass --scaffold and --dashboard with --finalize.")
+
+
+def _check_paths(project: Project, request: Request, findings: Findings) -> None:
+    if request.data_dir and not request.data_dir.is_dir():
+        fault = "is a file. Give its folder" if request.data_dir.exists() else "does not exist"
+        findings.error(f"the data folder {request.data_dir} {fault}.")
+    for option, path in request.files.items():
+        if not path.is_file():
+            findings.error(f"{option} {path} {'is not a file' if path.exists() else 'does not exist'}.")
+    if request.database and (re.match(r"\w\w+:", str(request.database)) or request.database.is_dir()):
+        findings.error("--database takes the path of a DuckDB file, not a URL or a folder.")
+    for path in filter(None, (request.data_dir, request.database, *request.files.values())):
+        with findings.catching():
+            project.permit(path)
+
+
+def _read_modes(project: Project, given: str, findings: Findings) -> dict[str, Mode]:
+    """`given` is the JSON itself, or its file."""
+    inline = given.lstrip().startswith("{")
+    place = Place("--mode-config" if inline else project.shown(Path(given)))
+    try:
+        content = json.loads(given if inline else Path(given).read_bytes())
+    except OSError as error:
+        findings.error(f"--mode-config cannot be read: {error.strerror}.", place)
+        return {}
+    except (ValueError, RecursionError) as error:
+        findings.error(
+            f"not valid JSON: {getattr(error, 'msg', error)}.", Place(place.file, getattr(error, "lineno", None))
+        )
+        return {}
+    if not isinstance(content, dict) or not all(isinstance(mode, str) for mode in content.values()):
+        findings.error('expected a mode for each entity, such as {"visit": "append"}.', place)
+        return {}
+    modes = {entity.strip(): mode.strip().lower() for entity, mode in content.items()}
+    for entity, mode in modes.items():
+        if mode not in MODES:
+            findings.error(f"the mode of '{entity}' cannot be '{mode}'. {nearest(mode, MODES)}", place)
+    return {entity: MODES[mode] for entity, mode in modes.items() if mode in MODES}

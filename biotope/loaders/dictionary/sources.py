@@ -1,0 +1,146 @@
+"""The third phase: find each entity's file, and hold its columns against the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from biotope.core.errors import Findings, Place, nearest
+from biotope.core.project import Project
+from biotope.engine.base import Engine
+from biotope.engine.duckdb import DuckDB
+from biotope.formats.delimited.table import Table, read_table
+from biotope.formats.text import plain_name
+from biotope.loaders.dictionary.database import hand_over, side_by_side, staging_name
+from biotope.loaders.dictionary.model import Entity
+from biotope.loaders.dictionary.plan import Plan, Target
+from biotope.loaders.dictionary.request import Request
+from biotope.loaders.dictionary.sheets import plain_title
+from biotope.sql.quoting import quote
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_WIDE = 2000
+_MOST_HINTS = 20  # finding the nearest of thousands of names is slow, and helps nobody with the wrong file
+
+
+@dataclass(frozen=True)
+class Source:
+    """An entity's rows as text. `columns` is the SQL of each column under `header`; `cells` is that of each field."""
+
+    shown: str
+    relation: str
+    header: tuple[str, ...]
+    columns: tuple[str, ...]
+    cells: Mapping[str, str]
+    lines: Callable[[Collection[int]], dict[int, int]]  # the line of each of these rows, if they are in a file
+
+
+def read_files(engine: Engine, project: Project, request: Request, plan: Plan, findings: Findings) -> dict[str, Source]:
+    files = _find_files(project, request, plan, findings)
+    sources = {}
+    for name, target in plan.targets.items():
+        paths = files.get(name, [])
+        folder = Place(project.shown(request.data_dir or project.root))
+        if len(paths) > 1:
+            listed = " and ".join(path.name for path in paths)
+            findings.error(f"{listed} are both files of '{name}'. Keep one, or add each with --stage-only.", folder)
+        elif paths:
+            shown = project.shown(paths[0])
+            with findings.catching(Place(shown)):
+                table = read_table(
+                    engine,
+                    project.permit(paths[0]),
+                    f"{name}_file",
+                    shown=shown,
+                    encoding=request.encoding,
+                    null_values=request.null_values,
+                )
+                findings.extend(table.warnings)
+                cells = _match_columns(engine, target.entity, table, findings)
+                sources[name] = Source(shown, _relation(engine, table), table.header, table.columns, cells, table.lines)
+        elif not target.kept and not request.stage_only:
+            findings.error(f"there is no file for the entity '{name}'. Add {name}.csv or {name}.data.csv.", folder)
+    if not files and not findings.errors and request.data_dir and not request.codings:
+        findings.error(f"no file is named after an entity: {', '.join(plan.targets)}.", folder)
+    findings.stop_on_errors()
+    return sources
+
+
+def _relation(engine: Engine, table: Table) -> str:
+    """A query on a view plans all the view's columns, so a file that is read in many parts becomes a table."""
+    if len(table.columns) <= _WIDE:
+        return table.relation
+    relation = engine.table(f"{table.relation}_wide", f"SELECT * FROM {quote(table.relation)}")
+    engine.drop(*table.steps)
+    return relation
+
+
+def _find_files(project: Project, request: Request, plan: Plan, findings: Findings) -> dict[str, list[Path]]:
+    others = {path.resolve() for path in request.files.values()}
+    files: dict[str, list[Path]] = {}
+    for path in sorted(request.data_dir.iterdir()) if request.data_dir else ():
+        name = plain_name(path.name)
+        if (
+            name.suffix.lower() not in SUFFIXES
+            or name.name[0] in ".~"
+            or not path.is_file()
+            or path.resolve() in others
+        ):
+            continue
+        stem = name.stem.lower().removesuffix(".data")
+        if entity := plan.model.entity(stem):
+            files.setdefault(entity.name, []).append(path)
+        elif name.suffix.lower() != ".txt" and not stem.endswith(("dictionary", "codings")):
+            hint = nearest(stem, plan.targets)
+            findings.warn(f"not loaded: no entity has this name. {hint}", Place(project.shown(path)))
+    return files
+
+
+def _match_columns(engine: Engine, entity: Entity, table: Table, findings: Findings) -> dict[str, str]:
+    """Names ignore case, and may begin with `<entity>.`, as those of an export do."""
+    place = Place(table.shown, table.layout.first.line)
+    fields = {field.name.lower(): field.name for field in entity.fields}
+    cells: dict[str, str] = {}
+    unknown = []
+    for position, (title, column) in enumerate(zip(table.header, table.columns, strict=True), 1):
+        field = fields.get(plain_title(title).removeprefix(f"{entity.name.lower()}."))
+        if field in cells:
+            findings.error(f"the column '{title}' is there twice. Keep one.", place)
+        elif field:
+            cells[field] = column
+        elif title:
+            unknown.append(title)
+        elif engine.row("unnamed_column", f"SELECT count({column}) FROM {quote(table.relation)}")[0]:
+            findings.error(f"column {position} has values, but no name. Name it, or remove it.", place)
+    missing = [name for name in fields.values() if name not in cells]
+    for title in unknown:
+        hint = nearest(title, missing) if missing and len(unknown) <= _MOST_HINTS else ""
+        mend = hint if hint.endswith("?") else "Declare it, or remove it."
+        findings.error(f"the column '{title}' is no field of '{entity.name}'. {mend}", place)
+    for name in missing:
+        findings.error(f"the field '{entity.name}:{name}' has no column. Add one, even if it is empty.", place)
+    return cells
+
+
+def read_waiting(engine: Engine, db: DuckDB, plan: Plan, findings: Findings) -> dict[str, Source]:
+    """The rows of earlier runs, as text again, so that they meet the same checks as a file."""
+    for name, target in plan.targets.items():
+        if not target.waiting and not target.kept:
+            findings.error(f"no rows are staged for the entity '{name}'. Stage its file with --stage-only.")
+    findings.stop_on_errors()
+    return {name: _waiting(engine, db, target) for name, target in plan.targets.items() if target.waiting}
+
+
+def _waiting(engine: Engine, db: DuckDB, target: Target) -> Source:
+    name, fields = target.entity.name, target.entity.fields
+    cells = {field.name: f"c{index}" for index, field in enumerate(fields)}
+    texts = ", ".join(
+        f"array_to_string({quote(field.name)}, '|') AS {cells[field.name]}"
+        if field.multi_select
+        else f"CAST({quote(field.name)} AS VARCHAR) AS {cells[field.name]}"
+        for field in fields
+    )
+    rows = db.table(f"{name}_waiting", f"SELECT {texts} FROM ({side_by_side(target.waiting)})")
+    relation = hand_over(f"{name}_file", f"SELECT *, rowid + 1 AS _row FROM {quote(rows)}", db, engine)
+    return Source(staging_name(name), relation, tuple(cells), tuple(cells.values()), cells, lambda _: {})

@@ -1,0 +1,74 @@
+"""Give staged rows the columns that their tables store: distinct items, ancestors of codes, and the time."""
+
+from __future__ import annotations
+
+import datetime
+
+from biotope.engine.base import Engine
+from biotope.engine.duckdb import DuckDB
+from biotope.loaders.dictionary.database import from_python, hand_over
+from biotope.loaders.dictionary.model import INGESTED_AT, SQL_TYPES, Field, FieldType, lineage
+from biotope.loaders.dictionary.plan import Plan
+from biotope.loaders.dictionary.staging import Staged
+from biotope.sql.quoting import literal, quote
+
+
+class Storing:
+    """`engine` has staged the rows; `db` has the database attached, and may be the same engine."""
+
+    def __init__(self, plan: Plan, engine: Engine, db: DuckDB) -> None:
+        self._plan, self._engine, self._db = plan, engine, db
+        self._now = datetime.datetime.now(datetime.UTC).replace(tzinfo=None)
+        self._hierarchies: dict[tuple[str, FieldType], str] = {}
+
+    def queries(self, rows: Staged) -> list[str]:
+        """For each table of the entity, a query on `db` for its columns, with the rows in the order of the file."""
+        queries = []
+        for part, columns in zip(rows.parts, rows.target.tables.values(), strict=True):
+            sql = {INGESTED_AT: literal(self._now)}
+            for field in part.fields:
+                value = rows.value(field)
+                sql[field.name] = _distinct(value) if field.multi_select else value
+                if field.hierarchical:
+                    sql[field.ancestors_column] = self._ancestors(field, value)
+            relation = hand_over(
+                f"{part.relation}_ready", f"SELECT * FROM {quote(part.relation)}", self._engine, self._db
+            )
+            order = "" if self._engine is self._db else " ORDER BY _row"
+            listed = ", ".join(f"{sql[column]} AS c{index}" for index, column in enumerate(columns))
+            queries.append(f"SELECT {listed} FROM {quote(relation)}{order}")
+        return queries
+
+    def _ancestors(self, field: Field, value: str) -> str:
+        """A look-up in each row. A join would need the rows grouped and sorted again, for every such field."""
+        name = self._hierarchy(field)
+
+        def of(code: str) -> str:
+            position = f"CAST(enum_code(TRY_CAST(CAST({code} AS VARCHAR) AS {name})) AS BIGINT) + 1"
+            return f"getvariable({literal(name)})[{position}]"
+
+        if not field.multi_select:
+            return of(value)
+        found = f"list_sort(flatten(list_transform({value}, lambda code: {of('code')})))"
+        return f"list_transform([{found}], lambda codes: {_distinct('codes')})[1]"
+
+    def _hierarchy(self, field: Field) -> str:
+        """The name of an enum of the codes, and of a variable that lists the sorted ancestors of each."""
+        key = field.coding or "", field.type
+        if key not in self._hierarchies:
+            name = self._hierarchies[key] = f"hierarchy_{len(self._hierarchies)}"
+            coding, typed, kind = self._plan.model.codings[key[0]], self._plan.codes[key], SQL_TYPES[field.type]
+            rows = ((value, [typed[step] for step in lineage(coding, code)]) for code, value in typed.items())
+            listed = from_python(self._db, name, {"v": kind, "ancestors": f"{kind}[]"}, rows)
+            codes = f"(SELECT CAST(v AS VARCHAR) AS code, list_sort(ancestors) AS ancestors FROM ({listed}))"
+            self._db.run(
+                name,
+                f"CREATE TEMP TYPE {name} AS ENUM (SELECT code FROM {codes});"
+                f" SET VARIABLE {name} = (SELECT list(ancestors ORDER BY CAST(code AS {name})) FROM {codes})",
+            )
+        return self._hierarchies[key]
+
+
+def _distinct(items: str) -> str:
+    """Each item once, in the order given."""
+    return f"list_filter({items}, lambda x, i: list_position({items}, x) = i AND x IS NOT NULL)"

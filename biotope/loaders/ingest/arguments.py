@@ -1,0 +1,112 @@
+"""Turn what the user named into files, maps and an open database."""
+
+from __future__ import annotations
+
+import glob
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from biotope.core.errors import BiotopeError, Findings, Place, UsageError, nearest
+from biotope.core.project import HIDDEN, Project
+from biotope.engine.duckdb import DuckDB
+from biotope.formats.text import plain_name
+from biotope.loaders.ingest.database import Database
+from biotope.loaders.ingest.duckdb_file import DuckDBFile
+from biotope.loaders.ingest.mapfiles import find_name, read_dupmap, read_kvp_map, read_nmap
+from biotope.loaders.ingest.plan import Maps
+
+DEFAULT_DATABASE = f"{HIDDEN}/tables.duckdb"
+_MAY_HOLD_A_PASSWORD = re.compile(r"\w\w:/|:.*@|password\s*=", re.IGNORECASE | re.DOTALL)
+
+
+def trusting(project: Project, named: Iterable[Path]) -> Project:
+    """Naming a place outside the project is the user's word for it. A link inside that leads out is not."""
+    outside = [path.resolve() for path in named if Path(project.shown(path)).is_absolute()]
+    return replace(project, allowed=(*project.allowed, *outside))
+
+
+def input_files(project: Project, named: Sequence[Path]) -> list[Path]:
+    """A folder stands for the files in it."""
+    found: list[Path] = []
+    for path in named:
+        if not path.exists():
+            if _MAY_HOLD_A_PASSWORD.search(str(path)):
+                raise UsageError(
+                    "one of the files does not exist. If it is a database's URL, put --database before it."
+                )
+            raise UsageError("there is no such file.", Place(str(path)))
+        files = [path] if not path.is_dir() else sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".")
+        if not files:
+            raise UsageError("this folder holds no files.", Place(str(path)))
+        found += map(project.permit, files)
+    return list(dict.fromkeys(found))
+
+
+def table_name(path: Path) -> str:
+    return plain_name(path.name).name.rpartition(".")[2]
+
+
+def read_maps(project: Project, folder: Path, tables: dict[str, Place], findings: Findings) -> dict[str, Maps]:
+    """The maps of each table, which comes with the file that asks for it."""
+    shown = project.shown(folder)
+    if not project.permit(folder).is_dir():
+        raise BiotopeError(
+            "there is no such folder. Put the map files there, or name another with --maps.", Place(shown)
+        )
+    names = sorted(path.name for path in folder.iterdir())
+
+    def find(name: str) -> Path | None:
+        return folder / found if (found := find_name(name, names)) else None
+
+    kvp_map = find("kvp.map")
+    targets = read_kvp_map(project, kvp_map, findings) if kvp_map else {}
+    maps = {}
+    for table, place in tables.items():
+        nmap, dupmap, target = find(f"{table}.nmap"), find(f"{table}.dupmap"), find_name(table, targets)
+        if not (nmap or dupmap or target):
+            known = [name.rpartition(".")[0] for name in names if name.lower().endswith((".nmap", ".dupmap"))]
+            findings.error(
+                f"{shown} has no {table}.nmap or {table}.dupmap. {nearest(table, [*known, *targets])}"
+                " The table comes from the file's last extension, or from --table.",
+                place,
+            )
+        elif not (dupmap or target):
+            findings.warn(f"{shown} has no {table}.dupmap, so no row is skipped as a duplicate.", place)
+        elif dupmap and not target and dupmap.is_file() and not dupmap.stat().st_size:
+            message = "the file is empty, so no row is skipped as a duplicate. If that is meant, write a # comment."
+            findings.warn(message, Place(project.shown(dupmap)))
+        maps[table] = Maps(
+            read_nmap(project, nmap, findings) if nmap else [],
+            read_dupmap(project, dupmap, findings) if dupmap else [],
+            targets[target] if target else None,
+        )
+    return maps
+
+
+@contextmanager
+def open_database(project: Project, engine: DuckDB, named: str | None) -> Iterator[Database]:
+    if named and named.startswith(("postgresql://", "postgres://")):
+        try:
+            from biotope.loaders.ingest.postgres import connect
+        except ImportError as error:
+            raise BiotopeError("PostgreSQL needs psycopg. Install biotope with its extra 'postgres'.") from error
+        with connect(engine, named) as database:
+            yield database
+        return
+    path = project.root / DEFAULT_DATABASE if named is None else Path(named)
+    if named and _MAY_HOLD_A_PASSWORD.search(named) and not path.is_file():
+        raise UsageError("--database must be a DuckDB file that exists, or a URL that begins with postgresql://")
+    if not trusting(project, [path]).permit(path).is_file():
+        found = ", ".join(map(project.shown, sorted(project.root.glob("data/*.duckdb"))))
+        mend = "Create it and its tables first, or name another with --database"
+        raise BiotopeError(
+            f"there is no such database. {mend}{f', such as {found}' if found else ''}.", Place(project.shown(path))
+        )
+    real = path.resolve()
+    for beside in real.parent.glob(f"{glob.escape(real.name)}.wal*"):  # DuckDB writes its log through a link
+        if beside.is_symlink():
+            project.permit(beside)
+    yield DuckDBFile(engine, path, project.shown(path))

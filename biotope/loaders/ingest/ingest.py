@@ -1,0 +1,136 @@
+"""Load files into a database's tables, each after those that it needs and in a transaction of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from biotope.core.errors import BiotopeError, Finding, Findings, Place
+from biotope.core.project import Project
+from biotope.engine.base import EngineError, Settings
+from biotope.engine.duckdb import DuckDB
+from biotope.formats.delimited.table import read_table
+from biotope.loaders.ingest.arguments import input_files, open_database, read_maps, table_name, trusting
+from biotope.loaders.ingest.loading import Input, Loader, Outcome
+from biotope.loaders.ingest.plan import Maps, make_plan
+from biotope.loaders.jobs import running_job
+from biotope.sql.quoting import distinct_names, literal
+
+
+@dataclass(frozen=True)
+class Request:
+    files: Sequence[Path]
+    database: str | None = None
+    maps: Path | None = None
+    table: str | None = None
+    encoding: str | None = None
+    skip_bad_rows: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """The files are in the order in which they were tried. One that failed has an error among the findings."""
+
+    database: str
+    job: str
+    files: list[Outcome]
+    findings: list[Finding]
+
+
+def ingest(project: Project, request: Request, settings: Settings | None = None) -> Result:
+    folder = request.maps or project.schemas
+    project = trusting(project, [*request.files, folder])
+    paths = input_files(project, request.files)
+    outcomes = {path: Outcome(project.shown(path), request.table or table_name(path)) for path in paths}
+    findings = Findings()
+    maps = read_maps(project, folder, {outcome.table: Place(outcome.file) for outcome in outcomes.values()}, findings)
+    findings.stop_on_errors()
+    with (
+        project.lock() as scratch,
+        running_job(project, "ingest", "ingest.log") as job,
+        DuckDB(scratch, settings) as engine,
+        open_database(project, engine, request.database) as database,
+    ):
+        job.log(f"{'dry run on' if request.dry_run else 'loading into'} {database.shown}")
+        # A database file may come from a stranger, and its views and defaults are SQL.
+        engine.run("confine", f"SET allowed_directories = {literal([scratch, job.folder])}")
+        engine.run("confine", f"SET allowed_paths = {literal([path.resolve() for path in paths])}")
+        engine.run("confine", "SET enable_external_access = false")
+        loader = Loader(project, engine, database, job, request.skip_bad_rows, request.dry_run, findings)
+        files, failed = _prepare(loader, outcomes, maps, request.encoding)
+        unfit = [outcome for outcome in outcomes.values() if outcome.status == "failed"]
+        files = _in_order(files)
+        _load_all(loader, files, failed)
+        for finding in findings:
+            job.log(f"{finding.severity}: {finding}")
+    return Result(database.shown, project.shown(job.folder), unfit + [file.outcome for file in files], list(findings))
+
+
+def _prepare(
+    loader: Loader, outcomes: dict[Path, Outcome], maps: dict[str, Maps], encoding: str | None
+) -> tuple[list[Input], dict[str, str]]:
+    """The files that can be read and fit their tables; and the tables that the others were to fill, with the file."""
+    files, failed = [], {}
+    report_names = distinct_names(path.name for path in outcomes)
+    for index, (path, outcome) in enumerate(outcomes.items()):
+        own, place, table, findings = maps[outcome.table], Place(outcome.file), None, Findings()
+        with findings.catching(place):
+            name, named_at = (own.pairs.table, own.pairs.place) if own.pairs else (outcome.table, place)
+            table = loader.database.table(name, named_at)
+            source = read_table(loader.engine, path.resolve(), f"file{index}", shown=outcome.file, encoding=encoding)
+            findings.extend(source.warnings)
+            plan = make_plan(loader.database, table, own, source.header, outcome.file, findings)
+            files.append(Input(report_names[index], source, plan, outcome))
+        loader.findings.extend(findings)
+        if findings.errors:
+            outcome.status = "failed"
+            if table and not own.pairs:
+                failed[table.sql] = outcome.file
+    return files, failed
+
+
+def _in_order(files: list[Input]) -> list[Input]:
+    """Each file after those that fill the tables it needs. Those of one table, or of a cycle, keep their order."""
+    needs: dict[str, set[str]] = {file.plan.table.sql: set() for file in files}
+    for file in files:
+        if not file.plan.pairs:
+            needs[file.plan.table.sql] |= file.plan.needs & needs.keys()
+
+    def upstream(file: Input) -> int:
+        reached: set[str] = set()
+        new = file.plan.needs & needs.keys() if file.plan.pairs else {file.plan.table.sql}
+        while new:
+            reached |= new
+            new = {need for table in new for need in needs[table]} - reached
+        return len(reached) + bool(file.plan.pairs)
+
+    # What a file needs, directly or not, has strictly fewer tables upstream, unless it needs the file in turn.
+    return sorted(files, key=upstream)
+
+
+def _load_all(loader: Loader, files: list[Input], failed: dict[str, str]) -> None:
+    """A dry run is one transaction that is rolled back, so that each file sees the rows of those before it."""
+    database, findings = loader.database, loader.findings
+    with database.transaction(keep=False) if loader.dry_run else nullcontext():
+        for file in files:
+            outcome, place, table = file.outcome, Place(file.outcome.file), file.plan.table.sql
+            if blockers := sorted(failed[need] for need in file.plan.needs & failed.keys()):
+                findings.warn(f"not tried, because it needs {blockers[0]}, which was not loaded.", place)
+            else:
+                try:
+                    with nullcontext() if loader.dry_run else database.transaction(keep=True):
+                        count = loader.load(file)
+                except BiotopeError as error:
+                    cause = error.cause if isinstance(error, EngineError) else str(error)
+                    findings.error(f"nothing of this file was loaded. {cause}", place)
+                    outcome.status = "failed"
+                    if loader.dry_run:  # the transaction has ended
+                        return
+                else:
+                    outcome.status, outcome.loaded = ("failed", 0) if count is None else ("loaded", count)
+            if outcome.status != "loaded" and not file.plan.pairs:
+                failed[table] = outcome.file
+            loader.job.log(outcome)

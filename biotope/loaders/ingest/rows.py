@@ -1,0 +1,125 @@
+"""A file's rows with their ids and typed values, and the checks that they must pass."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from biotope.formats.delimited.table import Table
+from biotope.loaders.ingest.casts import TEXT, ColumnType
+from biotope.loaders.ingest.database import Database, Field, StoredTable
+from biotope.loaders.ingest.mapfiles import Lookup
+from biotope.loaders.ingest.matching import Condition, Match, described, misfit
+from biotope.sql.quoting import literal, quote
+
+
+def cell_texts(source: Table) -> dict[str, str]:
+    r"""SQL for the text of each column: an empty cell is the empty text, and `\N` is NULL."""
+    return {
+        name: rf"nullif(coalesce({raw}, ''), '\N')" for name, raw in zip(source.header, source.columns, strict=True)
+    }
+
+
+@dataclass(frozen=True)
+class Check:
+    """SQL for whether a row fails, and for the text that says why."""
+
+    fails: str
+    cause: str
+
+
+class Rows:
+    """Gathers joins, values and checks into one query. Methods that give a value return its name in that query."""
+
+    def __init__(self, database: Database, source: Table, cells: dict[str, str]) -> None:
+        self._database, self._source, self._cells = database, source, cells
+        self._ids: dict[str, tuple[str, ColumnType]] = {}
+        self._joins: list[str] = []
+        self._values: dict[str, str] = {}
+        self.checks: list[Check] = []
+        self.cautions: list[Check] = []  # like checks, but the row is loaded
+
+    def text(self, column: str) -> str:
+        return f"CAST({self._ids[column][0]} AS VARCHAR)" if column in self._ids else self._cells[column]
+
+    def look_up(self, line: Lookup, table: StoredTable) -> None:
+        """Conditions see the file's own cells: an id from one line is not visible to another."""
+        match = self.match(
+            table, line.id_column, [(ours, self._cells[ours], theirs) for ours, theirs in line.conditions]
+        )
+        self.checks.append(Check(f"{match.id} IS NULL", match.cause))
+        self._ids[line.output] = match.id, table.fields[line.id_column].type
+
+    def match(self, table: StoredTable, id_column: str, equal: list[tuple[str, str, str]]) -> Match:
+        """Join a table on triples of a column's name, its text, and the table's column."""
+        alias = f"_match{len(self._joins)}"
+        relation = self._database.fetch(f"{alias}_table", table, [id_column, *(theirs for *_, theirs in equal)])
+        conditions = [Condition(name, text, table.fields[theirs].type, quote(theirs)) for name, text, theirs in equal]
+        match = Match(alias, table.name, relation, quote(id_column), conditions)
+        self._joins.append(match.join)
+        return match
+
+    def named(self, expression: str) -> str:
+        return self._values.setdefault(expression, f"_value{len(self._values)}")
+
+    def value(self, column: str, type_: ColumnType) -> str:
+        """An empty cell is the empty text in a text column, and NULL in any other."""
+        if column in self._ids and self._ids[column][1] == type_:
+            return self.named(self._ids[column][0])
+        text = self.text(column)
+        if type_ == TEXT:
+            return self.named(text)
+        value = self.named(type_.cast(f"nullif({text}, '')"))
+        self.check(f"{value} IS NULL AND trim({text}) <> ''", misfit(column, text, type_))
+        return value
+
+    def stored(self, column: str, field: Field) -> str:
+        """The value for a field, with the checks that its definition asks for."""
+        text, value = self.text(column), self.value(column, field.type)
+        if field.required and column not in self._ids:
+            self.check(f"{value} IS NULL AND coalesce(trim({text}), '') = ''", literal(f"{column} needs a value"))
+        if field.length is not None:
+            too_long = literal(f" is longer than {field.length} characters")
+            self.check(f"length({value}) > {field.length}", f"{described(column, text)} || {too_long}")
+        if field.as_written:
+            return self.named(f"nullif(trim({text}), '')")
+        if field.type.sql in ("FLOAT", "DOUBLE"):
+            self.check(f"isinf({value}) AND {text} NOT ILIKE '%inf%'", f"{described(column, text)} || ' is too large'")
+        if loses := _loses(field.type, text, value):
+            stored_as = f"{described(column, text)} || ' is stored as ' || CAST({value} AS VARCHAR)"
+            self.cautions.append(Check(loses, stored_as))
+        return value
+
+    def check(self, fails: str, cause: str) -> None:
+        if Check(fails, cause) not in self.checks:
+            self.checks.append(Check(fails, cause))
+
+    @property
+    def _all(self) -> str:
+        values = "".join(f", {expression} AS {name}" for expression, name in self._values.items())
+        return f"(SELECT *{values} FROM {self._source.relation} {' '.join(self._joins)})"
+
+    @property
+    def checked(self) -> str:
+        """A query for each row's position `_n`, its values, `_bad` and `_caution`."""
+        flags = f"{_any(self.checks)} AS _bad, {_any(self.cautions)} AS _caution"
+        return f"SELECT _row AS _n, {', '.join(self._values.values())}, {flags} FROM {self._all}"
+
+    def failing(self, checks: list[Check]) -> str:
+        """A query for the number of each row that fails one of these, its cells, and `_cause`."""
+        causes = ", ".join(f"CASE WHEN {check.fails} THEN {check.cause} END" for check in checks)
+        cells = ", ".join(self._source.columns)
+        return f"SELECT _row, {cells}, concat_ws('; ', {causes}) AS _cause FROM {self._all} WHERE {_any(checks)}"
+
+
+def _loses(type_: ColumnType, text: str, value: str) -> str | None:
+    """A test of whether the value has lost decimals or a time zone."""
+    if type_.kind == "float" and type_.sql.startswith("DECIMAL"):
+        exact = f"TRY_CAST({text} AS DOUBLE)"
+        return f"abs({exact} - CAST({value} AS DOUBLE)) > abs({exact}) * 1e-15"
+    if type_.sql == "TIMESTAMP":
+        return f"CAST(TRY_CAST({text} AS TIMESTAMPTZ) AS TIMESTAMP) <> {value}"
+    return None
+
+
+def _any(checks: list[Check]) -> str:
+    return f"coalesce({' OR '.join(f'({check.fails})' for check in checks) or 'FALSE'}, FALSE)"

@@ -1,0 +1,1 @@
+"""Parse, confine and type the SQL expressions that users write in mappings."""

@@ -1,0 +1,1 @@
+"""Find signs that a merge joined too much or too little, or left a conflict unranked."""

@@ -1,0 +1,1 @@
+"""Decide which ids are one node."""

@@ -1,0 +1,1 @@
+"""Choose one value for each property of a node or an edge."""

@@ -1,0 +1,106 @@
+"""The format of the stored graph: `graph.json`, which describes the Parquet tables beside it.
+
+    nodes/<label>.parquet      id, properties
+    edges/<label>.parquet      source, target, properties
+    orphans/<label>.parquet    source, target, properties, _claim, _no_source, _no_target
+    claims/<digest>.parquet    see `Claims`
+    aliases.parquet            id, node: the ids that nodes gave up when keys merged them
+    matches.parquet            claim, key, hub: claims with the same key and hub hold the same key value
+    conflicts.parquet          label, id, target, property, claim, value, winner, winning_value, _file, _row
+    duplicates.parquet         node, source, id, claim: the ids of a source that has several in one node
+
+In `conflicts`, `id` is a node's id or an edge's source, `claim` and `winner` are claim numbers, and values are
+text. A table is one file, or a folder of parts.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from biotope.core.errors import BiotopeError, Finding, Place
+from biotope.model.claims import Claims
+from biotope.model.schema import EdgeType, Key, NodeType, Orphans
+
+FORMAT_VERSION = 1
+CATALOG = "graph.json"
+ALIASES, MATCHES = "aliases.parquet", "matches.parquet"
+CONFLICTS, DUPLICATES = "conflicts.parquet", "duplicates.parquet"
+
+
+class NewerFormatError(BiotopeError):
+    """A later release stored the graph."""
+
+
+def table_of(folder: Literal["nodes", "edges", "orphans"], label: str) -> str:
+    return f"{folder}/{label}.parquet"
+
+
+@dataclass(frozen=True)
+class Deferred:
+    label: str
+    term: str
+    ends: tuple[str, str] | None
+    place: Place
+
+
+@dataclass(frozen=True)
+class Catalog:
+    name: str
+    purpose: str
+    declared_entities: tuple[str, ...]  # from project.yaml, as slot names
+    declared_relations: tuple[str, ...]
+    nodes: tuple[NodeType, ...]
+    edges: tuple[EdgeType, ...]
+    deferred: tuple[Deferred, ...]
+    claims: tuple[Claims, ...]  # by slot number
+    keys: tuple[Key, ...]  # what `matches.key` counts
+    orphans: Orphans
+    conflicts: int
+    stubs: dict[str, int] = field(default_factory=dict)  # nodes that `--orphans stub` added, by label
+    warnings: tuple[Finding, ...] = ()
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """The content of `build_metrics.json`."""
+        orphaned = sum(edge.orphans for edge in self.edges)
+        total = sum(edge.count for edge in self.edges) + (0 if self.orphans == "keep" else orphaned)
+        of_nodes, of_edges = [c for c in self.claims if not c.ends], [c for c in self.claims if c.ends]
+        return {
+            "orphaned_count": orphaned,
+            "total_edges": total,
+            "importable_edges": total - orphaned,
+            "by_relationship": {edge.label: edge.orphans for edge in self.edges if edge.orphans},
+            "compile_drops": {
+                "emitted_nodes": sum(claims.count for claims in of_nodes),
+                "emitted_edges": sum(claims.count for claims in of_edges),
+                "dropped_nodes_non_scalar": sum(claims.dropped for claims in of_nodes),
+                "dropped_edges_non_scalar": sum(claims.dropped for claims in of_edges),
+                "deferred_relations": len(self.deferred),
+            },
+            "nodes": {node.label: node.count for node in self.nodes if node.count},
+            "edges": {edge.label: edge.count for edge in self.edges if edge.count},
+            "conflicts": self.conflicts,
+        }
+
+    def write(self, folder: Path) -> None:
+        (folder / CATALOG).write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1), "utf-8")
+
+    @staticmethod
+    def read(folder: Path) -> Catalog:
+        from pydantic import TypeAdapter
+
+        place = Place(str(folder / CATALOG))
+        try:
+            content = json.loads((folder / CATALOG).read_bytes())
+            if (version := content["format_version"]) > FORMAT_VERSION:
+                raise NewerFormatError(
+                    f"the graph has format version {version}, and this biotope reads up to version {FORMAT_VERSION}."
+                    " Upgrade biotope, or replace the graph with `biotope build --force`.",
+                    place,
+                )
+            return TypeAdapter(Catalog).validate_python(content)
+        except (ValueError, KeyError, TypeError) as error:
+            raise BiotopeError("the stored graph is damaged. Run `biotope build --force`.", place) from error

@@ -1,0 +1,1 @@
+"""Read and check the files under `schemas/`: classes, keys, priorities and alignments."""

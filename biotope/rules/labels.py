@@ -1,0 +1,169 @@
+"""The labels that a project's mappings name, checked against each other and against what the project declares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from biotope.core.errors import Findings, Place, nearest
+from biotope.mapping.bind import Mappings
+from biotope.mapping.intent import Intent
+from biotope.mapping.model import Entity, Relation
+from biotope.mapping.selector import followed
+from biotope.mapping.slot import Slot
+from biotope.model.schema import SAME_AS
+from biotope.rules.classes import Model
+from biotope.rules.read import Rules
+
+
+@dataclass
+class Labels:
+    entities: list[str] = field(default_factory=list)  # bound, or named at an end
+    relations: list[str] = field(default_factory=list)  # bound and not deferred
+    terms: dict[str, str] = field(default_factory=dict)
+    namespaces: dict[str, str] = field(default_factory=dict)
+    edge_keys: dict[str, list[str]] = field(default_factory=dict)
+    keyed: set[str] = field(default_factory=set)  # the entities whose nodes may get `same_as`
+
+    def term(self, label: str) -> str:
+        return self.terms.get(label, label.replace("_", " "))
+
+
+def reference_label(entity: str, name: str) -> str:
+    return f"{entity}_{name}"
+
+
+def read_labels(mappings: Mappings, intent: Intent, rules: Rules, findings: Findings) -> Labels:
+    active = [slot for slot in mappings.slots if not slot.is_deferred and not slot.content.is_stub]
+    entities = [slot for slot in active if isinstance(slot.content, Entity)]
+    relations = [slot for slot in active if isinstance(slot.content, Relation)]
+    labels = Labels(relations=list(dict.fromkeys(slot.label for slot in relations)))
+    named = _named_entities(active, rules.model, findings if mappings.complete else Findings())
+    labels.entities = list(dict.fromkeys([*(slot.label for slot in entities), *named]))
+    in_keys = {mappings.bound[member.slot].slot.label for key in rules.keys for member in key.members}
+    labels.keyed = {e for e in labels.entities if any(found.label in in_keys for found in rules.model.lineage(e))}
+    for bound in mappings.bound:
+        if isinstance(bound.slot.content, Entity) and (namespace := _namespace(bound.slot, bound.slot.content)):
+            labels.namespaces.setdefault(bound.slot.label, namespace)
+    _choose_terms(mappings.slots, labels, findings)
+    _refuse_twin_terms(active, labels, findings)
+    _check_properties(entities, rules.model, labels, findings)
+    _choose_edge_keys(relations, labels, findings)
+    if mappings.complete and mappings.files:
+        _check_declared(intent.entities, [slot.label for slot in entities], "entity", findings)
+        deferred = [slot.label for slot in mappings.slots if slot.is_deferred]
+        references = [
+            reference_label(slot.label, name).lower()
+            for slot in entities
+            for name, wanted in slot.content.properties.items()
+            if wanted.entity
+        ]
+        _check_declared(intent.relations, labels.relations + deferred + references, "relation", findings)
+    return labels
+
+
+def _named_entities(slots: Sequence[Slot], model: Model, findings: Findings) -> list[str]:
+    """The entities that ends and references point at."""
+    known = [found.label for found in model.classes.values() if not found.is_relation]
+    named = []
+    for slot in slots:
+        pointers = {(name,): getattr(part, "entity", None) for name, part in slot.identity.items()}
+        places: dict[Place, str | None] = {slot.place(*keys, "entity"): entity for keys, entity in pointers.items()}
+        places |= {slot.place("properties", name, "entity"): p.entity for name, p in slot.content.properties.items()}
+        for place, entity in places.items():
+            if entity in known:
+                named.append(str(entity))
+            elif entity:
+                findings.error(f"no entity '{entity}'. {nearest(entity, known)}", place)
+    return named
+
+
+def _namespace(slot: Slot, entity: Entity) -> str | None:
+    selector = followed(slot.mapping, entity.id, slot.keys)[0] if entity.id else None
+    return entity.namespace or (selector.args.prefix if selector and selector.transform == "as_curie" else None)
+
+
+def _choose_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> None:
+    """A label has one term, and a term one label, since BioCypher names files and types by it."""
+    owners = {slot.label.replace("_", " "): slot.label for slot in slots if not slot.content.schema_term}
+    for slot in slots:
+        term, place = slot.content.schema_term, slot.place("schema_term")
+        if not term or labels.terms.get(slot.label) == term:
+            continue
+        if slot.label in labels.terms:
+            findings.warn(f"an earlier mapping calls {slot.label} '{labels.terms[slot.label]}', which holds.", place)
+        elif owners.setdefault(term, slot.label) == slot.label:
+            labels.terms[slot.label] = term
+        else:
+            findings.warn(
+                f"'{term}' is the term of {owners[term]} already, so {slot.label} is written as"
+                f" '{labels.term(slot.label)}'. To make them one type, give them one name.",
+                place,
+            )
+
+
+def _refuse_twin_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> None:
+    """Targets name files and types by a term's letters and digits, and some ignore case."""
+    first: dict[str, Slot] = {}
+    for slot in slots:
+        term = labels.term(slot.label)
+        other = first.setdefault("".join(filter(str.isalnum, term.casefold())), slot)
+        if other.label != slot.label and (slot.label in labels.terms or other.label in labels.terms):
+            findings.error(
+                f"the terms '{labels.term(other.label)}' ({other.place()}) and '{term}' reduce to one label."
+                " Give one of them another schema_term.",
+                slot.place("schema_term"),
+            )
+
+
+def _check_properties(entities: Sequence[Slot], model: Model, labels: Labels, findings: Findings) -> None:
+    edges = {label.lower(): (label, "") for label in labels.relations + labels.entities}
+    together = [{part.label for part in model.united(found)} for found in model.classes.values() if found.is_mapped]
+    for slot in entities:
+        related = [other for other in entities if any({slot.label, other.label} <= each for each in together)]
+        for name, wanted in slot.content.properties.items():
+            place, label = slot.place("properties", name), reference_label(slot.label, name)
+            for other in related:
+                if (same := other.content.properties.get(name)) and bool(same.entity) != bool(wanted.entity):
+                    reference, value = (slot, other) if wanted.entity else (other, slot)
+                    findings.error(
+                        f"'{name}' is a value here, but a reference at {reference.place()}. Rename one.",
+                        value.place("properties", name),
+                    )
+            if wanted.entity and edges.setdefault(label.lower(), (slot.label, name)) != (slot.label, name):
+                findings.error(
+                    f"the reference is written as the edge {label}, a name that is taken. Rename one.", place
+                )
+            if name == SAME_AS and slot.label in labels.keyed:
+                findings.error(f"'{SAME_AS}' holds the other ids of nodes that keys merge. Rename the property.", place)
+
+
+def _choose_edge_keys(relations: Sequence[Slot], labels: Labels, findings: Findings) -> None:
+    for slot in relations:
+        if not isinstance(slot.content, Relation) or (key := slot.content.key) is None:
+            continue
+        mentions = [
+            item for other in relations if other.label == slot.label for item in other.content.properties.items()
+        ]
+        if set(first := labels.edge_keys.setdefault(slot.label, key)) != set(key):
+            findings.error(
+                f"an earlier mapping gives {slot.label} the key {first}. Make them agree.", slot.place("key")
+            )
+        for name in key:
+            if name not in dict(mentions):
+                findings.error(
+                    f"{slot.label} has no property '{name}'. {nearest(name, dict(mentions))}", slot.place("key")
+                )
+            elif any(wanted.merge for found, wanted in mentions if found == name):
+                findings.error(
+                    f"'{name}' is collected from several rows, so it cannot tell them apart.", slot.place("key")
+                )
+
+
+def _check_declared(declared: dict[str, Place], bound: Sequence[str], kind: str, findings: Findings) -> None:
+    for name, place in declared.items():
+        if name not in bound:
+            hint = nearest(name, [label for label in bound if label not in declared])
+            defer = f"defer it: biotope map defer-relation MAPPING {name}"
+            mend = "Bind it in a mapping, or " + (defer if kind == "relation" else "remove it here.")
+            findings.error(f"no mapping binds the declared {kind} '{name}'. {hint if 'mean' in hint else mend}", place)

@@ -1,0 +1,82 @@
+"""Give columns the types that their manifest declares, where every value fits."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from biotope.core.errors import Finding, Place
+from biotope.croissant.model import Field
+from biotope.formats.delimited.dialect import Dialect
+from biotope.sources.inference import Rows, infer, misfit
+from biotope.values.shape import JSON, TEXT, Column, Route, Shape, fold, native_kind
+
+_TIMES = ("date", "datetime")
+_WIDER = {("integer", "float"), ("date", "datetime")}
+
+
+def _names(route: Route) -> tuple[str, ...]:
+    return tuple(fold(step) for step in route if step is not None)
+
+
+def declare(column: Column, field: Field) -> Column:
+    """The column with the field's types, still unchecked. Where it declares none, the file's own count."""
+    declared = {_names(route): leaf for route, leaf in field.shape.leaves()}
+
+    def typed(route: Route, leaf: Shape) -> Shape:
+        wanted = declared.get(_names(route), Shape("unknown"))
+        if wanted.kind == "unknown" or (wanted.kind in _TIMES and native_kind(leaf.stored) in _TIMES):
+            return replace(leaf, kind="text") if leaf.kind == "unknown" else leaf
+        return replace(leaf, kind=wanted.kind, spelling=replace(leaf.spelling, date_format=wanted.spelling.date_format))
+
+    return Column(column.raw, column.shape.with_leaves(typed))
+
+
+def check_types(
+    rows: Rows, columns: dict[str, Column], files: tuple[str, ...], dialect: Dialect
+) -> tuple[dict[str, Column], list[Finding]]:
+    """The columns with their true shapes, and a warning for each type that a value does not fit."""
+    leaves = [
+        (name, route, leaf) for name, column in columns.items() for route, leaf in column.shape.leaves() if leaf.parsed
+    ]
+    fits = rows.fit([(columns[name], route) for name, route, _ in leaves])
+    failed = {(name, route): leaf for (name, route, leaf), fit in zip(leaves, fits, strict=True) if not fit}
+    true = _respelled(
+        rows, {key: leaf for key, leaf in failed.items() if not key[1] and leaf.stored == TEXT}, columns, dialect
+    )
+    failed = {key: leaf for key, leaf in failed.items() if key not in true}
+    warnings = []
+    examples = rows.first([misfit(columns[name], route) for name, route in failed])
+    for ((name, route), leaf), example in zip(failed.items(), examples, strict=True):
+        kind = "text" if leaf.stored == JSON else native_kind(leaf.stored)
+        true[name, route] = replace(leaf, kind=kind)
+        if example:
+            label = ".".join([name, *filter(None, route)])
+            message = (
+                f"'{label}' is declared {leaf.kind}, but {example.text[:80]!r} in row {example.row:,} does not fit that"
+                f" exactly, so it stays {kind}. Mend the value or the manifest, or run `biotope add --rebake`."
+            )
+            warnings.append(Finding(message, Place(files[example.file]), "warning"))
+
+    def corrected(name: str, column: Column) -> Column:
+        return Column(column.raw, column.shape.with_leaves(lambda route, leaf: true.get((name, route), leaf)))
+
+    return {name: corrected(name, column) for name, column in columns.items()}, warnings
+
+
+def _respelled(
+    rows: Rows, failed: dict[tuple[str, Route], Shape], columns: dict[str, Column], dialect: Dialect
+) -> dict[tuple[str, Route], Shape]:
+    """Those that fit in a spelling which the manifest does not state, found as `add` would: by all typed columns."""
+    if not failed:
+        return {}
+    typed = [name for name, column in columns.items() if column.shape.stored == TEXT and column.shape.parsed]
+    guesses = dict(zip(typed, infer(rows, [columns[name].raw for name in typed], dialect), strict=True))
+    found = {}
+    for key, leaf in failed.items():
+        guess = guesses[key[0]]
+        kinds = guess.shape.kind, leaf.kind
+        if kinds in _WIDER or kinds[0] == kinds[1]:
+            found[key] = replace(guess.shape, kind=leaf.kind)
+        elif kinds == ("datetime", "date"):  # Croissant's Date takes times too
+            found[key] = guess.shape
+    return found

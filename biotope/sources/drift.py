@@ -1,0 +1,107 @@
+"""Tell whether files are still what their manifest describes."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import posixpath
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from biotope.core.errors import Finding, Findings, Place, counted
+from biotope.core.project import Project
+from biotope.croissant.model import DATABASE_FORMAT, Manifest, Resource
+from biotope.sources.locate import DataFile, Locator, is_remote
+from biotope.values.shape import fold
+
+CHANGED = "changed since it was described"
+
+_BLOCK = 8 << 20  # large, since the thread must win the interpreter back after each block
+
+
+def digest(path: Path, algorithm: str = "sha256") -> str:
+    checksum = hashlib.new(algorithm, usedforsecurity=False)
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(_BLOCK):
+            checksum.update(block)
+    return checksum.hexdigest()
+
+
+def digest_of_all(paths: Sequence[Path]) -> str:
+    """For a FileSet, to which Croissant gives no checksum."""
+    return hashlib.sha256(" ".join(sorted(map(digest, paths))).encode()).hexdigest()
+
+
+def stated_digest(resource: Resource) -> tuple[str, str] | None:
+    """The algorithm and the digest in hex. Many manifests hold a placeholder, which counts as none."""
+    for algorithm, size in (("sha256", 32), ("md5", 16)):
+        stated = resource.node.text(algorithm)
+        if re.fullmatch(f"[0-9a-fA-F]{{{2 * size}}}", stated):
+            return algorithm, stated.lower()
+        if re.fullmatch(f"[A-Za-z0-9+/]{{{-(-4 * size // 3)}}}={{{-size % 3}}}", stated):
+            return algorithm, base64.b64decode(stated).hex()
+    return None
+
+
+def column_changes(described: Sequence[str], found: Sequence[str]) -> str:
+    """The end of a warning of drift."""
+    changes = {"new": _missing(found, described), "gone": _missing(described, found)} if found else {}
+    return "".join(f"; {how} columns: {', '.join(names[:10])}" for how, names in changes.items() if names)
+
+
+def _missing(names: Sequence[str], among: Sequence[str]) -> list[str]:
+    known = {fold(part.lstrip("#")) for name in among for part in (name, name.partition("/")[0])}
+    return [name for name in names if known.isdisjoint(fold(n.lstrip("#")) for n in (name, name.partition("/")[0]))]
+
+
+class Drift:
+    """Compares checksums in the background, while the engine reads the same files."""
+
+    def __init__(self, resource: Resource, files: Sequence[DataFile], *, sizes_only: bool = False) -> None:
+        self.resource, self._files = resource, files
+        self._size = sum(file.path.stat().st_size for file in files)
+        stated = resource.node.text("contentSize")
+        self._stated_size = int(stated) if re.fullmatch("[0-9]{1,19}", stated) else None
+        self.resized = self._changed = self._stated_size not in (None, self._size)
+        self._thread = threading.Thread(target=self._compare, args=[sizes_only], daemon=True)
+        self._thread.start()
+
+    def _compare(self, sizes_only: bool) -> None:
+        stated, paths = stated_digest(self.resource), [file.path for file in self._files]
+        if not stated or DATABASE_FORMAT in self.resource.formats or not all(map(Path.is_file, paths)):
+            self._changed = False
+        elif not self._changed and not (sizes_only and self._size > _BLOCK):
+            try:
+                found = digest_of_all(paths) if self.resource.includes else digest(paths[0], stated[0])
+            except OSError:
+                return  # the engine, which reads the same file, says why
+            self._changed = found != stated[1]
+
+    def warnings(self, columns: str = "") -> list[Finding]:
+        """`columns` says how these differ."""
+        self._thread.join()
+        if not self._changed:
+            return []
+        how = "its checksum differs"
+        if self._stated_size == self._size:
+            how = "it has the same size, but other content"
+        elif self._stated_size is not None:
+            how = f"it had {counted(self._stated_size, 'byte')} and now has {self._size:,}"
+        place = Place(
+            posixpath.commonpath([file.shown for file in self._files if file.shown[0] != "/"] or [self._files[0].shown])
+        )
+        message = f"{CHANGED}: {how}{columns}. Run `biotope add --rebake` to describe it again."
+        return [Finding(message, place, "warning")]
+
+
+def changed_files(project: Project, manifest: Manifest) -> list[Finding]:
+    """A warning for each local file with a checksum that has changed or is gone, whether or not a mapping reads it."""
+    locator, findings = Locator(project, manifest), Findings()
+    for resource in manifest.resources.values():
+        if stated_digest(resource) and not resource.containers and not is_remote(resource.url):
+            with findings.catching():
+                findings.extend(Drift(resource, locator.files(resource)).warnings())
+    return [replace(finding, severity="warning") for finding in findings]

@@ -1,0 +1,1 @@
+"""Build SQL: quoting, relations and named steps. All SQL is written in DuckDB's dialect."""
