@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from load.conftest import clinic  # noqa: F401
-from load.test_values import BAD, GOOD
+from loaders.dictionary.conftest import clinic  # noqa: F401
+from loaders.dictionary.test_values import BAD, GOOD
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("shared_spark")]
 ENGINES = "duckdb", "spark"

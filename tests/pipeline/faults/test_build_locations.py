@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from faults.harness import MAPPING, genes, results
+from pipeline.faults.harness import MAPPING, genes, results
 
 
 @pytest.mark.parametrize("name", ["mes données", 'it\'s "a" [1]*? {a,b} $HOME %s', "k=v\\x;#.gz"])

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from faults.harness import contents, debris, genes
+from pipeline.faults.harness import contents, debris, genes
 
 import biotope
 

@@ -6,8 +6,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from faults.harness import Process, cap
-from load.kills import killed_after
+from loaders.dictionary.kills import killed_after
+from pipeline.faults.harness import Process, cap
 
 from biotope.core.project import Project
 
@@ -93,7 +93,7 @@ def test_a_damaged_record_is_refused(changed, old, new):
 
 def test_tables_of_format_1_can_be_added_to_and_built(project):
     """tables-1.zip is the project that version 1 wrote from the files in conftest.py. Never write it again."""
-    shutil.unpack_archive(Path(__file__).parent.parent / "stored" / "tables-1.zip", project.root)
+    shutil.unpack_archive(Path(__file__).parents[2] / "stored" / "tables-1.zip", project.root)
     project.write("more/patient.csv", "patient_id,born,sex,weight,diagnoses,hospital\np4,,,,copd,2\n")
     project.run("load", "more", "--name", "clinic", "--mode", "append")
     project.build("--orphans", "fail")

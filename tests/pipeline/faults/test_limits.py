@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from faults import hazards
-from faults.harness import Process
+from pipeline.faults import hazards
+from pipeline.faults.harness import Process
 
 from biotope.core import yamlfile
 from biotope.core.errors import BiotopeError

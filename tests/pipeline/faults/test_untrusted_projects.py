@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from faults.harness import contents, genes, results
+from pipeline.faults.harness import contents, genes, results
 
 SECRET = "xyzzy"
 

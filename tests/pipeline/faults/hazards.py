@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from faults.harness import cap
+from pipeline.faults.harness import cap
 
 from biotope.core import files
 from biotope.engine.duckdb import DuckDB

@@ -1,5 +1,5 @@
 import pytest
-from faults.harness import MAPPING, contents, genes
+from pipeline.faults.harness import MAPPING, contents, genes
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 import pytest
-from faults import hazards
-from faults.harness import DEADLINE, Process, cap, contents, debris, genes, results
+from pipeline.faults import hazards
+from pipeline.faults.harness import DEADLINE, Process, cap, contents, debris, genes, results
 
 import biotope
 from biotope.core.files import temporary_folder
@@ -72,8 +72,8 @@ def test_a_full_disk_fails_the_build_alone(lab, tmp_path):
     disk.mkdir()
     if not shutil.which("unshare") or subprocess.run([*private, "mount", "-t", "tmpfs", "tmpfs", disk]).returncode:
         pytest.skip("no tmpfs can be mounted here")
-    command = [*private, sys.executable, "-m", "faults.full_disk", lab.root, disk]
-    run = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=DEADLINE)
+    command = [*private, sys.executable, "-m", "pipeline.faults.full_disk", lab.root, disk]
+    run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=DEADLINE)
     assert run.returncode == 0, run.stderr
     assert run.stdout.count("No space left on device") == len(run.stdout.splitlines()) > 2, run.stdout
 

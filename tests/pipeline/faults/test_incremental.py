@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from faults.harness import MAPPING, genes, results
+from pipeline.faults.harness import MAPPING, genes, results
 from random_project import buildable_project
 
 import biotope
