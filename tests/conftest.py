@@ -1,11 +1,10 @@
 import json
-import os
 import signal
 import textwrap
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
+from public_data import NO_PUBLIC_DATA, public_data
 
 from biotope.cli.app import main
 
@@ -88,10 +87,8 @@ def project(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder with `corpus/`, `acceptance/` and `bench/`, which are not part of this repository."""
-    if not os.environ.get("BIOTOPE_SHARED"):
-        pytest.skip("BIOTOPE_SHARED does not name the folder with the public corpus")
-    return Path(os.environ["BIOTOPE_SHARED"]).resolve()
+    """The folder with the public `corpus/`."""
+    return public_data()
 
 
 def pytest_configure():
@@ -99,10 +96,13 @@ def pytest_configure():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="fail the run if any test was skipped")
+    parser.addoption(
+        "--no-skips", action="store_true", help="fail if a test was skipped, except for want of public data"
+    )
 
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+    skipped = reporter.stats.get("skipped", []) if reporter else []
+    if session.config.getoption("--no-skips") and any(NO_PUBLIC_DATA not in str(each.longrepr) for each in skipped):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

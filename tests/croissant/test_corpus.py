@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from end_to_end.acceptance import CASES
 
 from biotope.core.project import Project
 from biotope.croissant.manifest import read_manifest
@@ -76,11 +77,11 @@ def test_an_invalid_manifest_is_rejected_with_its_cause(corpus, project, case):
         assert " ".join(cause.split()) in said
 
 
-def test_manifests_of_biotope_0_8_are_no_error(shared):
-    paths = sorted((shared / "acceptance" / "compat").rglob("*.jsonld"))
+def test_manifests_of_biotope_0_8_are_no_error():
+    paths = sorted((CASES / "compat").rglob("*.jsonld"))
     assert paths
     for path in paths:
-        assert [found for found in validate_manifest(Project(shared), path) if found.severity == "error"] == []
+        assert [found for found in validate_manifest(Project(CASES), path) if found.severity == "error"] == []
 
 
 def test_real_folders_are_described_and_valid(shared, project):

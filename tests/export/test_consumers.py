@@ -2,10 +2,10 @@
 
 import gc
 import json
-import shutil
 from collections import Counter
 
 import pytest
+from end_to_end.acceptance import copy_case
 from export.graphs import Sample
 from export.readers import READERS, KgxOwn, json_lines
 
@@ -18,22 +18,12 @@ CONSUMERS = {name: READERS[name] for name in OTHERS} | {"kgx": KgxOwn, "kgx:json
 pytestmark = [pytest.mark.consumers, pytest.mark.xdist_group("consumers")]
 
 
-def copy_tree(source, target):
-    """Without the modes, since the original may be read-only."""
-    for file in filter(lambda path: path.is_file(), source.rglob("*")):
-        copy = target / file.relative_to(source)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
-
-
 @pytest.fixture(scope="module")
-def root(shared, tmp_path_factory):
+def root(tmp_path_factory):
     """Two acceptance cases as one project, so that each consumer starts once."""
     folder = tmp_path_factory.mktemp("cases")
     for case in ("core/awkward_text", "real/biomed_by_id"):
-        copy_tree(shared / "acceptance" / case, folder)
-    for data, original in json.loads((folder / "case.json").read_bytes())["data"].items():
-        copy_tree(shared / original, folder / data)
+        copy_case(case, folder)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
         patch.chdir(folder)
         main(["add", *map(str, sorted((folder / "data").iterdir()))])

@@ -1,21 +1,13 @@
 """Whole builds and loads give on Spark what they give on DuckDB."""
 
-import json
 import os
 import shutil
-from pathlib import Path
 
 import pytest
+from end_to_end.acceptance import add_commands, case_names, copy_case
 from random_project import buildable_project
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("shared_spark")]
-
-ACCEPTANCE = Path(os.environ.get("BIOTOPE_SHARED", "absent")).resolve() / "acceptance"
-CASES = [
-    f"{group}/{case.parent.name}"
-    for group in ("compat", "core", "merge")
-    for case in sorted((ACCEPTANCE / group).glob("*/case.json"))
-]
 
 
 def outcome(project, *arguments):
@@ -32,15 +24,11 @@ def same_on_both(project, *arguments):
     return expected[0]
 
 
-@pytest.mark.parametrize("name", CASES or [pytest.param("", marks=pytest.mark.skip("BIOTOPE_SHARED is not set"))])
+@pytest.mark.parametrize("name", case_names("compat", "core", "merge"))
 def test_acceptance_case(project, name):
-    shutil.copytree(ACCEPTANCE / name, project.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    for folder, _, _ in os.walk(project.root):
-        Path(folder).chmod(0o755)
-    case = json.loads(project.read("case.json"))
-    folders = [] if (project.root / ".biotope/datasets").exists() else sorted(project.root.glob("data/*"))
-    for arguments in case.get("add", [[folder] for folder in folders]):
-        project.run("add", *arguments)
+    case = copy_case(name, project.root)
+    for command in add_commands(case, project.root):
+        project.run(*command)
     assert same_on_both(project, *case.get("build", [])) == int("fails" in case)
 
 
