@@ -64,10 +64,12 @@ def finding_json(finding: Finding) -> dict[str, Any]:
     place = finding.place
     return {
         "severity": finding.severity,
+        "code": finding.code,
         "path": place.path,
         "message": finding.message,
         "file": place.file or None,
         "line": place.line,
+        "facts": finding.facts,
     }
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+UNCODED = "other"  # the code of a warning that release 1.0 stored, or of an error that a plug-in raised without one
 
 
 @dataclass(frozen=True)
@@ -23,21 +25,31 @@ class Place:
 
 @dataclass(frozen=True)
 class Finding:
-    """One error or warning. The message gives the cause, then the mend."""
+    """One error or warning. The message gives the cause, then the fix.
+
+    `code` names the kind of fault, such as `unknown_field`, and is the same in every release. `facts` holds what the
+    message tells (names, counts, examples) as JSON values, so that a program need not parse the message.
+    """
 
     message: str
     place: Place = Place()
     severity: Literal["error", "warning"] = "error"
+    code: str = UNCODED
+    facts: dict[str, Any] = field(default_factory=dict, compare=False)
 
     def __str__(self) -> str:
         return ": ".join(part for part in (str(self.place), self.place.path, self.message) if part)
 
 
 class BiotopeError(Exception):
-    """A refusal or failure that the user can mend. It carries every finding of the phase that stopped."""
+    """A refusal or failure that the user can fix. It carries every finding of the phase that stopped."""
 
-    def __init__(self, problem: str | Iterable[Finding], place: Place | None = None) -> None:
-        self.findings = [Finding(problem, place or Place())] if isinstance(problem, str) else list(problem)
+    def __init__(
+        self, problem: str | Iterable[Finding], place: Place | None = None, *, code: str = UNCODED, **facts: Any
+    ) -> None:
+        self.findings = (
+            [Finding(problem, place or Place(), "error", code, facts)] if isinstance(problem, str) else list(problem)
+        )
         super().__init__("\n".join(str(finding) for finding in self.findings if finding.severity == "error"))
 
 
@@ -54,11 +66,11 @@ class Findings:
     def __iter__(self) -> Iterator[Finding]:
         return iter(self._findings)
 
-    def error(self, message: str, place: Place | None = None) -> None:
-        self.extend([Finding(message, place or Place())])
+    def error(self, message: str, place: Place | None = None, *, code: str = UNCODED, **facts: Any) -> None:
+        self.extend([Finding(message, place or Place(), "error", code, facts)])
 
-    def warn(self, message: str, place: Place | None = None) -> None:
-        self.extend([Finding(message, place or Place(), "warning")])
+    def warn(self, message: str, place: Place | None = None, *, code: str = UNCODED, **facts: Any) -> None:
+        self.extend([Finding(message, place or Place(), "warning", code, facts)])
 
     def extend(self, findings: Iterable[Finding]) -> None:
         self._findings.update(dict.fromkeys(findings))
@@ -78,8 +90,8 @@ class Findings:
             yield
         except BiotopeError as error:
             self.extend(
-                found if found.place.file or not place else Finding(found.message, place, found.severity)
-                for found in error.findings
+                finding if finding.place.file or not place else replace(finding, place=place)
+                for finding in error.findings
             )
 
     def stop_on_errors(self) -> None:

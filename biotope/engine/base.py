@@ -9,13 +9,14 @@ from __future__ import annotations
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from biotope.core.errors import BiotopeError
 from biotope.engine.scans import Scan
+from biotope.sql.relation import Relation
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Step:
     name: str
     sql: str
     seconds: float
+    about: str = ""  # what of the user's it is for, such as `mappings/hgnc.mapping.yaml:4 entities.gene`
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,28 @@ class EngineError(BiotopeError):
         self.cause, self.of_data = cause, of_data
 
 
+class Scope:
+    """The relations that were made in one `with engine.scope()` block."""
+
+    def __init__(self) -> None:
+        self.made: dict[str, Relation] = {}
+        self.kept: set[str] = set()
+
+    def keep(self, relation: Relation, *inputs: Relation) -> Relation:
+        """Hand a relation to the enclosing scope. A view needs the `inputs` that it reads to be kept with it."""
+        self.kept.update(each.name for each in (relation, *inputs))
+        return relation
+
+
 class Engine(ABC):
-    """Names of steps are plain identifiers that the pipeline makes. Methods that make a relation return its name."""
+    """Runs named steps. Their names are plain identifiers that the pipeline makes."""
 
     def __init__(self, scratch: Path, settings: Settings | None = None) -> None:
         self.scratch = scratch  # for transcoded and unpacked copies of files; the caller removes it
         self.settings = settings or Settings()
         self.steps: list[Step] = []
+        self._scopes = [Scope()]
+        self._about = ""
 
     def __enter__(self) -> Self:
         return self
@@ -65,18 +82,51 @@ class Engine(ABC):
         try:
             yield
         finally:
-            self.steps.append(Step(name, sql, time.perf_counter() - start))
+            self.steps.append(Step(name, sql, time.perf_counter() - start, self._about))
+
+    @contextmanager
+    def about(self, subject: str) -> Iterator[None]:
+        """Say what the block's steps are for. `build --show-sql` prints it above them."""
+        outer, self._about = self._about, subject
+        try:
+            yield
+        finally:
+            self._about = outer
+
+    @contextmanager
+    def scope(self) -> Iterator[Scope]:
+        """Free the relations that the block makes when it ends, except those given to `Scope.keep`."""
+        scope = Scope()
+        self._scopes.append(scope)
+        try:
+            yield scope
+        except BaseException:
+            self._scopes.pop()
+            with suppress(BiotopeError):  # the failure may have left the engine unable to drop
+                self.drop(*reversed(scope.made.values()))
+            raise
+        self._scopes.pop()
+        self._scopes[-1].made.update({name: each for name, each in scope.made.items() if name in scope.kept})
+        self.drop(*(each for name, each in reversed(scope.made.items()) if name not in scope.kept))
+
+    def _made(self, name: str) -> Relation:
+        """Register a new relation with the innermost scope."""
+        relation = self._scopes[-1].made[name] = Relation(name, lambda: self._column_names(name))
+        return relation
 
     @abstractmethod
-    def scan(self, name: str, scan: Scan) -> str:
+    def _column_names(self, name: str) -> list[str]: ...
+
+    @abstractmethod
+    def scan(self, name: str, scan: Scan) -> Relation:
         """Read files into a relation with the scan's columns, then `_file` and `_row`, in the order of the files."""
 
     @abstractmethod
-    def table(self, name: str, query: str) -> str:
+    def table(self, name: str, query: str) -> Relation:
         """Run a query now and keep its rows."""
 
     @abstractmethod
-    def view(self, name: str, query: str) -> str:
+    def view(self, name: str, query: str) -> Relation:
         """Name a query, which runs wherever the name is used."""
 
     @abstractmethod
@@ -87,7 +137,7 @@ class Engine(ABC):
         """
 
     @abstractmethod
-    def stored(self, name: str, path: Path) -> str:
+    def stored(self, name: str, path: Path) -> Relation:
         """What `store` wrote, with one more column `_n`, which grows with the position and stays below 2**48."""
 
     @abstractmethod
@@ -95,8 +145,8 @@ class Engine(ABC):
         """A small result, brought to Python: counts and examples, never data."""
 
     @abstractmethod
-    def drop(self, *names: str) -> None:
-        """Free relations that no later step uses."""
+    def drop(self, *relations: Relation) -> None:
+        """Free relations before their scope ends, as a loop does with the last round's. Prefer a scope."""
 
     @abstractmethod
     def passes(self, size: int) -> int:

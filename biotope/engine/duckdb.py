@@ -18,6 +18,7 @@ from biotope.engine import duckdb_scans
 from biotope.engine.base import Engine, EngineError, Settings
 from biotope.engine.scans import Scan
 from biotope.sql.quoting import file_literal, literal, quote
+from biotope.sql.relation import Relation
 
 # Dictionaries pay off for a few distinct values only; trying them on ids costs a quarter of the writing time.
 # Row groups of a quarter of the usual size spread better over threads, and take less memory to write in order.
@@ -97,19 +98,22 @@ class DuckDB(Engine):
     def _set(self, **settings: object) -> None:
         self.connection.execute("; ".join(f"SET {name} = {literal(value)}" for name, value in settings.items()))
 
-    def scan(self, name: str, scan: Scan) -> str:
+    def scan(self, name: str, scan: Scan) -> Relation:
         return duckdb_scans.read(self, name, scan)
 
-    def table(self, name: str, query: str) -> str:
+    def table(self, name: str, query: str) -> Relation:
         return self._create("TABLE", name, query)
 
-    def view(self, name: str, query: str) -> str:
+    def view(self, name: str, query: str) -> Relation:
         return self._create("VIEW", name, query)
 
-    def _create(self, kind: str, name: str, query: str) -> str:
+    def _create(self, kind: str, name: str, query: str) -> Relation:
         self._run_within_memory(name, f"CREATE OR REPLACE TEMP {kind} {quote(name)} AS\n{query}")
         self._kinds[name] = kind
-        return name
+        return self._made(name)
+
+    def _column_names(self, name: str) -> list[str]:
+        return [column for column, _ in self.columns(f"FROM {quote(name)}")]
 
     def store(self, name: str, query: str, path: Path) -> int:
         return self.copy(name, query, path, _PARQUET)
@@ -119,7 +123,7 @@ class DuckDB(Engine):
         path.parent.mkdir(parents=True, exist_ok=True)
         return int(self._run_within_memory(name, f"COPY (\n{query}\n) TO {literal(path)} ({options})")[0][0])
 
-    def stored(self, name: str, path: Path) -> str:
+    def stored(self, name: str, path: Path) -> Relation:
         parts = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
         position = "file_row_number" if len(parts) == 1 else "(CAST(file_index AS BIGINT) << 33) + file_row_number"
         files = ", ".join(map(file_literal, parts))
@@ -136,10 +140,13 @@ class DuckDB(Engine):
             raise EngineError("describe", _cause(error), of_data=not isinstance(error, _OF_THE_MACHINE)) from error
         return list(zip(relation.columns, relation.types, strict=True))
 
-    def drop(self, *names: str) -> None:
-        for name in names:
+    def drop(self, *relations: Relation) -> None:
+        for name in (getattr(relation, "name", relation) for relation in relations):
             if kind := self._kinds.pop(name, None):
-                self.connection.execute(f"DROP {kind} temp.{quote(name)}")
+                try:
+                    self.connection.execute(f"DROP {kind} temp.{quote(name)}")
+                except duckdb.Error as error:
+                    raise EngineError(f"drop_{name}", _cause(error), of_data=False) from error
 
     def passes(self, size: int) -> int:
         return max(1, math.ceil(size / (self._memory / 2)))

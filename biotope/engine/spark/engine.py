@@ -59,7 +59,7 @@ class Spark(Engine):
     def scan(self, name: str, scan: Scan) -> str:
         with self._running(name, f"-- {scan}"):
             scans.read(self, name, scan)
-        return name
+        return self._made(name)
 
     def table(self, name: str, query: str) -> str:
         relation, folder = self._translated(name, query), self.new_folder()
@@ -70,13 +70,13 @@ class Spark(Engine):
             else:
                 frame = files.read(self.session, folder, relation.columns)
             self.register(name, frame, relation.columns, parts, folder)
-        return name
+        return self._made(name)
 
     def view(self, name: str, query: str) -> str:
         relation = self._translated(name, query)
         with self._step(name, relation.sql):
             self._relations[name.lower()] = relation
-        return name
+        return self._made(name)
 
     def store(self, name: str, query: str, path: Path) -> int:
         relation = self._translated(name, query)
@@ -99,7 +99,7 @@ class Spark(Engine):
             position = f"shiftleft({files.PART_NUMBER}, 33) + _metadata.row_index AS _n"
             frame = files.read(self.session, folder, columns).selectExpr("*", position)
             self.register(name, frame, (*columns, ("_n", BIGINT)), parts, folder)
-        return name
+        return self._made(name)
 
     def rows(self, name: str, query: str) -> list[tuple[Any, ...]]:
         relation = self._translated(name, query)
@@ -116,6 +116,9 @@ class Spark(Engine):
             self._relations.pop(each.lower(), None)
             if folder := self._folders.pop(each.lower(), None):
                 remove(folder)
+
+    def _column_names(self, name: str) -> list[str]:
+        return [column for column, _ in self._relations[name.lower()].columns]
 
     def passes(self, size: int) -> int:
         return 1  # all of Spark's aggregates spill
