@@ -1,15 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST = $(BIN)/pytest -n auto --dist loadgroup $(PYTEST_ARGS)
+SLOW := slow or spark or consumers
 
-.PHONY: demo test lint docs
+.PHONY: demo test test-slow lint docs
 
 demo: $(VENV)/.with-package
 	@$(BIN)/biotope build
 	@$(BIN)/biotope view
 
 test: $(VENV)/.with-test
-	$(BIN)/pytest -n auto --dist loadgroup $(PYTEST_ARGS)
+	$(PYTEST) -m "not ($(SLOW))"
+
+test-slow: $(VENV)/.with-test
+	$(PYTEST) -m "$(SLOW)"
 
 lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
