@@ -12,7 +12,7 @@ from biotope.authoring.preview import FilePreview, Preview
 from biotope.cli.common import finding_json, say, say_findings, say_table
 from biotope.core.errors import counted
 from biotope.export.schema import type_name
-from biotope.mapping.model import Entity
+from biotope.mapping.model import EntitySpec
 from biotope.mapping.slot import Slot
 from biotope.model.claims import ValueType
 
@@ -36,7 +36,7 @@ def _own_types(file: FilePreview, slot: Slot) -> dict[str, ValueType]:
 def _entry(preview: Preview, slot: Slot, types: Mapping[str, ValueType]) -> dict[str, Any]:
     labels = preview.plan.labels
     entry: dict[str, Any] = {"key": slot.label, "schema_term": labels.term(slot.label)}
-    if isinstance(slot.content, Entity):
+    if isinstance(slot.content, EntitySpec):
         entry["namespace"] = labels.namespaces.get(slot.label, "id")
     else:
         entry["source_entity_key"], entry["target_entity_key"] = slot.ends or (None, None)
@@ -66,7 +66,7 @@ def _file_json(preview: Preview, file: FilePreview) -> dict[str, Any]:
     schema: dict[str, list[dict[str, Any]]] = {"entities": [], "relations": []}
     for slot in _slots(file.slots, "resolved"):
         entry = _entry(preview, slot, _own_types(file, slot)) | {"input_label": slot.label, "represented_as": "node"}
-        if not isinstance(slot.content, Entity):
+        if not isinstance(slot.content, EntitySpec):
             source, target = map(preview.plan.labels.term, slot.ends or ("", ""))
             entry |= {"represented_as": "edge", "source": source, "target": target}
         schema[slot.keys[0]].append(entry)

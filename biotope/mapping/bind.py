@@ -12,9 +12,9 @@ from biotope.core.project import Project
 from biotope.croissant.manifest import Manifest, RecordSet, manifest_path, read_manifest
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.maps import SlotMaps, read_slot_maps
-from biotope.mapping.model import Entity, Relation
+from biotope.mapping.model import EntitySpec, RelationSpec
 from biotope.mapping.read import Mapping, read_mapping
-from biotope.mapping.row import Row
+from biotope.mapping.row import RowFields
 from biotope.mapping.selector import check_selector
 from biotope.mapping.slot import Slot, compile_slot
 from biotope.model.claims import ClaimedProperty
@@ -60,7 +60,7 @@ def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, find
             manifest = _manifest_of(project, mapping, mappings.manifests)
         for name, selector in mapping.content.ids.items():
             check_selector(mapping, selector, ("ids", name), findings)
-        parts: list[tuple[str, Entity | Relation]] = [
+        parts: list[tuple[str, EntitySpec | RelationSpec]] = [
             *mapping.content.entities.items(),
             *mapping.content.relations.items(),
         ]
@@ -106,7 +106,7 @@ def _check_grammar(slot: Slot, findings: Findings) -> None:
     mapping, content = slot.mapping, slot.content
     absent = {key: slot.place(key) for key, part in content.required.items() if not part}
     if missing := [key for key, at in absent.items() if not (mapping.is_damaged(at) or mapping.is_misspelt(at))]:
-        other = "defer it with `deferred: true`" if isinstance(content, Relation) else "leave it empty"
+        other = "defer it with `deferred: true`" if isinstance(content, RelationSpec) else "leave it empty"
         findings.error(
             f"the slot is half bound: it lacks {' and '.join(missing)}. Complete it, or {other}.", slot.place()
         )
@@ -119,7 +119,7 @@ def _check_grammar(slot: Slot, findings: Findings) -> None:
         check_selector(mapping, wanted, (*slot.keys, "properties", name), findings)
         if not name.strip() or "\0" in name:
             findings.error("a property needs a name.", place)
-        elif wanted.entity and isinstance(content, Relation):
+        elif wanted.entity and isinstance(content, RelationSpec):
             findings.error("only an entity can have a reference. Remove `entity`.", place)
         elif wanted.entity and (wanted.merge or wanted.split):
             findings.error("a reference points at one node. For several, write a relation with an explode.", place)
@@ -147,7 +147,7 @@ def _bind(
             maps = read_slot_maps(project, manifest, record_set, content.nmap, content.dupmap)
         unreadable.stop_on_errors()
     added = maps.outputs if maps else {}
-    row = Row(
+    row = RowFields(
         record_set.name,
         {name: Column(quote(name), shape) for name, shape in (shapes | added).items()},
         {found.name: found.unsupported for found in record_set.fields if found.unsupported},

@@ -11,9 +11,9 @@ from biotope.core.project import Project
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.bind import BoundSlot
-from biotope.mapping.row import Row
+from biotope.mapping.row import RowFields
 from biotope.mapping.slot import SlotQuery, compile_slot
-from biotope.model.claims import Claims, Emitted, Reading
+from biotope.model.claims import Claims, RecordSetOutput, SlotOutput
 from biotope.sources.records import Records, open_records
 from biotope.sql.quoting import literal
 
@@ -22,7 +22,7 @@ MAX_PRODUCT = 2_000_000_000
 _LINE_BREAKS = ("chr(10)", "chr(13)", "chr(0)")
 
 
-def claims_of(bound: BoundSlot, emitted: Emitted) -> Claims:
+def claims_of(bound: BoundSlot, emitted: SlotOutput) -> Claims:
     slot = bound.slot
     return Claims(
         bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
@@ -30,22 +30,25 @@ def claims_of(bound: BoundSlot, emitted: Emitted) -> Claims:
     )  # fmt: skip
 
 
-def warn_of_slot(bound: BoundSlot, emitted: Emitted, findings: Findings) -> None:
+def warn_of_slot(bound: BoundSlot, emitted: SlotOutput, findings: Findings) -> None:
     place, element = bound.slot.place(), "edge" if bound.slot.ends else "node"
     if emitted.dropped:
         cause = "an end is null or blank" if bound.slot.ends else "the id is null or blank"
         findings.warn(f"{counted(emitted.dropped, element)} dropped, since {cause}.", place)
-    if emitted.mended:
-        findings.warn(f"in {counted(emitted.mended, element)}, a line break or NUL in an id became a space.", place)
+    if emitted.with_line_breaks:
+        findings.warn(
+            f"in {counted(emitted.with_line_breaks, element)}, a line break or NUL in an id became a space.", place
+        )
     if emitted.lost_to_null:
         findings.warn(
             f"this also leaves out {counted(emitted.lost_to_null, 'row')} in which the field is empty, since null"
             " passes neither != nor NOT. Add `OR FIELD IS NULL` to keep them, or `AND FIELD IS NOT NULL` if they go.",
             bound.slot.place("where"),
         )
-    if emitted.doubled:
+    if emitted.doubled_prefix:
         findings.warn(
-            f"as_curie adds a prefix that the value has already, as in {emitted.doubled!r:.80}. Remove the transform.",
+            f"as_curie adds a prefix that the value has already, as in {emitted.doubled_prefix!r:.80}."
+            " Remove the transform.",
             place,
         )
     if not emitted.count and not emitted.dropped:
@@ -71,7 +74,7 @@ class ClaimWriter:
     ) -> None:
         self.engine, self.checker, self.project, self.folder, self.limit = engine, checker, project, folder, limit
 
-    def write(self, slots: Sequence[BoundSlot], stem: str) -> Reading:
+    def write(self, slots: Sequence[BoundSlot], stem: str) -> RecordSetOutput:
         """`slots` share a record set. Their tables are `<stem>-<n>.parquet`."""
         first, findings = slots[0], Findings()
         records = open_records(
@@ -96,11 +99,11 @@ class ClaimWriter:
         findings.extend(records.warnings)
         self.engine.drop(*records.steps)
         findings.stop_on_errors()
-        return Reading(tuple(emitted), tuple(findings))
+        return RecordSetOutput(tuple(emitted), tuple(findings))
 
-    def _emit(self, bound: BoundSlot, records: Records, table: str) -> Emitted:
+    def _emit(self, bound: BoundSlot, records: Records, table: str) -> SlotOutput:
         faults = Findings()
-        row = Row(bound.record_set.name, records.columns, {})
+        row = RowFields(bound.record_set.name, records.columns, {})
         query = compile_slot(bound.slot, row, self.checker, faults, bound.keep_text)
         faults.stop_on_errors()
         name = f"claims_{bound.number}_{bound.slot.label}"
@@ -126,7 +129,9 @@ class ClaimWriter:
         )
         if mended:
             table = self._mend(f"{name}_mended", query, stored, table)
-        return Emitted(table, records.files, tuple(query.properties), total - dropped, dropped, mended, lost, doubled)
+        return SlotOutput(
+            table, records.files, tuple(query.properties), total - dropped, dropped, mended, lost, doubled
+        )
 
     def _count_lost(self, name: str, query: SlotQuery, records: Records) -> int:
         if not query.lost_to_null:

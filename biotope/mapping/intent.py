@@ -14,10 +14,10 @@ from biotope.core.errors import Findings, Place, UsageError
 from biotope.core.project import Project
 from biotope.core.yaml_edit import read_typed, write_typed
 from biotope.core.yamlfile import Document, read_yaml
-from biotope.mapping.model import NAME, Part
+from biotope.mapping.model import NAME, StrictModel
 
 
-class IntentFile(Part):
+class IntentFile(StrictModel):
     model_config = ConfigDict(extra="ignore")
 
     name: str

@@ -11,7 +11,7 @@ DEFAULT_AXIS = "item"
 _NAMED: dict[str, Any] = {"propertyNames": {"pattern": NAME}}
 
 
-class Part(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
@@ -25,7 +25,7 @@ class Part(BaseModel):
         return {} if given is None else given
 
 
-class Args(Part):
+class Args(StrictModel):
     """The arguments of a transform."""
 
     model_config = ConfigDict(extra="allow")  # 0.8 ignored other keys, so they only get a warning
@@ -36,7 +36,7 @@ class Args(Part):
     length: int = Field(default=16, ge=1, description="hash_id: how many hex digits to keep.")
 
 
-class Selector(Part):
+class Selector(StrictModel):
     """Picks one value from a row, with one of field, use, value and expr."""
 
     field: str | None = Field(
@@ -84,7 +84,7 @@ class Endpoint(Selector):
         return given
 
 
-class Scan(Part):
+class ScanSpec(StrictModel):
     """One claim for each row, or for each item of the exploded fields."""
 
     kind: Literal["row", "explode"] | None = None
@@ -126,11 +126,11 @@ PickedProperty = Annotated[
 ]
 
 
-class Slot(Part):
+class SlotSpec(StrictModel):
     record_set: str | None = Field(default=None, description="The record set to read, by name or @id.")
-    scan: Annotated[Scan, BeforeValidator(_scan_shorthand, json_schema_input_type=Literal["row"] | Scan | None)] = (
-        Field(default_factory=Scan)
-    )
+    scan: Annotated[
+        ScanSpec, BeforeValidator(_scan_shorthand, json_schema_input_type=Literal["row"] | ScanSpec | None)
+    ] = Field(default_factory=ScanSpec)
     where: str | None = Field(
         default=None, description="A DuckDB SQL condition on the row, applied before any explode."
     )
@@ -155,7 +155,7 @@ class Slot(Part):
         return not (any(self.required.values()) or self.where or self.properties or self.scan.explode)
 
 
-class Entity(Slot):
+class EntitySpec(SlotSpec):
     """Makes nodes."""
 
     id: Picked | None = None
@@ -168,7 +168,7 @@ class Entity(Slot):
         return {"record_set": self.record_set, "id": self.id}
 
 
-class Relation(Slot):
+class RelationSpec(SlotSpec):
     """Makes edges."""
 
     source: Endpoint | None = None
@@ -189,7 +189,7 @@ class Relation(Slot):
         return None
 
 
-class MappingFile(Part):
+class MappingFile(StrictModel):
     """Says which nodes and edges one dataset's records stand for."""
 
     croissant: str | None = Field(
@@ -199,5 +199,5 @@ class MappingFile(Part):
         default=None, description="This source's name in keys and priorities. Default: the file's stem."
     )
     ids: dict[str, Picked] = Field(default={}, json_schema_extra=_NAMED, description="Named selectors, for use.")
-    entities: dict[str, Entity] = Field(default={}, json_schema_extra=_NAMED)
-    relations: dict[str, Relation] = Field(default={}, json_schema_extra=_NAMED)
+    entities: dict[str, EntitySpec] = Field(default={}, json_schema_extra=_NAMED)
+    relations: dict[str, RelationSpec] = Field(default={}, json_schema_extra=_NAMED)

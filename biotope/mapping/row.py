@@ -11,7 +11,7 @@ ROW_NUMBER = "$row"
 UNKNOWN = Column("NULL", Shape("unknown"))
 
 
-class Row:
+class RowFields:
     """Looks names up, and notes which fields were used, so that only those are read."""
 
     def __init__(self, record_set: str, columns: Mapping[str, Column], unsupported: Mapping[str, str]) -> None:

@@ -10,7 +10,7 @@ from biotope.core.errors import BiotopeError, Findings, Place, nearest
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.model import Args, PropertySelector, Selector
 from biotope.mapping.read import Mapping
-from biotope.mapping.row import UNKNOWN, Row
+from biotope.mapping.row import UNKNOWN, RowFields
 from biotope.model.claims import SQL_TYPES, ValueType
 from biotope.sql.quoting import literal
 from biotope.values.python_repr import python_repr
@@ -88,7 +88,7 @@ def followed(mapping: Mapping, selector: Selector, keys: Keys) -> tuple[Selector
 class Selectors:
     """Compiles the selectors of one slot. A faulty one goes to the findings, and gives null."""
 
-    def __init__(self, mapping: Mapping, row: Row, checker: DuckDB, findings: Findings) -> None:
+    def __init__(self, mapping: Mapping, row: RowFields, checker: DuckDB, findings: Findings) -> None:
         self.mapping, self.row, self.checker, self.findings = mapping, row, checker, findings
 
     def id(self, selector: Selector, keys: Keys) -> str:

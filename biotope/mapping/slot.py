@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from biotope.core.errors import BiotopeError, Findings, Place
 from biotope.engine.duckdb import DuckDB
-from biotope.mapping.model import DEFAULT_AXIS, NAME, Entity, Relation, Selector
+from biotope.mapping.model import DEFAULT_AXIS, NAME, EntitySpec, RelationSpec, Selector
 from biotope.mapping.read import Mapping
-from biotope.mapping.row import ROW_NUMBER, UNKNOWN, Row
+from biotope.mapping.row import ROW_NUMBER, UNKNOWN, RowFields
 from biotope.mapping.selector import TEXT, Keys, Selectors, split_text
 from biotope.model.claims import ClaimedProperty
 from biotope.values.shape import Column, Shape
@@ -23,19 +23,19 @@ class Slot:
 
     mapping: Mapping
     label: str
-    content: Entity | Relation
+    content: EntitySpec | RelationSpec
 
     @property
     def keys(self) -> Keys:
-        return ("entities" if isinstance(self.content, Entity) else "relations", self.label)
+        return ("entities" if isinstance(self.content, EntitySpec) else "relations", self.label)
 
     @property
     def ends(self) -> tuple[str, str] | None:
-        return self.content.ends if isinstance(self.content, Relation) else None
+        return self.content.ends if isinstance(self.content, RelationSpec) else None
 
     @property
     def is_deferred(self) -> bool:
-        return isinstance(self.content, Relation) and self.content.deferred
+        return isinstance(self.content, RelationSpec) and self.content.deferred
 
     @property
     def identity(self) -> dict[str, Selector]:
@@ -82,7 +82,7 @@ class SlotQuery:
 
 
 def compile_slot(
-    slot: Slot, row: Row, checker: DuckDB, findings: Findings, keep_text: Collection[str] = ()
+    slot: Slot, row: RowFields, checker: DuckDB, findings: Findings, keep_text: Collection[str] = ()
 ) -> SlotQuery:
     """Runs twice in a build: on the declared fields, to find faults early, and on the opened records."""
     selectors = Selectors(slot.mapping, row, checker, findings)
@@ -142,7 +142,7 @@ def _condition(where: str | None, selectors: Selectors) -> str | None:
     return condition.raw if condition.shape.kind == "boolean" else f"CAST({condition.raw} AS BOOLEAN)"
 
 
-def _axes(slot: Slot, row: Row, findings: Findings) -> list[_Axis]:
+def _axes(slot: Slot, row: RowFields, findings: Findings) -> list[_Axis]:
     """Each exploded field with the SQL of its list. Adds the axes to the row."""
     scan, place = slot.content.scan, slot.place("scan")
     if (scan.split or scan.kind == "explode") and not scan.explode and not slot.mapping.is_damaged(place):

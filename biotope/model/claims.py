@@ -33,20 +33,27 @@ class ValueType:
 
 @dataclass(frozen=True)
 class ClaimedProperty:
+    """A property that a slot gives, and the column of the slot's claims that holds it."""
+
     name: str
-    column: str
+    column: str  # the name, unless that is taken (`id_`); `p0`, `p1`... in graphs of release 1.0. Quote it in SQL.
     type: ValueType
-    collect: bool = False
+    collect: bool = False  # `merge: collect`
     entity: str | None = None  # what a reference points at
-    written: str | None = None  # a column with the file's own text, for a value that may have to become text
+    written: str | None = None  # a second column with the value as the file spells it: "250.10" beside 250.1
 
 
 @dataclass(frozen=True)
 class Claims:
-    """What one bound slot says. Its table has `id`, or `source` and `target`; `_file`; `_row`; then the properties.
+    """The table of one slot's claims: a row for each node or edge that the slot states, before any merging.
 
-    A claim's number is `slot << POSITION_BITS` plus its position in the table, so numbers run in the order
-    mapping file, slot, row. A claim with a null id or end is kept in the table, and counted in `dropped`.
+    Its columns are `id`, or `source` and `target`; `_file`; `_row`; then the properties. A claim with a null id or
+    end stays in the table, and is counted in `dropped`.
+
+    A claim's number is `slot << POSITION_BITS` plus its position in the table, so the sixth claim of slot 2 is
+    2 * 2**48 + 5, and numbers run in the order mapping file, slot, row.
+
+    `graph.json` stores this class and those in it under their fields' names.
     """
 
     slot: int
@@ -55,33 +62,39 @@ class Claims:
     source: str
     place: Place
     record_set: str
-    files: tuple[str, ...]  # what `_file` counts
+    files: tuple[str, ...]  # `_file` is an index into these
     properties: tuple[ClaimedProperty, ...]
     table: str  # relative to the graph's folder
     count: int  # claims that are not dropped
     dropped: int
 
     def property(self, name: str) -> ClaimedProperty | None:
-        return next((found for found in self.properties if found.name == name), None)
+        return next((claimed for claimed in self.properties if claimed.name == name), None)
 
 
 @dataclass(frozen=True)
-class Emitted:
-    """What a slot's stored table holds. It says nothing of lines or slot numbers, so it outlives edits elsewhere."""
+class SlotOutput:
+    """The file that one slot wrote, and the counts for its warnings.
+
+    The build cache keeps it. It holds no line or slot number, so it stays true when other slots are edited.
+    """
 
     table: str
     files: tuple[str, ...]
     properties: tuple[ClaimedProperty, ...]
     count: int
     dropped: int
-    mended: int  # claims with a line break in an id
+    with_line_breaks: int  # claims in whose id a line break became a space
     lost_to_null: int  # rows that `where` left out only because a negation met a null
-    doubled: str | None  # an id to which as_curie gave the prefix that it had already
+    doubled_prefix: str | None  # an id to which as_curie gave the prefix that it had already
 
 
 @dataclass(frozen=True)
-class Reading:
-    """The result of reading one record set for all its slots."""
+class RecordSetOutput:
+    """What the slots on one record set wrote, and the warnings from reading it."""
 
-    slots: tuple[Emitted, ...]
+    slots: tuple[SlotOutput, ...]
     warnings: tuple[Finding, ...]
+
+
+Reading = RecordSetOutput

@@ -10,24 +10,24 @@ from biotope.core.errors import BiotopeError, Findings, nearest
 from biotope.core.project import Project
 from biotope.core.yamlfile import Document, read_yaml
 from biotope.mapping.bind import BoundSlot, Mappings
-from biotope.mapping.model import Entity, Part
+from biotope.mapping.model import EntitySpec, StrictModel
 from biotope.model.claims import ClaimedProperty
 from biotope.model.schema import Key, KeyMember
 from biotope.rules.folder import readable
 from biotope.rules.keys import check_key_types, property_named
 
 
-class Side(Part):
+class Side(StrictModel):
     mapping: str
     node_type: str
 
 
-class JoinOn(Part):
+class JoinOn(StrictModel):
     a: str
     b: str
 
 
-class Equivalence(Part):
+class Equivalence(StrictModel):
     a: Side
     b: Side
     kind: Literal["same_node", "similarity"] = "same_node"
@@ -36,7 +36,7 @@ class Equivalence(Part):
     reason: str | None = None
 
 
-class AlignmentFile(Part):
+class AlignmentFile(StrictModel):
     mappings: list[str] = []
     equivalences: list[Equivalence] = []
 
@@ -87,7 +87,7 @@ def _side(
         )
     for bound in mappings.bound:
         slot = bound.slot
-        if slot.mapping is mapping and slot.label == side.node_type and isinstance(slot.content, Entity):
+        if slot.mapping is mapping and slot.label == side.node_type and isinstance(slot.content, EntitySpec):
             if found := property_named(bound, joined):
                 return [(bound, found)]
             place = document.place("equivalences", index, "join_on", name)

@@ -17,7 +17,7 @@ from biotope.core.errors import Findings, Place, nearest
 from biotope.core.project import Project
 from biotope.core.yamlfile import Document, read_yaml
 from biotope.mapping.bind import Mappings
-from biotope.mapping.model import Entity, Part
+from biotope.mapping.model import EntitySpec, StrictModel
 from biotope.rules.folder import readable
 from biotope.rules.xml_file import Element
 
@@ -122,11 +122,11 @@ class Model:
         return [found.name for found in self.classes.values()]
 
 
-class _ClassEntry(Part):
+class _ClassEntry(StrictModel):
     is_a: Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)] = []
 
 
-class _ModelFile(Part):
+class _ModelFile(StrictModel):
     classes: dict[str, _ClassEntry] = {}
 
 
@@ -137,7 +137,7 @@ def read_model(
     model.complete = mappings.complete
     for slot in mappings.slots:
         found = model.define(slot.label, slot.place())
-        is_relation = not isinstance(slot.content, Entity)
+        is_relation = not isinstance(slot.content, EntitySpec)
         if found.place == slot.place():
             found.is_relation = is_relation
         elif found.label != slot.label or found.is_relation != is_relation:

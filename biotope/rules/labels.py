@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from biotope.core.errors import Findings, Place, nearest
 from biotope.mapping.bind import Mappings
 from biotope.mapping.intent import Intent
-from biotope.mapping.model import Entity, Relation
+from biotope.mapping.model import EntitySpec, RelationSpec
 from biotope.mapping.selector import followed
 from biotope.mapping.slot import Slot
 from biotope.model.schema import SAME_AS
@@ -35,15 +35,15 @@ def reference_label(entity: str, name: str) -> str:
 
 def read_labels(mappings: Mappings, intent: Intent, rules: Rules, findings: Findings) -> Labels:
     active = [slot for slot in mappings.slots if not slot.is_deferred and not slot.content.is_stub]
-    entities = [slot for slot in active if isinstance(slot.content, Entity)]
-    relations = [slot for slot in active if isinstance(slot.content, Relation)]
+    entities = [slot for slot in active if isinstance(slot.content, EntitySpec)]
+    relations = [slot for slot in active if isinstance(slot.content, RelationSpec)]
     labels = Labels(relations=list(dict.fromkeys(slot.label for slot in relations)))
     named = _named_entities(active, rules.model, findings if mappings.complete else Findings())
     labels.entities = list(dict.fromkeys([*(slot.label for slot in entities), *named]))
     in_keys = {mappings.bound[member.slot].slot.label for key in rules.keys for member in key.members}
     labels.keyed = {e for e in labels.entities if any(found.label in in_keys for found in rules.model.lineage(e))}
     for bound in mappings.bound:
-        if isinstance(bound.slot.content, Entity) and (namespace := _namespace(bound.slot, bound.slot.content)):
+        if isinstance(bound.slot.content, EntitySpec) and (namespace := _namespace(bound.slot, bound.slot.content)):
             labels.namespaces.setdefault(bound.slot.label, namespace)
     _choose_terms(mappings.slots, labels, findings)
     _refuse_twin_terms(active, labels, findings)
@@ -78,7 +78,7 @@ def _named_entities(slots: Sequence[Slot], model: Model, findings: Findings) -> 
     return named
 
 
-def _namespace(slot: Slot, entity: Entity) -> str | None:
+def _namespace(slot: Slot, entity: EntitySpec) -> str | None:
     selector = followed(slot.mapping, entity.id, slot.keys)[0] if entity.id else None
     return entity.namespace or (selector.args.prefix if selector and selector.transform == "as_curie" else None)
 
@@ -140,7 +140,7 @@ def _check_properties(entities: Sequence[Slot], model: Model, labels: Labels, fi
 
 def _choose_edge_keys(relations: Sequence[Slot], labels: Labels, findings: Findings) -> None:
     for slot in relations:
-        if not isinstance(slot.content, Relation) or (key := slot.content.key) is None:
+        if not isinstance(slot.content, RelationSpec) or (key := slot.content.key) is None:
             continue
         mentions = [
             item for other in relations if other.label == slot.label for item in other.content.properties.items()
