@@ -1,22 +1,50 @@
-"""The `biotope` command. Command modules import the library inside their functions, so that `--help` is quick."""
+"""The `biotope` command: its list of commands, and how a failure ends."""
 
 from __future__ import annotations
 
 import io
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from biotope import __version__
-from biotope.cli import authoring, building, datasets, ingesting, loading, looking, starting
-from biotope.cli.common import finding_json, say, say_findings, say_json
+from biotope.cli.commands.map.declare import declare
+from biotope.cli.commands.map.defer_relation import undefer_relation
+from biotope.cli.commands.map.scaffold import scaffold
+from biotope.cli.render.findings import finding_json, say_findings
+from biotope.cli.render.output import say, say_json
 from biotope.core.errors import BiotopeError, Finding, Place, UsageError
 
+# In the order of `--help`. Each is the function of that name in the module of that name, under commands/.
+COMMANDS = (
+    "init",
+    "add",
+    "fetch",
+    "propose_alignment",
+    "check",
+    "build",
+    "view",
+    "explain",
+    "query",
+    "load",
+    "ingest",
+    "map.inspect",
+    "map.scaffold",
+    "map.preview",
+    "map.defer_relation",
+)
+
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (starting, datasets, authoring, building, looking, loading, ingesting):
-    app.add_typer(module.commands)
+map_group = typer.Typer(rich_markup_mode=None, callback=declare, invoke_without_command=True)
+app.add_typer(map_group, name="map")
+for path in COMMANDS:
+    group, _, name = path.rpartition(".")
+    (map_group if group else app).command()(getattr(import_module(f"biotope.cli.commands.{path}"), name))
+map_group.command()(undefer_relation)
+app.command("propose-mapping", hidden=True)(scaffold)  # its name in biotope 0.8
 
 
 def _version(wanted: bool) -> None:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from biotope.cli.common import say, say_table
+from biotope.cli.render.output import say, say_table
 
 Json = dict[str, Any]
 _WIDTH = 100

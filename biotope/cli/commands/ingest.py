@@ -1,4 +1,4 @@
-"""The command that loads files through name and duplicate maps."""
+"""`biotope ingest`: load files through name and duplicate maps."""
 
 from __future__ import annotations
 
@@ -8,27 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biotope.cli.common import (
-    AllowOutside,
-    AsJson,
-    MemoryLimit,
-    TempDir,
-    Threads,
-    finding_json,
-    progress,
-    say,
-    say_findings,
-    say_json,
-    say_table,
-)
+from biotope.cli.options import AllowOutside, AsJson, MemoryLimit, TempDir, Threads
+from biotope.cli.render.findings import finding_json, say_findings
+from biotope.cli.render.output import progress, say, say_json, say_table
 
 if TYPE_CHECKING:
     from biotope.loaders.ingest.ingest import Result
 
-commands = typer.Typer()
 
-
-@commands.command()
 def ingest(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Files named <anything>.<table>, or folders of them.")

@@ -1,4 +1,4 @@
-"""The command that starts a project."""
+"""`biotope init`: start a project."""
 
 from __future__ import annotations
 
@@ -9,25 +9,12 @@ from typing import Annotated
 
 import typer
 
-from biotope.cli.common import say, say_findings
+from biotope.cli.prompts import ENTITIES, PURPOSE, RELATIONS, ask, ask_names
+from biotope.cli.render.findings import say_findings
+from biotope.cli.render.output import say
 from biotope.core.errors import UsageError
 
-commands = typer.Typer()
 
-PURPOSE = "What should the graph answer?"
-ENTITIES = "Its entities, such as: gene, disease"
-RELATIONS = "Its relations, such as: gene causes disease"
-
-
-def ask(question: str) -> str:
-    return str(typer.prompt(question, default="", show_default=False, prompt_suffix="\n> ")).strip()
-
-
-def ask_names(question: str) -> list[str]:
-    return [name.strip() for name in ask(f"{question} (commas between them)").split(",") if name.strip()]
-
-
-@commands.command()
 def init(
     name: Annotated[str, typer.Argument(help="The new project's folder, or . for the current one.")] = ".",
     parent: Annotated[Path, typer.Option("--dir", "-d", help="Where to make that folder.")] = Path(),

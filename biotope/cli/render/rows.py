@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from biotope.cli.common import say, say_table
+from biotope.cli.render.output import say, say_table
 from biotope.core.errors import counted
 from biotope.graph.query import Query
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from biotope.cli.common import say
-from biotope.cli.wording import Json, at, heading, name, section, shown, some
+from biotope.cli.render.output import say
+from biotope.cli.render.wording import Json, at, heading, name, section, shown, some
 from biotope.core.errors import counted
 
 

@@ -1,4 +1,4 @@
-"""The command that loads tables under a data dictionary."""
+"""`biotope load`: load tables under a data dictionary."""
 
 from __future__ import annotations
 
@@ -8,16 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biotope.cli import common
-from biotope.cli.common import finding_json, say, say_findings, say_json, say_table
+from biotope.cli.options import AllowOutside, AsJson, EngineName, MemoryLimit, SparkMaster, TempDir, Threads
+from biotope.cli.render.findings import finding_json, say_findings
+from biotope.cli.render.output import progress, say, say_json, say_table
 
 if TYPE_CHECKING:
     from biotope.loaders.dictionary.load import Result
 
-commands = typer.Typer()
 
-
-@commands.command()
 def load(
     name: Annotated[str, typer.Option(help="The dataset's name.")],
     data_dir: Annotated[Path | None, typer.Argument(help="The folder with <entity>.csv for each entity.")] = None,
@@ -56,13 +54,13 @@ def load(
         str | None, typer.Option("--decimal-mark", metavar=".|,", help="The decimal mark, if it is unclear.")
     ] = None,
     date_order: Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 01/02/2024.")] = None,
-    engine: common.EngineName = "duckdb",
-    spark_master: common.SparkMaster = None,
-    threads: common.Threads = None,
-    memory_limit: common.MemoryLimit = None,
-    temp_dir: common.TempDir = None,
-    allow_outside: common.AllowOutside = None,
-    as_json: common.AsJson = False,
+    engine: EngineName = "duckdb",
+    spark_master: SparkMaster = None,
+    threads: Threads = None,
+    memory_limit: MemoryLimit = None,
+    temp_dir: TempDir = None,
+    allow_outside: AllowOutside = None,
+    as_json: AsJson = False,
 ) -> None:
     """Check tables against a data dictionary, and load them as a dataset.
 
@@ -78,7 +76,7 @@ def load(
     from biotope.report.dashboard import write_dashboard
 
     project = Project.find(".", allow_outside or ())
-    with project.lock() as scratch, common.progress("Loading") as on_step:
+    with project.lock() as scratch, progress("Loading") as on_step:
         request = Request(
             name=name,
             data_dir=data_dir,

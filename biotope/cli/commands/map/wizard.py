@@ -8,8 +8,8 @@ from pathlib import Path
 from biotope.authoring.fill import id_selector, with_keys
 from biotope.authoring.inspect import list_record_sets, mapping_name
 from biotope.authoring.scaffold import default_path, scaffold_text, write_scaffold
-from biotope.cli.common import say
-from biotope.cli.starting import ENTITIES, PURPOSE, RELATIONS, ask, ask_names
+from biotope.cli.prompts import ENTITIES, PURPOSE, RELATIONS, ask, ask_names
+from biotope.cli.render.output import say
 from biotope.core.errors import BiotopeError, Findings, nearest
 from biotope.core.project import Project
 from biotope.core.yaml_edit import read_typed, write_typed

@@ -1,4 +1,4 @@
-"""Commands that describe and fetch data."""
+"""`biotope add`: describe data in a manifest."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from biotope.cli.common import AllowOutside, AsJson, finding_json, progress, say, say_findings, say_json
+from biotope.cli.options import AllowOutside, AsJson
+from biotope.cli.render.findings import finish
+from biotope.cli.render.output import progress
 from biotope.core.errors import BiotopeError, Findings, UsageError, counted
 
 if TYPE_CHECKING:
     from biotope.core.project import Project
     from biotope.sources.add import Added
-
-commands = typer.Typer()
 
 
 class Status(StrEnum):
@@ -34,7 +34,6 @@ def _text(help: str, metavar: str = "TEXT") -> Any:
     return typer.Option(help=help, metavar=metavar)
 
 
-@commands.command()
 def add(
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Files or folders; each gets one manifest.")],
     rebake: Annotated[
@@ -114,7 +113,7 @@ def add(
             added = adding.add(project, path, adding.Request(_given(metadata), dialect, force, rebake), on_file)
             results.append(_added_json(project, added))
             findings.extend(added.findings)
-    _finish({"datasets": results}, [line for result in results for line in _added_lines(result)], findings, as_json)
+    finish({"datasets": results}, [line for result in results for line in _added_lines(result)], findings, as_json)
 
 
 def _given(terms: dict[str, Any]) -> dict[str, Any]:
@@ -154,57 +153,3 @@ def _added_lines(result: dict[str, Any]) -> list[str]:
         more = f" and {len(others) - 10:,} more" if len(others) > 10 else ""
         lines.append(f"  Listed without a record set: {', '.join(others[:10])}{more}")
     return lines
-
-
-def _finish(result: dict[str, Any], lines: list[str], findings: Findings, as_json: bool) -> None:
-    """Show what was done, even if a part of it failed."""
-    if as_json:
-        say_json(result | {"findings": [finding_json(finding) for finding in findings]})
-    else:
-        for line in lines:
-            say(line)
-    say_findings(findings)
-    if findings.errors:
-        raise typer.Exit(1)
-
-
-@commands.command()
-def fetch(
-    manifests: Annotated[
-        list[str] | None, typer.Argument(help="Manifests, by path or URL. Default: all of the project's.")
-    ] = None,
-    force: Annotated[bool, typer.Option("--force", "-f", help="Download what is already there again.")] = False,
-    allow_outside: AllowOutside = None,
-    as_json: AsJson = False,
-) -> None:
-    """Download the remote files of manifests into data/fetched, and check their checksums.
-
-    \b
-    Example:
-      biotope fetch .biotope/datasets/census.jsonld
-    """
-    from biotope.core.project import Project
-    from biotope.croissant.manifest import all_manifests, find_manifest
-    from biotope.sources import fetch as fetching
-    from biotope.sources.locate import is_remote
-
-    project, findings, files, lines = Project.find(allow_outside=allow_outside or ()), Findings(), [], []
-    with progress("Fetching") as show:
-
-        def on_progress(name: str, done: int, size: int | None) -> None:
-            show(f"{name}, {done / 1e6:,.1f}{f' of {size / 1e6:,.1f}' if size else ''} MB")
-
-        for argument in manifests or map(str, all_manifests(project)):
-            with findings.catching():
-                if is_remote(argument):
-                    path = fetching.fetch_manifest(project, argument, on_progress, force=force)
-                    lines.append(f"Wrote {project.shown(path)}.")
-                else:
-                    path = find_manifest(project, argument)
-                fetched, faults = fetching.fetch(project, path, on_progress, force=force)
-                files += [vars(file) | {"path": project.shown(file.path)} for file in fetched]
-                findings.extend(faults)
-    for file in files:
-        checked = "checksum verified" if file["verified"] else "the manifest has no checksum"
-        lines.append(f"{'Downloaded' if file['downloaded'] else 'Already there:'} {file['path']} ({checked})")
-    _finish({"files": files}, lines or ["Nothing was downloaded."], findings, as_json)

@@ -1,4 +1,4 @@
-"""Commands that check and build a project."""
+"""`biotope build`: write the graph."""
 
 from __future__ import annotations
 
@@ -10,68 +10,26 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import biotope
-from biotope.cli.common import (
+from biotope.cli.options import (
+    Alignment,
     AllowOutside,
     AsJson,
     EngineName,
+    MappingsDir,
     MemoryLimit,
     SparkMaster,
     TempDir,
     Threads,
-    finding_json,
-    progress,
-    say,
-    say_findings,
-    say_json,
-    say_table,
 )
+from biotope.cli.render.findings import finding_json, say_findings
+from biotope.cli.render.output import progress, say, say_json, say_table
 from biotope.core.errors import counted
 from biotope.core.project import Project
 
 if TYPE_CHECKING:
     from biotope.pipeline.build import Built
 
-commands = typer.Typer()
 
-MappingsDir = Annotated[
-    Path | None, typer.Option(exists=True, file_okay=False, help="The folder of mappings. Default: mappings/.")
-]
-Alignment = Annotated[
-    Path | None, typer.Option(exists=True, dir_okay=False, help="The alignment. Default: alignment.yaml, if it exists.")
-]
-
-
-@commands.command()
-def check(
-    mappings_dir: MappingsDir = None,
-    alignment: Alignment = None,
-    allow_outside: AllowOutside = None,
-    as_json: AsJson = False,
-) -> None:
-    """Validate manifests, mappings, classes, keys and priorities, reading no rows.
-
-    \b
-    Example:
-      biotope check --json
-    """
-    from biotope.pipeline.check import check as check_project
-
-    project = Project.find(".", [*(allow_outside or ()), *filter(None, (mappings_dir, alignment))])
-    checked = check_project(project, project.mapping_files(mappings_dir), alignment)
-    findings, plan = checked.findings, checked.plan
-    counts = {"manifests": len(checked.manifests), "mappings": len(plan.mappings.files)}
-    if as_json:
-        say_json({**counts, "findings": [finding_json(finding) for finding in findings]})
-    else:
-        say_findings(findings)
-        say(
-            f"Checked {counted(counts['manifests'], 'manifest')}, {counted(counts['mappings'], 'mapping')} and"
-            f" schemas/: {counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}."
-        )
-    raise typer.Exit(1 if findings.errors else 0)
-
-
-@commands.command()
 def build(
     target: Annotated[
         list[str] | None,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from biotope.cli.common import say, say_table
-from biotope.cli.wording import Json, at, heading, name, section, shown, some
+from biotope.cli.render.output import say, say_table
+from biotope.cli.render.wording import Json, at, heading, name, section, shown, some
 from biotope.core.errors import counted
 
 _SKIPPED = {

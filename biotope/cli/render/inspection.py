@@ -8,7 +8,7 @@ from typing import Any
 
 from biotope.authoring.inspect import Listing, brief, field_paths, is_identifier_like, path_name, percent, type_text
 from biotope.authoring.profile import Profile
-from biotope.cli.common import say, say_table
+from biotope.cli.render.output import say, say_table
 from biotope.core.errors import counted
 from biotope.croissant.jsonld import local_name
 from biotope.croissant.manifest import Field, Manifest

@@ -1,0 +1,40 @@
+"""`biotope explain`: show where a node or an edge came from."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from biotope.cli.arguments import open_graph
+from biotope.cli.options import AsJson, BuildDir
+from biotope.cli.render.output import say_json
+
+
+def explain(
+    id: Annotated[str, typer.Argument(help="Any of a node's ids; for an edge, of its source.")],
+    label: Annotated[str | None, typer.Argument(help="An edge's label.")] = None,
+    target: Annotated[str | None, typer.Argument(help="Any id of an edge's target.")] = None,
+    limit: Annotated[
+        int, typer.Option(help="How many records of each slot, and values of each property, to list.")
+    ] = 10,
+    build_dir: BuildDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the records behind a node or an edge, the keys that joined them, and why each value won.
+
+    \b
+    Example:
+      biotope explain ncbigene:7157
+      biotope explain ncbigene:7157 gene_associated_with_disease clinic:D1
+    """
+    from biotope.cli.render.explanation import say_edges, say_node
+
+    with open_graph(build_dir) as graph:
+        found = graph.explain(id, label, target, limit=limit)
+    if as_json:
+        say_json(found)
+    elif label is None:
+        say_node(found)
+    else:
+        say_edges(found)

@@ -1,0 +1,1 @@
+"""`biotope map` and the commands below it."""

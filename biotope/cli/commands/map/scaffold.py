@@ -1,0 +1,60 @@
+"""`biotope map scaffold`: start a mapping."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from biotope.cli.arguments import check_one_output, find_dataset
+from biotope.cli.options import AllowOutside, Croissant, Force, PreviewRows, ToStdout
+from biotope.cli.render.findings import say_findings
+from biotope.cli.render.output import say
+from biotope.core.errors import Findings, counted
+
+
+def scaffold(
+    croissant: Croissant,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", dir_okay=False, help="Default: mappings/NAME.mapping.yaml.")
+    ] = None,
+    stdout: ToStdout = False,
+    force: Force = False,
+    preview_rows: PreviewRows = 3,
+    allow_outside: AllowOutside = None,
+) -> None:
+    """Start a mapping: an empty slot for each declared entity and relation, and the dataset's fields as comments.
+
+    \b
+    Example:
+      biotope map scaffold data/genes
+    """
+    from biotope.authoring.inspect import list_record_sets
+    from biotope.authoring.scaffold import default_path, scaffold_text, write_scaffold
+    from biotope.croissant.manifest import read_manifest
+    from biotope.mapping.intent import read_intent
+
+    check_one_output(out, stdout)
+    project, path = find_dataset(croissant, allow_outside, anywhere=stdout or bool(out))
+    manifest, findings = read_manifest(project, path), Findings()
+    intent = read_intent(project, findings)
+    findings.stop_on_errors()
+    out = out.absolute() if out else project.permit(default_path(project, path))
+    listings = list_record_sets(project, manifest, findings, samples=preview_rows)
+    text = scaffold_text(project, path, intent, listings, out)
+    if not path.resolve().is_relative_to(project.root):
+        findings.warn(f"{path} is outside the project. Copy it in, or build with --allow-outside {path.parent}")
+    if not intent.entities and not intent.relations:
+        findings.warn(
+            "the project declares nothing, so the mapping has no slots. Write them yourself, or run"
+            " `biotope map --entity NAME` and scaffold again with --force."
+        )
+    if stdout:
+        say(text.removesuffix("\n"))
+    else:
+        write_scaffold(project, out, text, force=force)
+        slots = len(intent.entities) + len(intent.relations)
+        step = " Fill in those that it has data for. Next: biotope map preview" if slots else ""
+        say(f"Wrote {project.shown(out)} with {counted(slots, 'slot')}.{step}")
+    say_findings(findings)

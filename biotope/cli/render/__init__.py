@@ -1,0 +1,1 @@
+"""How results are printed, as text for people and as JSON for programs."""
