@@ -6,7 +6,7 @@ from biotope.core.errors import Findings, counted
 from biotope.merge.identity.identify import Identity
 from biotope.model.claim_tables import Claimed, no_rows, source_of
 from biotope.model.claims import POSITION_BITS
-from biotope.sql.quoting import literal
+from biotope.sql.quoting import literal, quote
 
 MANY = 10  # ids of one source in one node, from which a key value is more likely a placeholder than a name
 _WARNINGS = 5
@@ -49,7 +49,7 @@ def warn_of_duplicates(claimed: Claimed, identity: Identity, table: str, finding
         held = [found for name in names if name and (found := claims.property(name))]
         values = engine.row(
             "duplicates_value",
-            f"SELECT {', '.join(f'CAST({found.column} AS VARCHAR)' for found in held)}"
+            f"SELECT {', '.join(f'CAST({quote(found.column)} AS VARCHAR)' for found in held)}"
             f" FROM {claimed.view(claims)} WHERE _claim = {hub}",
         )
         value = ", ".join(f"{found.name} = {text!r:.80}" for found, text in zip(held, values, strict=True))

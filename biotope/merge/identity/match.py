@@ -17,7 +17,7 @@ from biotope.model.claims import ClaimedProperty, Claims
 from biotope.model.schema import Key, KeyMember
 from biotope.rules.keys import check_key_types
 from biotope.rules.read import Rules
-from biotope.sql.quoting import literal, one_of, union_all
+from biotope.sql.quoting import literal, one_of, quote, union_all
 
 
 @dataclass(frozen=True)
@@ -178,11 +178,11 @@ def _comparable(found: ClaimedProperty | None, column: Sequence[ClaimedProperty]
     if not found:
         return f"CAST(NULL AS {'VARCHAR' if is_mixed else column[0].type.sql})"
     if not is_mixed or found.type.scalar == "text":
-        return found.column
-    text = f"CAST({found.column} AS VARCHAR)"
+        return quote(found.column)
+    text = f"CAST({quote(found.column)} AS VARCHAR)"
     if found.type.scalar != "float":
         return text
     if found.written and any(other.type.scalar == "text" for other in column):  # codes, where 250.10 is not 250.1
-        return rf"regexp_replace({found.written}, '^(-?[0-9]+)\.0$', '\1')"
-    whole = f"TRY_CAST({found.column} AS BIGINT)"
-    return f"CASE WHEN {whole} = {found.column} THEN CAST({whole} AS VARCHAR) ELSE {text} END"
+        return rf"regexp_replace({quote(found.written)}, '^(-?[0-9]+)\.0$', '\1')"
+    whole = f"TRY_CAST({quote(found.column)} AS BIGINT)"
+    return f"CASE WHEN {whole} = {quote(found.column)} THEN CAST({whole} AS VARCHAR) ELSE {text} END"

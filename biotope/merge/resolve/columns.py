@@ -13,7 +13,7 @@ from biotope.model.claims import ClaimedProperty, Claims, Scalar, ValueType
 from biotope.model.schema import Key, Property
 from biotope.rules.classes import fold
 from biotope.rules.priorities import Priorities
-from biotope.sql.quoting import distinct_names, union_all
+from biotope.sql.quoting import distinct_names, quote, union_all
 
 _EXACT_IN_A_FLOAT = 2**53
 
@@ -84,8 +84,8 @@ def _converted(found: ClaimedProperty | None, wanted: ValueType) -> str:
     if not found:
         return f"CAST(NULL AS {wanted.sql})"
     if found.type == wanted:
-        return found.column
-    column = found.written if found.written and wanted.scalar == "text" else found.column
+        return quote(found.column)
+    column = quote(found.written if found.written and wanted.scalar == "text" else found.column)
     if wanted.is_list == found.type.is_list:
         return f"CAST({column} AS {wanted.sql})"
     if wanted.is_list:
@@ -119,5 +119,5 @@ def _has_long_integer(claimed: Claimed, mention: Given) -> bool:
 
 def _any(claimed: Claimed, mention: Given, test: str) -> bool:
     claims, found = mention
-    query = f"SELECT 1 FROM {claimed.view(claims)} WHERE {test.format(found.column)} LIMIT 1"
-    return bool(claimed.engine.rows(f"probe_{claims.slot}_{found.column}", query))
+    query = f"SELECT 1 FROM {claimed.view(claims)} WHERE {test.format(quote(found.column))} LIMIT 1"
+    return bool(claimed.engine.rows(f"probe_{claims.slot}", query))
