@@ -9,8 +9,8 @@ from biotope.engine.base import Engine
 from biotope.merge.checks.unranked_conflicts import Judge
 from biotope.merge.identity.identify import Identity
 from biotope.merge.resolve.by_aggregate import Contest, resolve
-from biotope.merge.resolve.columns import claim_rows, unite
-from biotope.model.claim_tables import Claimed
+from biotope.merge.resolve.columns import claim_rows, unite_properties
+from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import Claims
 from biotope.model.schema import EdgeType
 from biotope.rules.labels import Labels
@@ -67,9 +67,11 @@ class Edges:
         return f"{self._select(self.orphaned, *more)} ORDER BY e._order % {_NO_SOURCE}"
 
 
-def relation_claims(claimed: Claimed, label: str, labels: Labels, judge: Judge) -> EdgeClaims:
+def relation_claims(claimed: ClaimTables, label: str, labels: Labels, judge: Judge) -> EdgeClaims:
     slots = [claims for claims in claimed.of_edges if claims.label == label]
-    properties = unite(claimed, label, slots, judge.priorities, ("source", "target", *_ORPHAN_COLUMNS), judge.findings)
+    properties = unite_properties(
+        claimed, label, slots, judge.priorities, ("source", "target", *_ORPHAN_COLUMNS), judge.findings
+    )
     named = labels.edge_keys.get(label)
     key = tuple(found.name for found in properties if (not found.collect if named is None else found.name in named))
     ends = tuple(dict.fromkeys(claims.ends for claims in slots if claims.ends))

@@ -9,13 +9,13 @@ from pathlib import Path
 from biotope.core.errors import Findings, counted
 from biotope.engine.base import Engine
 from biotope.merge.checks.over_merging import duplicates, warn_of_duplicates
-from biotope.merge.checks.prefix_variants import warn_of_spellings
+from biotope.merge.checks.prefix_variants import warn_of_prefix_variants
 from biotope.merge.checks.unranked_conflicts import Judge, count_conflicts
 from biotope.merge.edges import Edges, add_stubs, merge_edges, relation_claims
 from biotope.merge.identity.identify import Identity, identify
-from biotope.merge.resolve.nodes import merge_nodes, reference_claims
+from biotope.merge.nodes import merge_nodes, reference_claims
 from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, table_of
-from biotope.model.claim_tables import Claimed, no_rows
+from biotope.model.claim_tables import ClaimTables, no_rows
 from biotope.model.claims import Claims
 from biotope.model.schema import EdgeType, NodeType, OnConflict, Orphans
 from biotope.rules.labels import Labels
@@ -53,10 +53,10 @@ class GraphWriter:
 
     def write(self, slots: Sequence[Claims], labels: Labels, rules: Rules) -> Written:
         engine = self.engine
-        claimed = Claimed(engine, self.folder, slots)
+        claimed = ClaimTables(engine, self.folder, slots)
         judge = Judge(engine, rules.priorities, self.on_conflict, self.findings)
         identity = identify(claimed, labels.entities, rules, self.findings)
-        warn_of_spellings(claimed, identity, self.findings)
+        warn_of_prefix_variants(claimed, identity, self.findings)
         self._write_identities(claimed, identity)
         nodes = [merge_nodes(claimed, identity, label, labels, judge) for label in labels.entities]
         wanted = [relation_claims(claimed, label, labels, judge) for label in labels.relations]
@@ -76,7 +76,7 @@ class GraphWriter:
         count = self._write_conflicts([table for table in conflicts if table], slots, node_types, edge_types)
         return Written(tuple(node_types), tuple(edge_types), count, stubs)
 
-    def _write_identities(self, claimed: Claimed, identity: Identity) -> None:
+    def _write_identities(self, claimed: ClaimTables, identity: Identity) -> None:
         engine, table = self.engine, identity.table
         aliases = f"SELECT id, node FROM {table} WHERE id <> node ORDER BY element, claim"
         engine.store("store_aliases", aliases, self.folder / ALIASES)

@@ -36,7 +36,7 @@ def no_rows(**columns: str) -> str:
     return f"SELECT {', '.join(f'CAST(NULL AS {kind}) AS {name}' for name, kind in columns.items())} WHERE FALSE"
 
 
-class Claimed:
+class ClaimTables:
     """Every slot's claims, less those with a null id or end, numbered in `_claim`."""
 
     def __init__(self, engine: Engine, folder: Path, slots: Sequence[Claims]) -> None:
@@ -55,3 +55,6 @@ class Claimed:
 
     def view(self, claims: Claims) -> str:
         return self._views[claims.slot]
+
+
+Claimed = ClaimTables

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from biotope.core.errors import Findings, counted
 from biotope.merge.identity.identify import Identity
-from biotope.model.claim_tables import Claimed, no_rows, source_of
+from biotope.model.claim_tables import ClaimTables, no_rows, source_of
 from biotope.model.claims import POSITION_BITS
 from biotope.sql.quoting import literal, quote
 
@@ -12,7 +12,7 @@ MANY = 10  # ids of one source in one node, from which a key value is more likel
 _WARNINGS = 5
 
 
-def duplicates(claimed: Claimed, identity: Identity) -> str:
+def duplicates(claimed: ClaimTables, identity: Identity) -> str:
     """A query of node, source, id and the id's first claim, for sources that have several ids in one node."""
     if not identity.holders:
         return no_rows(node="VARCHAR", source="VARCHAR", id="VARCHAR", claim="BIGINT")
@@ -26,7 +26,7 @@ def duplicates(claimed: Claimed, identity: Identity) -> str:
     )
 
 
-def warn_of_duplicates(claimed: Claimed, identity: Identity, table: str, findings: Findings) -> None:
+def warn_of_duplicates(claimed: ClaimTables, identity: Identity, table: str, findings: Findings) -> None:
     engine = claimed.engine
     sizes = f"(SELECT node, source, count(*) AS size FROM {table} GROUP BY node, source)"
     for source, nodes, ids in engine.rows(

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 
 from biotope.core.errors import Findings, counted
 from biotope.merge.identity.identify import Identity
-from biotope.model.claim_tables import Claimed
+from biotope.model.claim_tables import ClaimTables
 from biotope.sql.quoting import literal
 
 _PREFIX = "^([A-Za-z][A-Za-z0-9]*[:_]+)"
@@ -15,7 +15,7 @@ _SAMPLE = 100_000  # ids of an entity whose prefixes are looked at
 _PREFIXES, _PAIRS = 200, 5
 
 
-def warn_of_spellings(claimed: Claimed, identity: Identity, findings: Findings) -> None:
+def warn_of_prefix_variants(claimed: ClaimTables, identity: Identity, findings: Findings) -> None:
     """`HP_0000001` beside `HP:0000001`, or `ncbigene:7157` beside `NCBIGene:7157`, in an entity of several slots."""
     for label, slots in Counter(claims.label for claims in claimed.of_nodes).items():
         if slots == 1:
@@ -40,10 +40,13 @@ def warn_of_spellings(claimed: Claimed, identity: Identity, findings: Findings) 
                 )
 
 
-def _alike_prefixes(claimed: Claimed, ids: str, size: int) -> list[tuple[str, str]]:
+def _alike_prefixes(claimed: ClaimTables, ids: str, size: int) -> list[tuple[str, str]]:
     sample = f"SELECT regexp_extract(id, '{_PREFIX}', 1) AS prefix FROM {ids} WHERE claim % {size // _SAMPLE | 1} = 0"
     common = f"SELECT prefix FROM ({sample}) GROUP BY prefix ORDER BY count(*) DESC, prefix LIMIT {_PREFIXES}"
     spellings = defaultdict(list)
     for (prefix,) in claimed.engine.rows("spellings", common):
         spellings[prefix.lower().rstrip(":_")].append(prefix)
     return list(islice((pair for alike in spellings.values() for pair in combinations(sorted(alike), 2)), _PAIRS))
+
+
+warn_of_spellings = warn_of_prefix_variants

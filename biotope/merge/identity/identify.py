@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from biotope.core.errors import Findings, counted
 from biotope.merge.identity.ids import Ids, number_ids
-from biotope.merge.identity.match import match
-from biotope.model.claim_tables import Claimed, by_slot, no_rows, slot_of
+from biotope.merge.identity.key_links import match
+from biotope.model.claim_tables import ClaimTables, by_slot, no_rows, slot_of
 from biotope.model.claims import Claims
 from biotope.rules.read import Rules
 from biotope.sql.quoting import literal, one_of
@@ -45,7 +45,7 @@ class Identity:
         return one_of(kind, (number for number, labels in enumerate(classes) if entity in labels))
 
 
-def identify(claimed: Claimed, entities: Sequence[str], rules: Rules, findings: Findings) -> Identity:
+def identify(claimed: ClaimTables, entities: Sequence[str], rules: Rules, findings: Findings) -> Identity:
     engine = claimed.engine
     kinds = [Kind(entity, frozenset([entity])) for entity in entities]
     ids = number_ids(claimed, entities)
@@ -85,7 +85,7 @@ def identify(claimed: Claimed, entities: Sequence[str], rules: Rules, findings: 
     return Identity(table, ids, tuple(kinds), rules, matches, holders if matching.roots else None, steps)
 
 
-def _with_mixed_kinds(claimed: Claimed, rules: Rules, holders: str, kinds: list[Kind], findings: Findings) -> str:
+def _with_mixed_kinds(claimed: ClaimTables, rules: Rules, holders: str, kinds: list[Kind], findings: Findings) -> str:
     """Add to `kinds` each set of entities that occurs on one node, and give the holders their node's kind."""
     engine = claimed.engine
     mixed = engine.table(
@@ -126,7 +126,9 @@ def _most_specific(entities: list[str], rules: Rules) -> list[str]:
     return specific or left[:1]
 
 
-def _refuse_classes(claimed: Claimed, labels: list[str], count: int, low: str, high: str, findings: Findings) -> None:
+def _refuse_classes(
+    claimed: ClaimTables, labels: list[str], count: int, low: str, high: str, findings: Findings
+) -> None:
     places = {label: next(claims.place for claims in claimed.of_nodes if claims.label == label) for label in labels}
     classes = " and ".join(f"{label} ({place})" for label, place in places.items())
     if low == high:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biotope.model.claim_tables import Claimed, no_rows, slot_of
+from biotope.model.claim_tables import ClaimTables, no_rows, slot_of
 from biotope.model.claims import Claims
 from biotope.sql.quoting import union_all
 
@@ -25,7 +25,7 @@ class Ids:
         return self.firsts.get(claims.slot, 0) == claims.count
 
 
-def number_ids(claimed: Claimed, entities: Sequence[str]) -> Ids:
+def number_ids(claimed: ClaimTables, entities: Sequence[str]) -> Ids:
     claims = union_all(
         f"SELECT id, _claim, {entities.index(claims.label)} AS kind FROM {claimed.view(claims)}"
         for claims in claimed.of_nodes

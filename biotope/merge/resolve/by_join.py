@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from biotope.merge.identity.identify import Identity
 from biotope.merge.resolve.by_aggregate import Contest, Outcome, as_text, best_first
 from biotope.merge.resolve.node_claims import followed_rows
-from biotope.model.claim_tables import Claimed
+from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import Claims
 from biotope.model.schema import SAME_AS, Property
 from biotope.sql.quoting import literal, union_all
@@ -26,7 +26,7 @@ def may_stand_abreast(identity: Identity, slots: Sequence[Claims], properties: S
 
 
 def resolve_abreast(
-    claimed: Claimed, identity: Identity, contest: Contest, members: str, slots: Sequence[Claims]
+    claimed: ClaimTables, identity: Identity, contest: Contest, members: str, slots: Sequence[Claims]
 ) -> Outcome:
     """The winners also have the members' `id` and `same_as`."""
     engine, name = claimed.engine, contest.label

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from biotope.core.errors import Findings
 from biotope.mapping.bind import BoundSlot
-from biotope.model.claim_tables import Claimed
+from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import ClaimedProperty, Claims, Scalar, ValueType
 from biotope.model.schema import Key, Property
 from biotope.rules.classes import fold
@@ -20,7 +20,7 @@ _EXACT_IN_A_FLOAT = 2**53
 Given = tuple[Claims, ClaimedProperty]
 
 
-def keeping_texts(slots: Sequence[BoundSlot], keys: Sequence[Key]) -> list[BoundSlot]:
+def with_kept_texts(slots: Sequence[BoundSlot], keys: Sequence[Key]) -> list[BoundSlot]:
     """Mark the decimal numbers and booleans that meet another type, under one name or in an alignment."""
     aligned = [{fold(member.properties[0] or "") for member in key.members} for key in keys if key.aligns]
     types: dict[tuple[str | None, str], set[Scalar]] = defaultdict(set)
@@ -43,8 +43,8 @@ def _relation(bound: BoundSlot) -> str | None:
     return bound.slot.label if bound.slot.ends else None
 
 
-def unite(
-    claimed: Claimed,
+def unite_properties(
+    claimed: ClaimTables,
     label: str,
     slots: Sequence[Claims],
     priorities: Priorities,
@@ -70,7 +70,7 @@ def unite(
     return united
 
 
-def claim_rows(claimed: Claimed, slots: Sequence[Claims], ends: str, properties: Sequence[Property]) -> str:
+def claim_rows(claimed: ClaimTables, slots: Sequence[Claims], ends: str, properties: Sequence[Property]) -> str:
     """The slots' claims as one query: `ends`, `_claim`, `_file`, `_row`, then the properties as v0, v1 and so on."""
     queries = []
     for claims in slots:
@@ -93,7 +93,7 @@ def _converted(found: ClaimedProperty | None, wanted: ValueType) -> str:
     return f"CAST(NULL AS {wanted.sql})"  # a list gives way to a scalar only if it has no value at all
 
 
-def _common_type(claimed: Claimed, title: str, mentions: Sequence[Given], findings: Findings) -> ValueType:
+def _common_type(claimed: ClaimTables, title: str, mentions: Sequence[Given], findings: Findings) -> ValueType:
     """The narrowest type that holds every value. A slot without any value has no say."""
     if len({found.type for _, found in mentions}) == 1:
         return mentions[0][1].type
@@ -110,14 +110,17 @@ def _common_type(claimed: Claimed, title: str, mentions: Sequence[Given], findin
     return common
 
 
-def _has_long_integer(claimed: Claimed, mention: Given) -> bool:
+def _has_long_integer(claimed: ClaimTables, mention: Given) -> bool:
     value_type = mention[1].type
     low, high = ("list_min({0})", "list_max({0})") if value_type.is_list else ("{0}", "{0}")
     test = f"{low} < -{_EXACT_IN_A_FLOAT} OR {high} > {_EXACT_IN_A_FLOAT}"
     return value_type.scalar == "integer" and _any(claimed, mention, test)
 
 
-def _any(claimed: Claimed, mention: Given, test: str) -> bool:
+def _any(claimed: ClaimTables, mention: Given, test: str) -> bool:
     claims, found = mention
     query = f"SELECT 1 FROM {claimed.view(claims)} WHERE {test.format(quote(found.column))} LIMIT 1"
     return bool(claimed.engine.rows(f"probe_{claims.slot}", query))
+
+
+unite, keeping_texts = unite_properties, with_kept_texts

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from biotope.merge.identity.identify import Identity
 from biotope.merge.resolve.by_aggregate import in_passes
 from biotope.merge.resolve.columns import claim_rows
-from biotope.model.claim_tables import Claimed, from_slots
+from biotope.model.claim_tables import ClaimTables, from_slots
 from biotope.model.claims import Claims
 from biotope.model.schema import SAME_AS, Property
 
 _BYTES_PER_ID = 100
 
 
-def list_members(claimed: Claimed, identity: Identity, label: str, abreast: Sequence[Claims]) -> str:
+def list_members(claimed: ClaimTables, identity: Identity, label: str, abreast: Sequence[Claims]) -> str:
     """A relation of `_element`, `id` and `same_as`.
 
     For each of the slots `abreast` it has the node's first claim from there, as `c<slot>`, and `crowded` says whether
@@ -42,7 +42,7 @@ def stand_alone(identity: Identity, slots: Sequence[Claims]) -> bool:
 
 
 def member_rows(
-    claimed: Claimed, identity: Identity, label: str, slots: Sequence[Claims], properties: Sequence[Property]
+    claimed: ClaimTables, identity: Identity, label: str, slots: Sequence[Claims], properties: Sequence[Property]
 ) -> str:
     """The claims on the label's nodes: `_element`, then what `followed_rows` gives."""
     rows = followed_rows(claimed, identity, slots, properties)
@@ -53,7 +53,9 @@ def member_rows(
     return f"SELECT i.element AS _element, c.* EXCLUDE (id) FROM ({rows}) c\nJOIN ({nodes}) i ON {same}"
 
 
-def followed_rows(claimed: Claimed, identity: Identity, slots: Sequence[Claims], properties: Sequence[Property]) -> str:
+def followed_rows(
+    claimed: ClaimTables, identity: Identity, slots: Sequence[Claims], properties: Sequence[Property]
+) -> str:
     """What `claim_rows` gives, but a reference is its target's id, so that merged targets are equal."""
     columns, joins = ["c.id", "c._claim", "c._file", "c._row"], ""
     for n, found in enumerate(properties):

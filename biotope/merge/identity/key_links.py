@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from biotope.core.errors import Findings
 from biotope.merge.identity.components import components, relabelled
 from biotope.merge.identity.ids import Ids
-from biotope.model.claim_tables import Claimed, no_rows, slot_of
+from biotope.model.claim_tables import ClaimTables, no_rows, slot_of
 from biotope.model.claims import ClaimedProperty, Claims
 from biotope.model.schema import Key, KeyMember
 from biotope.rules.keys import check_key_types
@@ -27,7 +27,7 @@ class Matching:
     steps: tuple[str, ...]  # the tables that the query reads
 
 
-def match(claimed: Claimed, ids: Ids, rules: Rules) -> Matching:
+def match(claimed: ClaimTables, ids: Ids, rules: Rules) -> Matching:
     """Apply the keys until nothing changes. A key with a reference waits for the keys of the class it points at."""
     engine, faults = claimed.engine, Findings()
     keyed = [[claimed.slots[member.slot].label for member in key.members] for key in rules.keys]
@@ -75,7 +75,7 @@ def _families(rules: Rules, keyed: Sequence[Sequence[str]], entities: set[str]) 
 class _Matcher:
     """One key. `values` has each claim's key value; `matches` has those that another id shares."""
 
-    def __init__(self, claimed: Claimed, ids: Ids, family: dict[str, str], number: int, key: Key) -> None:
+    def __init__(self, claimed: ClaimTables, ids: Ids, family: dict[str, str], number: int, key: Key) -> None:
         self.claimed, self.ids, self.family, self.number, self.key = claimed, ids, family, number, key
         self.values, self.matches = f"key_{number}_values", f"key_{number}_matches"
         self.members = [(member, claimed.slots[member.slot]) for member in key.members]

@@ -10,9 +10,9 @@ from biotope.merge.edges import EdgeClaims, Feed
 from biotope.merge.identity.identify import Identity
 from biotope.merge.resolve.by_aggregate import Contest, resolve
 from biotope.merge.resolve.by_join import may_stand_abreast, resolve_abreast
-from biotope.merge.resolve.columns import unite
+from biotope.merge.resolve.columns import unite_properties
 from biotope.merge.resolve.node_claims import list_members, member_rows, stand_alone
-from biotope.model.claim_tables import Claimed, from_slots
+from biotope.model.claim_tables import ClaimTables, from_slots
 from biotope.model.claims import Claims, ValueType
 from biotope.model.schema import SAME_AS, EdgeType, NodeType, Property
 from biotope.rules.labels import Labels, reference_label
@@ -39,13 +39,13 @@ class Nodes:
         return f"SELECT {', '.join(columns)}\nFROM ({union_all(parts)}) n ORDER BY n._element"
 
 
-def merge_nodes(claimed: Claimed, identity: Identity, label: str, labels: Labels, judge: Judge) -> Nodes:
+def merge_nodes(claimed: ClaimTables, identity: Identity, label: str, labels: Labels, judge: Judge) -> Nodes:
     rules = identity.rules
     ancestors = tuple(found.label for found in rules.model.lineage(label)[1:])
     entities = {entity for kind in identity.kinds if kind.label == label for entity in kind.entities}
     slots = [claims for claims in claimed.of_nodes if claims.label in entities]
     reserved = ("id", SAME_AS) if label in labels.keyed else ("id",)
-    settled = unite(claimed, label, slots, rules.priorities, reserved, judge.findings)
+    settled = unite_properties(claimed, label, slots, rules.priorities, reserved, judge.findings)
     rows, conflicts = _settle(claimed, identity, label, slots, settled, judge)
     properties = [found for found in settled if not found.reference]
     if label in labels.keyed:
@@ -57,7 +57,7 @@ def merge_nodes(claimed: Claimed, identity: Identity, label: str, labels: Labels
 
 
 def _settle(
-    claimed: Claimed, identity: Identity, label: str, slots: Sequence[Claims], settled: list[Property], judge: Judge
+    claimed: ClaimTables, identity: Identity, label: str, slots: Sequence[Claims], settled: list[Property], judge: Judge
 ) -> tuple[str, str | None]:
     """The relations that `Nodes` holds."""
     engine, giving = claimed.engine, [claims for claims in slots if claims.properties]
