@@ -1,20 +1,36 @@
-"""The stored claims as relations, and SQL about claim numbers."""
+"""The stored claims as relations, and SQL that takes claim numbers apart.
+
+A claim's number holds its slot in the high bits and its position in the slot's table in the low ones: see `Claims`.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from biotope.engine.base import Engine
-from biotope.model.claims import POSITION_BITS, Claims
-from biotope.sql.quoting import literal, one_of
+from biotope.model.claims import POSITION_BITS, ClaimedProperty, Claims, ValueType
+from biotope.sql.query import select
+from biotope.sql.quoting import literal, one_of, quote
+from biotope.sql.relation import Relation
+
+
+def claim_number(slot: int | str, position: str = "_n") -> str:
+    """The number of the claim at a position of a slot's table."""
+    return f"(CAST({slot} AS BIGINT) << {POSITION_BITS}) + {position}"
 
 
 def slot_of(claim: str) -> str:
     return f"({claim} >> {POSITION_BITS})"
 
 
+def position_of(claim: str) -> str:
+    return f"{claim} % (CAST(1 AS BIGINT) << {POSITION_BITS})"
+
+
 def from_slots(claim: str, slots: Iterable[Claims]) -> str:
+    """Whether a claim was made by one of these slots."""
     return one_of(slot_of(claim), (claims.slot for claims in slots))
 
 
@@ -31,30 +47,55 @@ def source_of(claim: str, slots: Iterable[Claims]) -> str:
     return by_slot(claim, {claims.slot: claims.source for claims in slots})
 
 
+def value_as(claimed: ClaimedProperty | None, wanted: ValueType) -> str:
+    """A slot's value in the type that the graph gives the property. Null if the slot does not map it."""
+    if not claimed:
+        return f"CAST(NULL AS {wanted.sql})"
+    if claimed.type == wanted:
+        return quote(claimed.column)
+    column = quote(claimed.written if claimed.written and wanted.scalar == "text" else claimed.column)
+    if wanted.is_list == claimed.type.is_list:
+        return f"CAST({column} AS {wanted.sql})"
+    if wanted.is_list:
+        return f"CASE WHEN {column} IS NOT NULL THEN CAST([{column}] AS {wanted.sql}) END"
+    return f"CAST(NULL AS {wanted.sql})"  # a list gives way to a scalar only if it has no value at all
+
+
 def no_rows(**columns: str) -> str:
     """An empty query with these columns and types."""
     return f"SELECT {', '.join(f'CAST(NULL AS {kind}) AS {name}' for name, kind in columns.items())} WHERE FALSE"
 
 
+def slot_name(claims: Claims) -> str:
+    """What a slot is called in SQL, such as `slot_2_hgnc`."""
+    return re.sub(r"[^a-z0-9]+", "_", f"slot_{claims.slot}_{claims.source.lower()}").rstrip("_")
+
+
+def subject_of(label: str, slots: Iterable[Claims]) -> str:
+    """A label and the `file:line` of its slots, for `Engine.about`."""
+    places = ", ".join(str(claims.place) for claims in slots)
+    return f"{places} {label}".lstrip()
+
+
 class ClaimTables:
-    """Every slot's claims, less those with a null id or end, numbered in `_claim`."""
+    """A view of each slot's claims, numbered in `_claim`, without those that have a null id or end."""
 
     def __init__(self, engine: Engine, folder: Path, slots: Sequence[Claims]) -> None:
         self.engine, self.slots = engine, slots
         self.of_nodes = [claims for claims in slots if not claims.ends]
         self.of_edges = [claims for claims in slots if claims.ends]
-        self._views = {}
-        for claims in slots:
-            stored = engine.stored(f"stored_{claims.slot}", folder / claims.table)
-            kept = "source IS NOT NULL AND target IS NOT NULL" if claims.ends else "id IS NOT NULL"
-            self._views[claims.slot] = engine.view(
-                f"slot_{claims.slot}_{claims.label}",
-                f"SELECT *, _n + {claims.slot << POSITION_BITS} AS _claim FROM {stored}"
-                + (f" WHERE {kept}" if claims.dropped else ""),
-            )
+        self._views = {claims.slot: self._numbered(claims, folder) for claims in slots}
 
-    def view(self, claims: Claims) -> str:
+    def view(self, claims: Claims) -> Relation:
         return self._views[claims.slot]
+
+    def _numbered(self, claims: Claims, folder: Path) -> Relation:
+        name = f"{slot_name(claims)}_{claims.label}"
+        has_ids = "source IS NOT NULL AND target IS NOT NULL" if claims.ends else "id IS NOT NULL"
+        with self.engine.about(f"{claims.place} {claims.place.path}"):
+            file = self.engine.stored(f"{name}_file", folder / claims.table)
+            columns = ["*", f"{claim_number(claims.slot)} AS _claim"]
+            return self.engine.view(name, select(columns, file, where=has_ids if claims.dropped else ""))
 
 
 Claimed = ClaimTables

@@ -35,6 +35,11 @@ def with_steps(steps: Mapping[str, str], result: str) -> str:
     return f"WITH {named}\n{result}" if steps else result
 
 
+def subquery(query: str) -> str:
+    """A query in brackets and indented, ready to follow FROM or JOIN."""
+    return f"(\n{_indented(query)}\n)"
+
+
 def _indented(query: str) -> str:
     """The query, two spaces further in. A line break in a quoted text or name is data, and stays as it is."""
     return "  " + _QUOTED_OR_BREAK.sub(lambda match: "\n  " if match[0] == "\n" else match[0], query)
