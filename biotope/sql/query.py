@@ -40,6 +40,11 @@ def subquery(query: str) -> str:
     return f"(\n{_indented(query)}\n)"
 
 
+def no_rows(**columns: str) -> str:
+    """An empty query with these columns and SQL types."""
+    return f"SELECT {', '.join(f'CAST(NULL AS {kind}) AS {name}' for name, kind in columns.items())} WHERE FALSE"
+
+
 def _indented(query: str) -> str:
     """The query, two spaces further in. A line break in a quoted text or name is data, and stays as it is."""
     return "  " + _QUOTED_OR_BREAK.sub(lambda match: "\n  " if match[0] == "\n" else match[0], query)
