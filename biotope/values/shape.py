@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from biotope.sql.quoting import literal, quote
-from biotope.values.formats import Spelling
+from biotope.sql.expressions import each as each
+from biotope.sql.expressions import member_of as member_of
+from biotope.sql.expressions import struct_of as struct_of
+from biotope.sql.quoting import quote
+from biotope.values.notation import Notation
 
-Kind = Literal["text", "integer", "float", "boolean", "date", "datetime", "list", "struct", "unknown"]
+ValueKind = Literal["text", "integer", "float", "boolean", "date", "datetime", "list", "struct", "unknown"]
 Route = tuple[str | None, ...]  # from a value to a part of it: a member's name, or None for a list's items
 
 _SQL_TYPES = {"integer": "BIGINT", "float": "DOUBLE", "boolean": "BOOLEAN", "date": "DATE", "datetime": "TIMESTAMP"}
-_NATIVE_KINDS: dict[str, Kind] = {
+_NATIVE_KINDS: dict[str, ValueKind] = {
     **dict.fromkeys(("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER"), "integer"),
     **dict.fromkeys(("FLOAT", "DOUBLE"), "float"),
     **dict.fromkeys(("TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"), "datetime"),
@@ -24,12 +27,12 @@ _NATIVE_KINDS: dict[str, Kind] = {
 TEXT, JSON = "VARCHAR", "JSON"  # values of `Shape.stored`; a JSON leaf is a VARCHAR that may hold `true` or `false`
 
 
-def fold(name: str) -> str:
-    """Names of columns and members are compared in this form."""
+def name_key(name: str) -> str:
+    """The form in which names of columns and members are compared: trimmed, and without letter case."""
     return name.strip().casefold()
 
 
-def native_kind(sql_type: str) -> Kind:
+def native_kind(sql_type: str) -> ValueKind:
     """The kind that holds every value of a type exactly."""
     return _NATIVE_KINDS.get(sql_type, "text")
 
@@ -42,11 +45,11 @@ class Shape:
     value is read from its text, by `spelling`.
     """
 
-    kind: Kind
+    kind: ValueKind
     item: Shape | None = None
     members: tuple[tuple[str, Shape], ...] = ()
     stored: str = ""
-    spelling: Spelling = field(default_factory=Spelling)
+    spelling: Notation = field(default_factory=Notation)
 
     @property
     def sql_type(self) -> str:
@@ -64,7 +67,7 @@ class Shape:
 
     def member(self, name: str) -> tuple[str, Shape] | None:
         """A struct's member and its real name, ignoring case. Its raw SQL is `struct_extract(raw, 'real name')`."""
-        return next((member for member in self.members if fold(member[0]) == fold(name)), None)
+        return next((member for member in self.members if name_key(member[0]) == name_key(name)), None)
 
     def value(self, raw: str) -> str:
         """The typed value, for properties, `where` and `expr`."""
@@ -131,14 +134,6 @@ class Column:
     shape: Shape
 
 
-def member_of(struct: str, name: str) -> str:
-    return f"struct_extract({struct}, {literal(name)})"
-
-
-def struct_of(members: Iterable[tuple[str, str]]) -> str:
-    return f"struct_pack({', '.join(f'{quote(name)} := {value}' for name, value in members)})"
-
-
 def struct_column(raw: str, members: dict[str, Column]) -> Column:
     """The struct `raw` with these members in place of its own."""
     shape = Shape("struct", members=tuple((name, member.shape) for name, member in members.items()))
@@ -148,16 +143,13 @@ def struct_column(raw: str, members: dict[str, Column]) -> Column:
     return Column(f"CASE WHEN {raw} IS NOT NULL THEN {packed} END", shape)
 
 
-def each(items: str, change: Callable[[str], str]) -> str:
-    """A list with `change` applied to the SQL of each item."""
-    item = "_item"  # an inner lambda may hide it: none refers to an outer item
-    changed = change(item)
-    return items if changed == item else f"list_transform({items}, lambda {item}: {changed})"
-
-
 def _with_microseconds(moment: str, seconds_end: int = 19) -> str:
     """Python writes a fraction of a second with six digits, where DuckDB leaves out the last zeros."""
     text, full = f"CAST({moment} AS VARCHAR)", seconds_end + 7
     return (
         f"CASE WHEN length({text}) BETWEEN {seconds_end + 2} AND {full} THEN rpad({text}, {full}, '0') ELSE {text} END"
     )
+
+
+Kind = ValueKind
+fold = name_key  # the old names, until their users have moved
