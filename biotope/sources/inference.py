@@ -11,9 +11,10 @@ from typing import Any, cast
 
 from biotope.engine.base import Engine
 from biotope.formats.delimited.dialect import Dialect
+from biotope.sql.expressions import each, member_of, struct_of
 from biotope.sql.quoting import literal, quote
-from biotope.values.formats import Spelling, date_order, date_spellings
-from biotope.values.shape import TEXT, Column, Kind, Route, Shape, each, member_of, struct_of
+from biotope.values.notation import Notation, date_notations, date_order
+from biotope.values.shape import TEXT, Column, Route, Shape, ValueKind
 
 _BATCH = 200  # aggregates in one query
 _MANY = 50  # columns of one type
@@ -26,9 +27,9 @@ _FRACTION = re.compile(r"^-?0\.|\.(?![0-9]{3}\b)")
 _shape = partial(Shape, stored=TEXT)
 _INTEGER = _shape("integer")
 _NUMBERS = [
-    _shape(kind, spelling=Spelling(mark, grouped))
+    _shape(kind, spelling=Notation(mark, grouped))
     for mark in ".,"
-    for kind, grouped in cast("list[tuple[Kind, bool]]", [("float", False), ("integer", True), ("float", True)])
+    for kind, grouped in cast("list[tuple[ValueKind, bool]]", [("float", False), ("integer", True), ("float", True)])
 ]
 
 
@@ -50,7 +51,7 @@ class Guess:
 
 
 @dataclass(frozen=True)
-class Rows:
+class TypeProbe:
     """A relation with `_file` and `_row`, to ask about."""
 
     engine: Engine
@@ -110,7 +111,7 @@ def misfit(column: Column, route: Route = ()) -> str:
     return f"list_filter({texts}, lambda _text: _text IS NOT NULL)[1]"
 
 
-def infer(rows: Rows, texts: Sequence[str], dialect: Dialect) -> list[Guess]:
+def infer(rows: TypeProbe, texts: Sequence[str], dialect: Dialect) -> list[Guess]:
     """The type that every value of each text column fits without loss."""
     probes = [
         probe
@@ -154,7 +155,7 @@ def _numeric(text: str) -> str:
 def _other_candidates(example: str) -> list[Shape]:
     if example.strip().lower() in ("true", "false"):
         return [_shape("boolean")]
-    return [_shape(cast("Kind", kind), spelling=spelling) for kind, spelling in date_spellings(example)]
+    return [_shape(cast("ValueKind", kind), spelling=spelling) for kind, spelling in date_notations(example)]
 
 
 def _choose_dates(fits: dict[int, list[Shape]], guesses: list[Guess], dialect: Dialect) -> None:
@@ -196,13 +197,16 @@ def _choose_numbers(fits: dict[int, list[Shape]], guesses: list[Guess], dialect:
 def _why_text(text: str, least: str, numeric_share: float, dialect: Dialect) -> tuple[str, str]:
     """For a column that is nearly typed: the doubt, and the SQL of the values that raise it."""
     mend = "If it stands for no value, pass --null-value."
-    if date_spellings(least):
+    if date_notations(least):
         trials = [misfit(Column(text, shape)) for shape in _other_candidates(least)]
         alien = f"CASE WHEN {' AND '.join(f'{trial} IS NOT NULL' for trial in trials)} THEN {text} END"
         return f"is no date like {least!r}. {mend}", alien
     if numeric_share == 1:
-        number = _shape("float", spelling=Spelling(dialect.decimal or "."))
+        number = _shape("float", spelling=Notation(dialect.decimal or "."))
         return "is no plain number, or would not be the same as one.", misfit(Column(text, number))
     if numeric_share >= 0.5:
         return f"is no number. {mend}", f"CASE WHEN NOT {_numeric(text)} THEN {text} END"
     return "", text
+
+
+Rows = TypeProbe  # the old name, until its users have moved

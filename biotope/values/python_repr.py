@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
+from biotope.sql.expressions import each, member_of
 from biotope.sql.quoting import literal
-from biotope.values.shape import Shape, each, member_of
+from biotope.values.shape import Shape
 
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\x00"}
 

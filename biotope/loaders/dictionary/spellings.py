@@ -12,9 +12,9 @@ from biotope.loaders.dictionary.model import Entity, Field
 from biotope.loaders.dictionary.request import Request
 from biotope.loaders.dictionary.sources import Source
 from biotope.sql.quoting import quote
-from biotope.values.formats import Spelling, date_order, date_spellings
+from biotope.values.notation import Notation, date_notations, date_order
 
-Reading = tuple[Spelling, ...]
+Reading = tuple[Notation, ...]
 
 _EXAMPLES = 20
 _BATCH = 200  # fields to a query
@@ -32,7 +32,7 @@ class Speller:
 
     def given(self) -> dict[str, Reading]:
         decimal = None if self.request.finalize else self.request.decimal  # staged rows are spelled by the engine
-        return {field.name: (Spelling(decimal, grouped=True),) for field in self._numbers} if decimal else {}
+        return {field.name: (Notation(decimal, grouped=True),) for field in self._numbers} if decimal else {}
 
     def found(self, unfit: Sequence[Field]) -> dict[str, Reading]:
         """Readings for the fields that have values which the format's own spelling cannot read."""
@@ -64,7 +64,7 @@ class Speller:
     def _number_reading(self, unfit: Collection[Field]) -> Reading | None:
         """One for the whole file: `1.250` is a thousand and more where other columns have decimal commas."""
         fields = self._numbers
-        points, commas = (Spelling(".", grouped=True),), (Spelling(",", grouped=True),)
+        points, commas = (Notation(".", grouped=True),), (Notation(",", grouped=True),)
         mended = (
             f"CASE WHEN {values.parsed(field.type, self._text(field))} IS NULL"
             f" THEN {values.parsed(field.type, self._text(field), reading)} END"
@@ -95,7 +95,7 @@ class Speller:
         spellings = dict.fromkeys(
             spelling
             for (example,) in self.engine.rows("date_examples", query)
-            for kind, spelling in date_spellings(example)
+            for kind, spelling in date_notations(example)
             if spelling.date_format and kind in ("date", field.type)
         )
         orders = [self.request.date_order] if self.request.date_order else ["dmy", "mdy"]

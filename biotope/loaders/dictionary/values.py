@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from biotope.loaders.dictionary.model import SQL_TYPES, FieldType
 from biotope.sql.quoting import literal
-from biotope.values.formats import Spelling
+from biotope.values.notation import Notation
 
 EXPECTED: dict[FieldType, str] = {
     "string": "text",
@@ -41,7 +41,7 @@ def items(text: str) -> str:
     return f"list_transform({split}, lambda x: {cleaned('x')})"
 
 
-def parsed(kind: FieldType, text: str, spellings: Sequence[Spelling] = ()) -> str:
+def parsed(kind: FieldType, text: str, spellings: Sequence[Notation] = ()) -> str:
     """The value of a cleaned text, or null if it is none. `spellings` are those of a file that leaves the format's."""
     plain = _plain(kind, text)
     if not spellings:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from biotope.engine.base import Engine
 from biotope.loaders.ingest.casts import ColumnType
-from biotope.values.formats import Spelling, date_spellings
+from biotope.values.notation import Notation, date_notations
 
-_NUMBERS = [Spelling(".", grouped=True), Spelling(",", grouped=True)]
+_NUMBERS = [Notation(".", grouped=True), Notation(",", grouped=True)]
 
 
 def respelled(engine: Engine, relation: str, text: str, type_: ColumnType) -> tuple[str, str] | None:
@@ -18,7 +18,7 @@ def respelled(engine: Engine, relation: str, text: str, type_: ColumnType) -> tu
     (example,) = engine.row("misfit", f"SELECT arg_min({text}, _row) FROM {filled} AND {type_.cast(text)} IS NULL")
     if example is None:
         return None
-    dates = [way for found, way in date_spellings(example) if way.date_format and found in ("date", kind)]
+    dates = [way for found, way in date_notations(example) if way.date_format and found in ("date", kind)]
     candidates = _NUMBERS if kind == "float" else dates
     if not candidates:
         return None

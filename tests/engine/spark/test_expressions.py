@@ -8,7 +8,7 @@ import pytest
 
 from biotope.engine.base import EngineError
 from biotope.sql.quoting import literal
-from biotope.values.formats import Spelling
+from biotope.values.notation import Notation
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
 
@@ -156,7 +156,7 @@ def test_numbers_from_text(engines):
     casts = [f"TRY_CAST(s AS {kind})" for kind in ("BIGINT", "TINYINT", "DOUBLE", "DECIMAL(9, 1)", "BOOLEAN")]
     spelled = [
         f"CASE WHEN {spelling.fits(kind, 's')} THEN {spelling.read(kind, 's')} END"
-        for spelling, kind in [(Spelling(), "integer"), (Spelling(), "float"), (Spelling(",", grouped=True), "float")]
+        for spelling, kind in [(Notation(), "integer"), (Notation(), "float"), (Notation(",", grouped=True), "float")]
     ]
     assert not differences(engines, [*casts, "TRY(CAST(s AS INTEGER))", *spelled])
 
