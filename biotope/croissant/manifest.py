@@ -16,12 +16,12 @@ from biotope.croissant.jsonld import Node, as_list, local_name
 from biotope.croissant.model import Field, Manifest, RecordSet, Resource, Source
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.text import plain_name
-from biotope.values.formats import Spelling, strptime_format
-from biotope.values.shape import Kind, Shape
+from biotope.values.notation import Notation, strptime_format
+from biotope.values.shape import Shape, ValueKind
 
 __all__ = ["Field", "Manifest", "RecordSet", "all_manifests", "find_manifest", "manifest_path", "read_manifest"]
 
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, ValueKind] = {
     "Text|URL|Time|Duration": "text",
     "Integer|U?Int(8|16|32|64)": "integer",
     "Float(16|32|64)?|Number|Double": "float",
@@ -87,7 +87,7 @@ def read_manifest(project: Project, path: Path) -> Manifest:
     return Manifest(path, dataset.text("name"), dataset.text("description"), resources, tuple(record_sets), dataset)
 
 
-def kind_of(data_types: Sequence[str]) -> Kind:
+def kind_of(data_types: Sequence[str]) -> ValueKind:
     """The first that is a way to store values; the others give a meaning."""
     names = map(local_name, data_types)
     return next((kind for name in names for pattern, kind in _KINDS.items() if re.fullmatch(pattern, name)), "unknown")
@@ -258,12 +258,12 @@ def _transforms(source: Node) -> tuple[tuple[str, str], ...]:
     return tuple(found)
 
 
-def _shape(node: Node, kind: Kind, subs: Sequence[Field], source: Source | None) -> Shape:
+def _shape(node: Node, kind: ValueKind, subs: Sequence[Field], source: Source | None) -> Shape:
     transforms = dict(source.transforms if source else ())
     if subs:
         shape = Shape("struct", members=tuple((sub.name, sub.shape) for sub in subs))
     elif kind in ("date", "datetime") and (pattern := strptime_format(transforms.get("format", ""))):
-        shape = Shape("datetime" if "%M" in pattern else kind, spelling=Spelling(date_format=pattern))
+        shape = Shape("datetime" if "%M" in pattern else kind, spelling=Notation(date_format=pattern))
     else:
         shape = Shape(kind)
     if node.flag("repeated") or node.flag("isArray") or "separator" in transforms:

@@ -11,7 +11,7 @@ from biotope.croissant.jsonld import Node
 from biotope.croissant.jsonpath import Steps
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.text import plain_name
-from biotope.values.shape import Shape, fold
+from biotope.values.shape import Shape, name_key
 
 DATABASE_FORMAT = "application/vnd.duckdb"
 LOADED_FORMAT = 1  # the version of the tables that `load` writes
@@ -74,8 +74,8 @@ class RecordSet:
 
     @cached_property
     def _by_name(self) -> dict[str, Field]:
-        by_id = {fold(name): field for field in self.fields for name in (field.id, field.node.text("name"))}
-        return by_id | {fold(field.name): field for field in reversed(self.fields)}
+        by_id = {name_key(name): field for field in self.fields for name in (field.id, field.node.text("name"))}
+        return by_id | {name_key(field.name): field for field in reversed(self.fields)}
 
     @cached_property
     def _by_exact_name(self) -> dict[str, Field]:
@@ -83,8 +83,8 @@ class RecordSet:
 
     def field(self, name: str) -> Field | None:
         """By name or @id, trimmed and ignoring case. A header's leading `#` may be given or not."""
-        found = self._by_exact_name.get(name) or self._by_name.get(fold(name))
-        return found or self._by_name.get(fold(name[1:]) if name.startswith("#") else f"#{fold(name)}")
+        found = self._by_exact_name.get(name) or self._by_name.get(name_key(name))
+        return found or self._by_name.get(name_key(name[1:]) if name.startswith("#") else f"#{name_key(name)}")
 
 
 def chosen_dialect(resource: Resource, record_set: RecordSet | None) -> Dialect:

@@ -18,7 +18,7 @@ from biotope.sources.drift import digest, digest_of_all
 from biotope.sources.locate import is_remote
 from biotope.sources.origins import sourced
 from biotope.sources.survey import Entry
-from biotope.values.shape import Shape, fold
+from biotope.values.shape import Shape, name_key
 
 _INFERRED = "biotope:inferred"  # the type that `add` chose, by which a later one tells that a person changed it
 
@@ -123,9 +123,9 @@ class Baker:
         before = old.fields if old else ()
         ids = Ids(field.node.text("@id") for field in before)
         plain = [field for field in before if _is_column(field, file["@id"])]
-        fields, by_column = [], {fold(f.source.column.lstrip("#")): f for f in reversed(plain) if f.source}
+        fields, by_column = [], {name_key(f.source.column.lstrip("#")): f for f in reversed(plain) if f.source}
         for column, shape in table.columns.items():
-            previous = by_column.get(fold(column.lstrip("#")))
+            previous = by_column.get(name_key(column.lstrip("#")))
             if previous and column in table.valueless:
                 fields.append(previous.node.raw)
                 continue
@@ -184,7 +184,7 @@ def _field(fresh: Json, shape: Shape, old: Field | None) -> Json:
     while shape.item:
         shape = shape.item
     if shape.members:
-        before = {fold(sub.name): sub for sub in old.sub_fields} if old else {}
+        before = {name_key(sub.name): sub for sub in old.sub_fields} if old else {}
         subs = zip(fresh["subField"], shape.members, strict=True)
-        node["subField"] = [_field(sub, member, before.get(fold(name))) for sub, (name, member) in subs]
+        node["subField"] = [_field(sub, member, before.get(name_key(name))) for sub, (name, member) in subs]
     return node

@@ -7,15 +7,15 @@ from dataclasses import replace
 from biotope.core.errors import Finding, Place
 from biotope.croissant.model import Field
 from biotope.formats.delimited.dialect import Dialect
-from biotope.sources.inference import Rows, infer, misfit
-from biotope.values.shape import JSON, TEXT, Column, Route, Shape, fold, native_kind
+from biotope.sources.inference import TypeProbe, infer, misfit
+from biotope.values.shape import JSON, TEXT, Column, Route, Shape, name_key, native_kind
 
 _TIMES = ("date", "datetime")
 _WIDER = {("integer", "float"), ("date", "datetime")}
 
 
 def _names(route: Route) -> tuple[str, ...]:
-    return tuple(fold(step) for step in route if step is not None)
+    return tuple(name_key(step) for step in route if step is not None)
 
 
 def declare(column: Column, field: Field) -> Column:
@@ -32,7 +32,7 @@ def declare(column: Column, field: Field) -> Column:
 
 
 def check_types(
-    rows: Rows, columns: dict[str, Column], files: tuple[str, ...], dialect: Dialect
+    rows: TypeProbe, columns: dict[str, Column], files: tuple[str, ...], dialect: Dialect
 ) -> tuple[dict[str, Column], list[Finding]]:
     """The columns with their true shapes, and a warning for each type that a value does not fit."""
     leaves = [
@@ -64,7 +64,7 @@ def check_types(
 
 
 def _respelled(
-    rows: Rows, failed: dict[tuple[str, Route], Shape], columns: dict[str, Column], dialect: Dialect
+    rows: TypeProbe, failed: dict[tuple[str, Route], Shape], columns: dict[str, Column], dialect: Dialect
 ) -> dict[tuple[str, Route], Shape]:
     """Those that fit in a spelling which the manifest does not state, found as `add` would: by all typed columns."""
     if not failed:

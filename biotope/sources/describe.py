@@ -13,12 +13,12 @@ from biotope.formats.delimited.layout import find_layout, is_number, usual_separ
 from biotope.formats.delimited.table import Table, open_table
 from biotope.formats.text import find_encoding, is_binary, plain_name
 from biotope.sources import json_files
-from biotope.sources.inference import Guess, Rows, infer
+from biotope.sources.inference import Guess, TypeProbe, infer
 from biotope.sources.locate import DataFile
 from biotope.sources.native_types import blaming, parquet_types
 from biotope.sources.readers import Reading, Wanted, format_of, partition_values
 from biotope.sql.quoting import literal
-from biotope.values.shape import Column, Kind, Route, Shape, fold
+from biotope.values.shape import Column, Route, Shape, ValueKind, name_key
 
 _DOCUMENTS = ".md .rst .html .htm .xml .yaml .yml .toml .py .r .sh .sql .js .css .log .obo .owl .ttl .jsonld .tex .svg"
 _TOTALS = "(grand )?totals?|sum(me)?|gesamt|average|mean"
@@ -76,7 +76,7 @@ class Describer:
         shown = f"{file.shown}[{sheet}]" if sheet else file.shown
         table = open_table(self.engine, file.path, reading.relation, shown, reading.dialect, sheet=sheet or None)
         reading.steps += table.steps
-        rows, names = Rows(self.engine, table.relation), table.layout.names
+        rows, names = TypeProbe(self.engine, table.relation), table.layout.names
         guesses = infer(rows, table.columns, replace(table.dialect, separator=None) if sheet else table.dialect)
         count, *filled = rows.aggregate(["count(*)", *(f"count({column})" for column in table.columns)])
         kept = [i for i, title in enumerate(table.header) if title or filled[i]] or range(len(names))
@@ -122,16 +122,16 @@ class Describer:
     def _parquet(self, reading: Reading) -> Described:
         with blaming(reading.files[0].shown, "Parquet"):
             names = [*parquet_types(self.engine, [file.path for file in reading.files])]
-            partitions = [key for key in partition_values(reading.files) if fold(key) not in map(fold, names)]
+            partitions = [key for key in partition_values(reading.files) if name_key(key) not in map(name_key, names)]
             columns = dict(reading.parquet([Wanted((name,)) for name in names + partitions]))
             described = self._exact(reading, {name: columns[name] for name in names})
-        guesses = infer(Rows(self.engine, reading.relation), [columns[key].raw for key in partitions], Dialect())
+        guesses = infer(TypeProbe(self.engine, reading.relation), [columns[key].raw for key in partitions], Dialect())
         described.columns |= {key: guess.shape for key, guess in zip(partitions, guesses, strict=True)}
         return described
 
     def _exact(self, reading: Reading, columns: dict[str, Column]) -> Described:
         """Numbers that may be too long for their kind are checked, and are text if any is."""
-        rows = Rows(self.engine, reading.relation)
+        rows = TypeProbe(self.engine, reading.relation)
         hoped = {name: Column(column.raw, column.shape.with_leaves(_as_number)) for name, column in columns.items()}
         leaves = [
             (name, route) for name, column in hoped.items() for route, leaf in column.shape.leaves() if leaf.parsed
@@ -147,7 +147,7 @@ class Describer:
 
 def _as_number(route: Route, leaf: Shape) -> Shape:
     if leaf.stored.startswith("DECIMAL") or leaf.stored in ("UBIGINT", "HUGEINT", "UHUGEINT"):
-        kind: Kind = "integer" if leaf.stored.endswith((",0)", "INT")) else "float"
+        kind: ValueKind = "integer" if leaf.stored.endswith((",0)", "INT")) else "float"
         return replace(leaf, kind=kind)
     return leaf
 
@@ -203,7 +203,7 @@ def _doubts(table: Table, guesses: Sequence[Guess]) -> list[Finding]:
     return findings
 
 
-def _row_warnings(table: Table, rows: Rows, count: int) -> list[Finding]:
+def _row_warnings(table: Table, rows: TypeProbe, count: int) -> list[Finding]:
     """Rows that are read as the file has them, but that its author may have meant otherwise."""
     separator, width = literal(table.dialect.separator), table.layout.width
     total = f"_row = {count} AND regexp_full_match(lower(trim({table.columns[0]}, ' :')), {literal(_TOTALS)})"

@@ -15,7 +15,7 @@ from biotope.core.errors import Finding, Findings, Place, counted
 from biotope.core.project import Project
 from biotope.croissant.model import DATABASE_FORMAT, Manifest, Resource
 from biotope.sources.locate import DataFile, Locator, is_remote
-from biotope.values.shape import fold
+from biotope.values.shape import name_key
 
 CHANGED = "changed since it was described"
 
@@ -53,8 +53,8 @@ def column_changes(described: Sequence[str], found: Sequence[str]) -> str:
 
 
 def _missing(names: Sequence[str], among: Sequence[str]) -> list[str]:
-    known = {fold(part.lstrip("#")) for name in among for part in (name, name.partition("/")[0])}
-    return [name for name in names if known.isdisjoint(fold(n.lstrip("#")) for n in (name, name.partition("/")[0]))]
+    known = {name_key(part.lstrip("#")) for name in among for part in (name, name.partition("/")[0])}
+    return [name for name in names if known.isdisjoint(name_key(n.lstrip("#")) for n in (name, name.partition("/")[0]))]
 
 
 class Drift:

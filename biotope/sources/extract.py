@@ -11,8 +11,9 @@ from biotope.core.errors import BiotopeError, nearest
 from biotope.croissant import jsonpath
 from biotope.croissant.jsonpath import Steps
 from biotope.croissant.model import Field
+from biotope.sql.expressions import each, member_of
 from biotope.sql.quoting import literal
-from biotope.values.shape import TEXT, Column, Shape, each, member_of, struct_column
+from biotope.values.shape import TEXT, Column, Shape, struct_column
 
 _TEXT = Shape("text", stored=TEXT)
 

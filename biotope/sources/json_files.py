@@ -17,12 +17,12 @@ from biotope.formats.text import CHUNK, chunks, compression, copy_as_utf8, find_
 from biotope.sources.locate import DataFile
 from biotope.sources.native_types import blaming, local_engine
 from biotope.sql.quoting import file_literal
-from biotope.values.shape import JSON, Kind, Shape, fold
+from biotope.values.shape import JSON, Shape, ValueKind, name_key
 
 MAX_DEPTH = 32
 MAX_KEYS = 2_000  # an object with more is a lookup table keyed by ids, not a record
 
-_KINDS: dict[str, Kind] = {"BOOLEAN": "boolean", "DOUBLE": "float", "NULL": "unknown"}
+_KINDS: dict[str, ValueKind] = {"BOOLEAN": "boolean", "DOUBLE": "float", "NULL": "unknown"}
 _KINDS |= dict.fromkeys(("BIGINT", "UBIGINT", "HUGEINT"), "integer")
 
 
@@ -98,10 +98,10 @@ def _merged(a: Any, b: Any) -> Any:
 def _members(keys: dict[str, Any], at: tuple[str, ...], found: Structure, shown: str) -> list[tuple[str, Shape]]:
     members: dict[str, tuple[str, Shape]] = {}
     for key, part in keys.items():
-        if fold(key) in members or not fold(key) or "\0" in key:
-            found.twins.append((".".join((*at, key)), members[fold(key)][0] if fold(key) in members else ""))
+        if name_key(key) in members or not name_key(key) or "\0" in key:
+            found.twins.append((".".join((*at, key)), members[name_key(key)][0] if name_key(key) in members else ""))
         else:
-            members[fold(key)] = key, _shape(part, (*at, key), found, shown)
+            members[name_key(key)] = key, _shape(part, (*at, key), found, shown)
     return list(members.values())
 
 

@@ -16,8 +16,9 @@ from biotope.croissant.model import LOADED_FORMAT
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.sources.locate import DataFile
+from biotope.sql.expressions import each, member_of
 from biotope.sql.quoting import file_literal, literal, quote
-from biotope.values.shape import Column, Shape, each, member_of, native_kind, struct_column
+from biotope.values.shape import Column, Shape, native_kind, struct_column
 
 
 @contextmanager

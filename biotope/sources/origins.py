@@ -15,7 +15,7 @@ from biotope.sources import extract
 from biotope.sources.locate import DataFile, Locator
 from biotope.sources.readers import Reading, Wanted, aliased, format_of, of_file
 from biotope.sql.quoting import quote
-from biotope.values.shape import Column, Shape, fold
+from biotope.values.shape import Column, Shape, name_key
 
 Sourced = tuple[Field, Source]
 
@@ -108,7 +108,7 @@ def _read_records(
     columns = []
     for (field, source), (name, column) in zip(fields, found, strict=True):
         head, _, rest = source.column.partition("/")
-        members = rest.split("/") if rest and fold(name) == fold(head) != fold(field.name) else []
+        members = rest.split("/") if rest and name_key(name) == name_key(head) != name_key(field.name) else []
         with about(field):
             columns.append(extract.follow(column, (*members, *source.path)))
     return _spread(reading, columns, [_spreads(*pair) for pair in fields]) if spread else columns

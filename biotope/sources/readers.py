@@ -21,8 +21,8 @@ from biotope.sources import json_files
 from biotope.sources.locate import DataFile
 from biotope.sources.native_types import blaming, database_types, local_engine, native_column, parquet_types
 from biotope.sql.quoting import literal, quote, union_all
-from biotope.values.formats import Spelling
-from biotope.values.shape import JSON, TEXT, Column, Shape, fold
+from biotope.values.notation import Notation
+from biotope.values.shape import JSON, TEXT, Column, Shape, name_key
 
 JSON_SAMPLE = 2_000
 
@@ -89,7 +89,7 @@ class Reading:
                 break
         self.dialect = table.dialect
         self._unite(parts)
-        shape = Shape("text", stored=TEXT, spelling=Spelling(self.dialect.decimal or "."))
+        shape = Shape("text", stored=TEXT, spelling=Notation(self.dialect.decimal or "."))
         return [(name, Column(f"c{index}", shape)) for index, name in enumerate(names)]
 
     def json(self, wanted: Sequence[Wanted]) -> list[tuple[str, Column]]:
@@ -97,8 +97,8 @@ class Reading:
         scans = self.json_scans(whole=False)
         try:
             found = json_files.structure(scans, self.files, self.engine, JSON_SAMPLE).columns
-            by_name = {fold(name): shape for name, shape in found.items()}
-            shapes = [next((by_name[n] for n in map(fold, want.names) if n in by_name), None) for want in wanted]
+            by_name = {name_key(name): shape for name, shape in found.items()}
+            shapes = [next((by_name[n] for n in map(name_key, want.names) if n in by_name), None) for want in wanted]
             if all(shape and want.known_from(shape) for want, shape in zip(wanted, shapes, strict=True)):
                 return self.json_columns(wanted, scans, found)
         except BiotopeError:
@@ -193,11 +193,12 @@ class Reading:
 
     def _choose(self, wanted: Sequence[Wanted], known: Collection[str], file: DataFile) -> list[str]:
         self.known = list(known)
-        loosely = {_loose(name): name for name in reversed(self.known)} | {fold(n): n for n in reversed(self.known)}
+        loosely = {_loose(name): name for name in reversed(self.known)} | {name_key(n): n for n in reversed(self.known)}
         exact, chosen, gone = set(known), [], []
         for want in wanted:
             matches = (
-                name if name in exact else loosely.get(fold(name)) or loosely.get(_loose(name)) for name in want.names
+                name if name in exact else loosely.get(name_key(name)) or loosely.get(_loose(name))
+                for name in want.names
             )
             if match := next(filter(None, matches), None):
                 chosen.append(match)
@@ -216,7 +217,7 @@ def aliased(raws: Iterable[str], prefix: str = "c") -> str:
 
 
 def _loose(name: str) -> str:
-    return fold(name.lstrip("\ufeff#"))
+    return name_key(name.lstrip("\ufeff#"))
 
 
 def of_file(values: Sequence[str | None]) -> Column:

@@ -14,12 +14,13 @@ from biotope.formats.delimited.dialect import Dialect
 from biotope.sources import extract
 from biotope.sources.declared import check_types, declare
 from biotope.sources.drift import Drift, column_changes
-from biotope.sources.inference import Rows
+from biotope.sources.inference import TypeProbe
 from biotope.sources.locate import Locator
 from biotope.sources.origins import Sourced, about, read_inline, read_resource, sourced
 from biotope.sources.readers import Reading, aliased
+from biotope.sql.expressions import struct_of
 from biotope.sql.quoting import quote
-from biotope.values.shape import Column, Shape, struct_of
+from biotope.values.shape import Column, Shape
 
 MAX_JOINED = 50  # files and record sets read for one record set
 
@@ -73,7 +74,7 @@ def open_records(
     part = opener.record_set(record_set, wanted, limit)
     columns = {field.name: declare(column, field) for field, column in zip(wanted, part.columns, strict=True)}
     checked = columns.keys() if typed is None else {_usable(record_set, field).name for field in typed}
-    rows = Rows(engine, part.relation)
+    rows = TypeProbe(engine, part.relation)
     true, misfits = check_types(rows, {n: c for n, c in columns.items() if n in checked}, part.files, part.dialect)
     steps = tuple(dict.fromkeys(reversed(opener.steps)))
     return Records(part.relation, columns | true, part.files, steps, lambda: [*opener.warnings(), *misfits])

@@ -13,7 +13,7 @@ from biotope.core.errors import BiotopeError, Place
 from biotope.formats.delimited.cells import Row, Splitter, lines_of
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.text import open_text, plain_name
-from biotope.values.shape import fold
+from biotope.values.shape import name_key
 
 SAMPLE_ROWS = 100
 MAX_COLUMNS = 100_000
@@ -49,14 +49,14 @@ class Layout:
     def names(self) -> list[str]:
         """A name for each column: `column_3` if it has none, `v_2` for the second `v`."""
         titles = [title.replace("\0", "") for title in self.titles]
-        reserved, taken, names = {fold(title) for title in titles}, set[str](), []
+        reserved, taken, names = {name_key(title) for title in titles}, set[str](), []
         copies = Counter[str]()
         for position, title in enumerate(titles, 1):
             name = stem = title or f"column_{position}"
-            while fold(name) in taken or (name != title and fold(name) in reserved):
-                copies[fold(stem)] += 1
-                name = f"{stem}_{copies[fold(stem)] + 1}"
-            taken.add(fold(name))
+            while name_key(name) in taken or (name != title and name_key(name) in reserved):
+                copies[name_key(stem)] += 1
+                name = f"{stem}_{copies[name_key(stem)] + 1}"
+            taken.add(name_key(name))
             names.append(name)
         return names
 

@@ -21,7 +21,7 @@ from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.layout import SAMPLE_ROWS, Layout, find_layout
 from biotope.formats.text import CHUNK, check_expansion, compression, copy_as_utf8, find_encoding, open_text
 from biotope.sql.quoting import literal, one_of, quote
-from biotope.values.shape import fold
+from biotope.values.shape import name_key
 
 MAX_RAGGED_SHOWN = 5
 
@@ -233,7 +233,7 @@ class _Tidier:
         dialect, first, width = self.layout.dialect, self.layout.first, self.layout.width
         headed = dialect.header is not False
         start = first.line + len(first.lines) * headed
-        header = [fold(cell) for cell in first.cells] if headed and width > 1 else None
+        header = [name_key(cell) for cell in first.cells] if headed and width > 1 else None
         named = max((index + 1 for index, title in enumerate(self.layout.titles) if title), default=width)
         with open_text(self.path, self.shown, dialect.encoding or "utf-8") as file:
             lines = islice(lines_of(file, self.shown), start - 1, None)
@@ -246,7 +246,11 @@ class _Tidier:
                     continue
                 if unsettled:
                     self._weigh_quotes(row)
-                if header and fold(cells[0].lstrip("\ufeff")) == header[0] and [*map(fold, cells[1:])] == header[1:]:
+                if (
+                    header
+                    and name_key(cells[0].lstrip("\ufeff")) == header[0]
+                    and [*map(name_key, cells[1:])] == header[1:]
+                ):
                     self._note("header", row)
                 elif len(cells) < named or (len(cells) > width and any(map(str.strip, cells[width:]))):
                     self._refuse(row)
