@@ -30,6 +30,10 @@ class DelimitedScan:
     newline: str = "\n"
     longest_row: int = 0  # in bytes, where it is known
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"c{index}" for index in self.picked)
+
 
 @dataclass(frozen=True)
 class JsonScan:
@@ -45,6 +49,10 @@ class JsonScan:
     longest_row: int = 0
     limit: int | None = None
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"c{index}" for index in range(len(self.columns)))
+
 
 @dataclass(frozen=True)
 class ParquetScan:
@@ -53,6 +61,10 @@ class ParquetScan:
     files: tuple[Path, ...]
     columns: tuple[str, ...]
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"c{index}" for index in range(len(self.columns)))
+
 
 @dataclass(frozen=True)
 class TextScan:
@@ -60,6 +72,10 @@ class TextScan:
 
     files: tuple[Path, ...]
     by_line: bool
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("c0",)
 
 
 @dataclass(frozen=True)
@@ -70,6 +86,10 @@ class DatabaseScan:
     schema: str
     tables: tuple[str, ...]
     columns: tuple[tuple[str, str], ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"c{index}" for index in range(len(self.columns)))
 
 
 Scan = DelimitedScan | JsonScan | ParquetScan | TextScan | DatabaseScan
