@@ -101,14 +101,14 @@ def line_start(text: str, index: int) -> int:
 
 
 def line_end(text: str, index: int) -> int:
-    found = _BREAK.search(text, index)
-    return found.start() if found else len(text)
+    line_break = _BREAK.search(text, index)
+    return line_break.start() if line_break else len(text)
 
 
 def new_line(text: str, under: Span, deeper: int = 0) -> str:
     """The file's line break, and the spaces that reach the column of `under`."""
-    found = _BREAK.search(text)
-    return (found[0] if found else "\n") + " " * (under.start - line_start(text, under.start) + deeper)
+    line_break = _BREAK.search(text)
+    return (line_break[0] if line_break else "\n") + " " * (under.start - line_start(text, under.start) + deeper)
 
 
 def with_value(text: str, span: Span, value: str) -> str:

@@ -52,16 +52,16 @@ class Document:
             return model.model_validate({} if part is None else part)
         except ValidationError as error:
             for fault in error.errors():
-                findings.error(_reworded(fault, model), self.place(*keys, *fault["loc"]))
+                _report(fault, model, self.place(*keys, *fault["loc"]), findings)
             return None
 
 
 def read_yaml(path: Path, shown: str) -> Document:
     """Read `path`, which messages call `shown`."""
     if not path.is_file():  # a folder, a dangling link, or a pipe, on which a read would wait for ever
-        raise BiotopeError("this is not a readable file. Remove or rename it.", Place(shown))
+        raise BiotopeError("this is not a readable file. Remove or rename it.", Place(shown), code="unreadable_file")
     if path.stat().st_size > MAX_BYTES:
-        raise BiotopeError(f"the file is larger than the limit of {MAX_BYTES:,} bytes. Split it.", Place(shown))
+        raise BiotopeError(f"the file is larger than the limit of {MAX_BYTES:,} bytes. Split it.", Place(shown), code="file_too_large", limit_bytes=MAX_BYTES)
     content = path.read_bytes()
     try:
         yaml = YAML(typ="safe", pure=True)
@@ -70,7 +70,7 @@ def read_yaml(path: Path, shown: str) -> Document:
         reader = _Reader(yaml, shown)
         data = None if root is None else reader.value(root, ())
     except _OverLimit as error:
-        raise BiotopeError(str(error.problem), Place(shown, error.problem_mark.line + 1)) from error
+        raise BiotopeError(str(error.problem), Place(shown, error.problem_mark.line + 1), code="yaml_too_large") from error
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))
@@ -80,10 +80,10 @@ def read_yaml(path: Path, shown: str) -> Document:
             cause += ". This line or the one above has a no-break space. Type a plain one."
         elif "flow mapping" in cause:
             cause += ". Inside { }, put double quotes around a value that has a comma, a colon or brackets."
-        raise BiotopeError(f"not valid YAML: {cause}", Place(shown, mark.line + 1 if mark else None)) from error
+        raise BiotopeError(f"not valid YAML: {cause}", Place(shown, mark.line + 1 if mark else None), code="invalid_yaml") from error
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:  # an unknown %YAML version or \U escape
         cause = str(error).splitlines()[0]
-        raise BiotopeError(f"not readable as YAML: {cause}. Save the file as UTF-8.", Place(shown)) from error
+        raise BiotopeError(f"not readable as YAML: {cause}. Save the file as UTF-8.", Place(shown), code="invalid_yaml") from error
     reader.findings.stop_on_errors()
     return Document(shown, data, reader.lines)
 
@@ -141,7 +141,7 @@ class _Reader:
             str(value)  # Python cannot write an integer of thousands of digits
         except (ValueError, LookupError, TypeError, ArithmeticError) as error:
             raise BiotopeError(
-                f"cannot read {node.value!r:.60}: {error}. Put it in quotes.", self.place(node)
+                f"cannot read {node.value!r:.60}: {error}. Put it in quotes.", self.place(node), code="invalid_yaml"
             ) from error
         return value
 
@@ -159,15 +159,15 @@ class _Reader:
                 for parent in item.value if isinstance(item, SequenceNode) else [item]:
                     self.count(parent, merges)
                     if not isinstance(parent, MappingNode):
-                        raise BiotopeError("'<<' takes a mapping, or a list of mappings.", self.place(key))
+                        raise BiotopeError("'<<' takes a mapping, or a list of mappings.", self.place(key), code="invalid_yaml")
                     inherited = self.entries(parent, at, merges + 1) | inherited
             elif not isinstance(key.value, str):
-                self.findings.error("a key must be plain text.", self.place(key))
+                self.findings.error("a key must be plain text.", self.place(key), code="invalid_yaml")
             elif key.value in own:
                 first = own[key.value][0].start_mark.line + 1
                 self.findings.error(
                     f"the key '{key.value}' is given twice, first on line {first}. Remove or rename one.",
-                    self.place(key),
+                    self.place(key), code="duplicate_key", key=key.value, first_line=first,
                 )
             else:
                 own[key.value] = key, item
@@ -180,20 +180,27 @@ class _Reader:
             raise BiotopeError(
                 f"with its aliases expanded, the file passes the limit of {MAX_VALUES:,} values,"
                 f" {MAX_TEXT:,} characters or {MAX_DEPTH} levels.",
-                self.place(node),
+                self.place(node), code="yaml_too_large",
             )
 
     def place(self, node: Node) -> Place:
         return Place(self.file, node.start_mark.line + 1)
 
 
-def _reworded(fault: ErrorDetails, model: type[BaseModel]) -> str:
+def _report(fault: ErrorDetails, model: type[BaseModel], place: Place, findings: Findings) -> None:
+    """Record one of pydantic's faults in a user's words."""
+    key = str(fault["loc"][-1]) if fault["loc"] else ""
+    if fault["type"] == "extra_forbidden":
+        known = _keys_at(model, fault["loc"][:-1])
+        findings.error(f"unknown key '{key}'. {nearest(key, known)}", place, code="unknown_key", key=key, known=known)
+    elif fault["type"] == "missing":
+        findings.error(f"the key '{key}' is missing.", place, code="missing_key", key=key)
+    else:
+        findings.error(_why_invalid(fault), place, code="invalid_value", key=key)
+
+
+def _why_invalid(fault: ErrorDetails) -> str:
     match fault["type"]:
-        case "extra_forbidden":
-            key = str(fault["loc"][-1])
-            return f"unknown key '{key}'. {nearest(key, _keys_at(model, fault['loc'][:-1]))}"
-        case "missing":
-            return f"the key '{fault['loc'][-1]}' is missing."
         case "value_error":
             return str(fault["ctx"]["error"])
         case "list_type" if isinstance(fault["input"], str):
@@ -214,8 +221,8 @@ def _keys_at(model: type[BaseModel], location: Sequence[str | int]) -> list[str]
             return shapes(schema["$defs"][node["$ref"].rpartition("/")[2]])
         return [shape for option in node["anyOf"] for shape in shapes(option)] if "anyOf" in node else [node]
 
-    found = shapes(schema)
+    candidates = shapes(schema)
     for key in location:
-        children = [s.get("properties", {}).get(key) or s.get("additionalProperties") or s.get("items") for s in found]
-        found = [shape for child in children for shape in shapes(child)]
-    return [key for shape in found for key in shape.get("properties", {})]
+        children = [s.get("properties", {}).get(key) or s.get("additionalProperties") or s.get("items") for s in candidates]
+        candidates = [shape for child in children for shape in shapes(child)]
+    return [key for shape in candidates for key in shape.get("properties", {})]

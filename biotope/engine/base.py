@@ -38,11 +38,17 @@ class Settings:
 
 
 class EngineError(BiotopeError):
-    """A step failed. `cause` is the engine's own message; `of_data` says that the values, not the machine, did it."""
+    """A step failed. `of_data` says that the values or a user's SQL did it, and not the machine.
 
-    def __init__(self, step: str, cause: str, *, of_data: bool) -> None:
-        super().__init__(f"{cause} (in step {step})")
-        self.cause, self.of_data = cause, of_data
+    `message` is for users, and defaults to the first line of `cause`. That is the engine's own text, for code to read.
+    """
+
+    def __init__(
+        self, step: str, cause: str, *, of_data: bool, message: str = "", code: str = "step_failed", **facts: Any
+    ) -> None:
+        told = message or cause.partition("\n")[0]
+        super().__init__(f"{told} (in step {step})", code=code, step=step, **facts)
+        self.cause, self.of_data, self.code = cause, of_data, code
 
 
 class Scope:
@@ -108,6 +114,15 @@ class Engine(ABC):
         self._scopes.pop()
         self._scopes[-1].made.update({name: each for name, each in scope.made.items() if name in scope.kept})
         self.drop(*(each for name, each in reversed(scope.made.items()) if name not in scope.kept))
+
+    @contextmanager
+    def lasting(self) -> Iterator[None]:
+        """Let the relations that the block makes live as long as the engine, whatever scopes are open."""
+        self._scopes.append(self._scopes[0])
+        try:
+            yield
+        finally:
+            self._scopes.pop()
 
     def _made(self, name: str) -> Relation:
         """Register a new relation with the innermost scope."""

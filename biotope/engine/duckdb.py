@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,8 +14,10 @@ import duckdb
 
 from biotope.core.errors import UsageError
 from biotope.core.files import temporary_folder
+from biotope.core.limits import free_address_space, out_of_memory
 from biotope.engine import duckdb_scans
 from biotope.engine.base import Engine, EngineError, Settings
+from biotope.engine.failures import failure
 from biotope.engine.scans import Scan
 from biotope.sql.quoting import file_literal, literal, quote
 from biotope.sql.relation import Relation
@@ -25,10 +27,11 @@ from biotope.sql.relation import Relation
 _PARQUET = (
     "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720"
 )
-_OF_THE_MACHINE = (duckdb.OutOfMemoryException, duckdb.IOException, duckdb.FatalException, duckdb.InternalException)
 _Result = TypeVar("_Result")
 _LIMITS = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
-_FRUGAL = ((5, 2), (12, 1))  # for each further try: the part of the memory for joins and sorts, and the threads
+# After a lack of memory, a step is tried with a fifth of it for joins and sorts and two threads, then a twelfth and one.
+_RETRIES = ((5, 2), (12, 1))
+_ADDRESS_SPACE_PER_THREAD = 500 << 20
 
 
 class DuckDB(Engine):
@@ -47,24 +50,41 @@ class DuckDB(Engine):
             "temp_directory": str(spill),
         }
         config |= {key: value for key in ("threads", "memory_limit") if (value := getattr(self.settings, key))}
+        if room := free_address_space():  # DuckDB goes by the machine's memory and cores, and not by `ulimit -v`
+            threads = self.settings.threads or os.cpu_count() or 1
+            config["threads"] = max(1, min(threads, room // _ADDRESS_SPACE_PER_THREAD))
         try:
             self.connection = duckdb.connect(config=config)
             self._threads, self._memory = self.connection.execute(_LIMITS).fetchall()[0]
         except duckdb.Error as error:
             self._held.close()
-            raise UsageError(f"cannot use this number of threads or memory limit: {_cause(error)}") from error
+            if not (problem := failure("start", error)).of_data:
+                raise problem from error
+            raise UsageError(
+                "cannot use this number of threads or memory limit. Give them as in --threads 4 --memory-limit 2GB.",
+                code="invalid_option",
+                threads=self.settings.threads,
+                memory_limit=self.settings.memory_limit,
+            ) from error
+        if room and room // 2 < self._memory:
+            self._memory = room // 2
+            self._set(memory_limit=f"{self._memory}B")
         self._set(TimeZone="UTC", enable_progress_bar=False)
 
     def run(self, name: str, statement: str) -> list[tuple[Any, ...]]:
         """Run any one statement. Every step passes through here."""
-        with self._step(name, statement):
-            try:
-                return self.interruptibly(lambda: self.connection.execute(statement).fetchall())
-            except duckdb.OutOfMemoryException as error:
-                mend = "Raise --memory-limit, lower --threads, or free space in --temp-dir."
-                raise EngineError(name, f"{_cause(error).splitlines()[0]} {mend}", of_data=False) from error
-            except duckdb.Error as error:
-                raise EngineError(name, _cause(error), of_data=not isinstance(error, _OF_THE_MACHINE)) from error
+        with self._step(name, statement), self.explaining(name):
+            return self.interruptibly(lambda: self.connection.execute(statement).fetchall())
+
+    @contextmanager
+    def explaining(self, step: str) -> Iterator[None]:
+        """Turn DuckDB's errors into EngineError. Put it around any direct use of `connection`."""
+        try:
+            yield
+        except duckdb.Error as error:
+            raise failure(step, error) from error
+        except MemoryError as error:
+            raise EngineError(step, out_of_memory(), of_data=False, code="out_of_memory") from error
 
     def interruptibly(self, work: Callable[..., _Result], *arguments: object) -> _Result:
         """Call DuckDB in another thread: the one that calls it joins in the work, and meanwhile does not see Ctrl-C."""
@@ -82,7 +102,7 @@ class DuckDB(Engine):
         """Joins and sorts that each spill well can together exceed the limit. Then try again with less for them."""
         tried = False
         try:
-            for share, threads in _FRUGAL:
+            for share, threads in _RETRIES:
                 try:
                     return self.run(name, statement)
                 except EngineError as error:
@@ -96,7 +116,8 @@ class DuckDB(Engine):
                 self._set(operator_memory_limit=None, threads=self._threads)
 
     def _set(self, **settings: object) -> None:
-        self.connection.execute("; ".join(f"SET {name} = {literal(value)}" for name, value in settings.items()))
+        with self.explaining("settings"):
+            self.connection.execute("; ".join(f"SET {name} = {literal(value)}" for name, value in settings.items()))
 
     def scan(self, name: str, scan: Scan) -> Relation:
         return duckdb_scans.read(self, name, scan)
@@ -134,19 +155,15 @@ class DuckDB(Engine):
 
     def columns(self, query: str) -> list[tuple[str, duckdb.sqltypes.DuckDBPyType]]:
         """The names and types that a query would give, without running it."""
-        try:
+        with self.explaining("describe"):
             relation = self.connection.sql(query)
-        except duckdb.Error as error:
-            raise EngineError("describe", _cause(error), of_data=not isinstance(error, _OF_THE_MACHINE)) from error
         return list(zip(relation.columns, relation.types, strict=True))
 
     def drop(self, *relations: Relation) -> None:
         for name in (getattr(relation, "name", relation) for relation in relations):
             if kind := self._kinds.pop(name, None):
-                try:
+                with self.explaining(f"drop_{name}"):
                     self.connection.execute(f"DROP {kind} temp.{quote(name)}")
-                except duckdb.Error as error:
-                    raise EngineError(f"drop_{name}", _cause(error), of_data=False) from error
 
     def passes(self, size: int) -> int:
         return max(1, math.ceil(size / (self._memory / 2)))
@@ -154,8 +171,3 @@ class DuckDB(Engine):
     def close(self) -> None:
         self.connection.close()
         self._held.close()
-
-
-def _cause(error: duckdb.Error) -> str:
-    """DuckDB's message without its kind and its excerpt of our SQL."""
-    return re.sub(r"^[\w ]+ Error: ", "", str(error)).split("\n\nLINE ")[0].strip()

@@ -10,6 +10,7 @@ import json
 import re
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -17,6 +18,8 @@ import duckdb
 
 from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
+from biotope.engine.failures import failure
+from biotope.graph.store import parts_of, stored_path
 from biotope.graph.provenance import as_json, parsed
 from biotope.model.catalog import Catalog, table_of
 from biotope.model.claim_tables import no_rows
@@ -33,13 +36,20 @@ _READ_ONLY = "a query is one SELECT, FROM, DESCRIBE, SUMMARIZE or SHOW, and it o
 
 
 class Query:
-    """One statement, checked and bound. Its rows come in batches, while the engine is still at work."""
+    """One statement, checked and bound. Its rows come in batches, while the engine is still at work.
 
-    def __init__(self, folder: Path, catalog: Catalog, sql: str) -> None:
+    Each call of the engine runs inside `unchanged()`, which refuses if a build replaced the graph meanwhile.
+    """
+
+    def __init__(
+        self, folder: Path, catalog: Catalog, sql: str, unchanged: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        self._unchanged = unchanged
         self._engine = DuckDB(Path(tempfile.gettempdir()))
         self._result = f"query({literal(sql)})"
         try:
-            self._views = _expose(self._engine, folder, catalog)
+            with unchanged():
+                self._views = _expose(self._engine, folder, catalog)
             _check(self._engine, sql)
             relation = self._call(self._engine.connection.sql, f"FROM {self._result}")
         except BaseException:
@@ -94,20 +104,27 @@ class Query:
 
     def _call(self, work: Callable[..., _Result], *arguments: object) -> _Result:
         """Put the engine's errors in the user's terms."""
-        try:
-            return self._engine.interruptibly(work, *arguments)
-        except duckdb.Error as error:
-            cause = str(error).split("\n\nLINE ")[0].partition(" Error: ")[2] or str(error)
-            if isinstance(error, duckdb.PermissionException):
-                cause = _READ_ONLY
-            elif cause.startswith("Table with name"):
-                cause = f"{cause.splitlines()[0].rstrip('!')}. The views are {', '.join(self._views)}."
-            elif (column := re.match(r'Referenced column ("(.*)") not found', cause)) and column[1] in self._result:
-                cause += f"\nIf you mean text, it takes single quotes: '{column[2]}'."
-            raise BiotopeError(cause) from error
+        with self._unchanged():
+            try:
+                return self._engine.interruptibly(work, *arguments)
+            except duckdb.PermissionException as error:
+                raise BiotopeError(_READ_ONLY, code="query_not_read_only") from error
+            except duckdb.Error as error:
+                problem = failure("query", error)
+                raise (self._reworded(problem.cause) if problem.code == "step_failed" else problem) from error
+
+    def _reworded(self, cause: str) -> BiotopeError:
+        """The error for a fault in the user's own SQL, which quotes the engine."""
+        if cause.startswith("Table with name"):
+            message = f"{cause.splitlines()[0].rstrip('!')}. The views are {', '.join(self._views)}."
+            return BiotopeError(message, code="unknown_view", known=self._views)
+        if (column := re.match(r'Referenced column ("(.*)") not found', cause)) and column[1] in self._result:
+            cause += f"\nIf you mean text, it takes single quotes: '{column[2]}'."
+        return BiotopeError(cause, code="invalid_query")
 
 
 def _record(texts: list[str]) -> str:
+    """SQL for one line of CSV, from SQL for its cells."""
     special = literal('[",\r\n]')
     return " || ',' || ".join(
         f"CASE WHEN {text} = '' OR regexp_matches({text}, {special})"
@@ -117,14 +134,11 @@ def _record(texts: list[str]) -> str:
 
 
 def _expose(engine: DuckDB, folder: Path, catalog: Catalog) -> list[str]:
-    """Make the views, then shut the engine in with their files. A name that is taken gets a `_`."""
-    paths = [folder / table_of("nodes", node.label) for node in catalog.nodes]
-    paths += [folder / table_of("edges", edge.label) for edge in catalog.edges]
-    tables = [sorted(path.glob("*.parquet")) if path.is_dir() else [path] for path in paths]
+    """Make the views, and let the engine open no files but theirs. Returns their names: one that is taken gets a `_`."""
+    stored = [table_of("nodes", node.label) for node in catalog.nodes]
+    stored += [table_of("edges", edge.label) for edge in catalog.edges]
+    tables = [parts_of(stored_path(folder, table)) for table in stored]
     files = [file for table in tables for file in table]
-    for file in files:
-        if not file.is_file() or not file.resolve().is_relative_to(folder.resolve()):
-            raise BiotopeError(f"{file} is missing from the stored graph. Run `biotope build --force`.")
     labels = [node.label for node in catalog.nodes] + [edge.label for edge in catalog.edges]
     names = distinct_names([*labels, "nodes", "edges"])
     queries = [f"FROM read_parquet([{', '.join(map(file_literal, t))}], hive_partitioning = false)" for t in tables]
@@ -145,28 +159,30 @@ def _expose(engine: DuckDB, folder: Path, catalog: Catalog) -> list[str]:
 
 
 def _check(engine: DuckDB, sql: str) -> None:
+    """Refuse anything but one statement that only reads."""
     try:
         tree = json.loads(engine.row("parse", f"SELECT json_serialize_sql({literal(sql)})")[0])
     except RecursionError:
-        raise BiotopeError("the query is nested too deeply.") from None
+        raise BiotopeError("the query is nested too deeply.", code="invalid_query") from None
     if tree["error"] and tree["error_type"] == "parser":
         cypher = ". For Cypher, build with --target ladybug or neo4j." if re.match(r"(?i)\s*match\b", sql) else ""
-        raise BiotopeError(f"the query is no valid SQL: {tree['error_message']}{cypher}")
+        raise BiotopeError(f"the query is no valid SQL: {tree['error_message']}{cypher}", code="invalid_query")
     if tree["error"] or len(tree["statements"]) != 1:
         pivot = " A PIVOT must list its values: ON column IN (...)." if "pivot" in sql.lower() else ""
-        raise BiotopeError(_READ_ONLY + pivot)
+        raise BiotopeError(_READ_ONLY + pivot, code="query_not_read_only")
     pending = [tree]
     while pending:
         part = pending.pop()
         kind = str(part.get("type")) if isinstance(part, dict) else ""
         if kind.endswith("_NODE") and kind not in _QUERY_NODES:
-            raise BiotopeError(_READ_ONLY)
+            raise BiotopeError(_READ_ONLY, code="query_not_read_only")
         if (
             kind == "TABLE_FUNCTION"
             and (name := part["function"].get("function_name", "")).lower() not in _TABLE_FUNCTIONS
         ):
             raise BiotopeError(
-                f"a query only reads the graph, so it cannot call {name}. It may call {', '.join(_TABLE_FUNCTIONS)}."
+                f"a query only reads the graph, so it cannot call {name}. It may call {', '.join(_TABLE_FUNCTIONS)}.",
+ code="query_not_read_only", function=name,
             )
         pending += [
             each for each in (part.values() if isinstance(part, dict) else part) if isinstance(each, dict | list)

@@ -9,46 +9,65 @@ from biotope.engine.duckdb import DuckDB
 from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, Catalog, table_of
 from biotope.model.claims import POSITION_BITS, Claims
 from biotope.model.schema import EdgeType, NodeType
-from biotope.sql.quoting import quote
+from biotope.sql.relation import Relation
 
 
 class Store:
-    """Each method returns SQL that can follow FROM. Every table has a column `_n`, which grows with the position."""
+    """Each table has a column `_n`, which grows with the position. The views outlive any scope of the engine."""
 
     def __init__(self, engine: DuckDB, folder: Path, catalog: Catalog) -> None:
         self.engine, self.folder, self.catalog = engine, folder, catalog
-        self._views: dict[str, str] = {}
+        self._views: dict[str, Relation] = {}
 
-    def nodes(self, node: NodeType) -> str:
+    def nodes(self, node: NodeType) -> Relation:
         return self._view(table_of("nodes", node.label))
 
-    def edges(self, edge: EdgeType) -> str:
+    def edges(self, edge: EdgeType) -> Relation:
         return self._view(table_of("edges", edge.label))
 
-    def orphans(self, edge: EdgeType) -> str:
+    def orphans(self, edge: EdgeType) -> Relation:
         return self._view(table_of("orphans", edge.label))
 
-    def claims(self, claims: Claims) -> str:
+    def claims(self, claims: Claims) -> Relation:
         """A slot's claims, with their number as `_claim`."""
-        return f"(SELECT *, _n + {claims.slot << POSITION_BITS} AS _claim FROM {self._view(claims.table)})"
+        stored, key = self._view(claims.table), f"claims of slot {claims.slot}"
+        if key not in self._views:
+            numbered = f"SELECT *, (CAST({claims.slot} AS BIGINT) << {POSITION_BITS}) + _n AS _claim FROM {stored}"
+            with self.engine.lasting():
+                self._views[key] = self.engine.view(f"_numbered_claims_{claims.slot}", numbered)
+        return self._views[key]
 
-    def aliases(self) -> str:
+    def aliases(self) -> Relation:
         return self._view(ALIASES)
 
-    def matches(self) -> str:
+    def matches(self) -> Relation:
         return self._view(MATCHES)
 
-    def conflicts(self) -> str:
+    def conflicts(self) -> Relation:
         return self._view(CONFLICTS)
 
-    def duplicates(self) -> str:
+    def duplicates(self) -> Relation:
         return self._view(DUPLICATES)
 
-    def _view(self, table: str) -> str:
+    def _view(self, table: str) -> Relation:
         if table not in self._views:
-            path = self.folder / table
-            if not path.exists() or not path.resolve().is_relative_to(self.folder.resolve()):
-                raise BiotopeError(f"{path} is missing from the stored graph. Run `biotope build --force`.")
+            path = stored_path(self.folder, table)
             name = "_stored_" + table.removesuffix(".parquet").replace("/", "_")
-            self._views[table] = quote(self.engine.stored(name, path))
+            with self.engine.lasting():
+                self._views[table] = self.engine.stored(name, path)
         return self._views[table]
+
+
+def stored_path(folder: Path, table: str) -> Path:
+    """A table's file, or its folder of parts. One that is gone, or that a link leads out of the graph, is refused."""
+    path = folder / table
+    if not path.exists() or not all(each.resolve().is_relative_to(folder.resolve()) for each in parts_of(path)):
+        raise BiotopeError(
+            f"{path} is missing from the stored graph. Run `biotope build --force`.", code="damaged_graph", table=table
+        )
+    return path
+
+
+def parts_of(path: Path) -> list[Path]:
+    """The Parquet files of a table, in order."""
+    return sorted(path.glob("*.parquet")) if path.is_dir() else [path]

@@ -3,7 +3,7 @@
     nodes/<label>.parquet      id, properties
     edges/<label>.parquet      source, target, properties
     orphans/<label>.parquet    source, target, properties, _claim, _no_source, _no_target
-    claims/<digest>.parquet    see `Claims`
+    claims/*.parquet           one for each slot, named by `Claims.table`
     aliases.parquet            id, node: the ids that nodes gave up when keys merged them
     matches.parquet            claim, key, hub: claims with the same key and hub hold the same key value
     conflicts.parquet          label, id, target, property, claim, value, winner, winning_value, _file, _row
@@ -40,6 +40,8 @@ def table_of(folder: Literal["nodes", "edges", "orphans"], label: str) -> str:
 
 @dataclass(frozen=True)
 class Deferred:
+    """A relation that a mapping declares with `deferred: true`, and that gives no edges yet."""
+
     label: str
     term: str
     ends: tuple[str, str] | None
@@ -48,6 +50,8 @@ class Deferred:
 
 @dataclass(frozen=True)
 class Catalog:
+    """The content of `graph.json`: the labels, their properties and counts, and where the claims came from."""
+
     name: str
     purpose: str
     declared_entities: tuple[str, ...]  # from project.yaml, as slot names
@@ -99,8 +103,8 @@ class Catalog:
                 raise NewerFormatError(
                     f"the graph has format version {version}, and this biotope reads up to version {FORMAT_VERSION}."
                     " Upgrade biotope, or replace the graph with `biotope build --force`.",
-                    place,
+                    place, code="newer_format", version=version, supported=FORMAT_VERSION,
                 )
             return TypeAdapter(Catalog).validate_python(content)
         except (ValueError, KeyError, TypeError) as error:
-            raise BiotopeError("the stored graph is damaged. Run `biotope build --force`.", place) from error
+            raise BiotopeError("the stored graph is damaged. Run `biotope build --force`.", place, code="damaged_graph") from error

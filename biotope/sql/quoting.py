@@ -12,7 +12,7 @@ from biotope.core.errors import BiotopeError
 def quote(name: str) -> str:
     """A table, column or member name."""
     if "\0" in name:
-        raise BiotopeError(f"the name {name!r} holds a NUL character. Rename it.")
+        raise BiotopeError(f"the name {name!r} holds a NUL character. Rename it.", code="invalid_name", name=name)
     return '"' + name.replace('"', '""') + '"'
 
 
