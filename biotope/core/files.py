@@ -5,8 +5,10 @@ from __future__ import annotations
 import ctypes
 import os
 import shutil
+import stat
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,26 @@ from pathlib import Path
 _AT_FDCWD = -100
 _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 _TEMPORARY, _IN_USE = "biotope-spill-", "files"
+_TICK = 0.01  # seconds between the times that a file system can tell apart
+
+Stamp = tuple[int, ...]
+
+
+def stamp_of(path: Path) -> Stamp:
+    """What changes whenever a file's content may have: its size, inode and times, and its link's. Empty for no file.
+
+    A second edit within one tick of the file system's clock would leave no trace, so this waits for the tick to end.
+    """
+    try:
+        status, link = path.stat(), path.lstat()
+    except OSError:
+        return ()
+    if not stat.S_ISREG(status.st_mode):
+        return ()
+    tick = _TICK if status.st_ctime_ns % 10**9 else 1  # some file systems count whole seconds
+    if 0 <= (age := time.time() - status.st_ctime) < tick:
+        time.sleep(tick - age)
+    return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns, link.st_ctime_ns
 
 
 @contextmanager

@@ -61,7 +61,12 @@ def read_yaml(path: Path, shown: str) -> Document:
     if not path.is_file():  # a folder, a dangling link, or a pipe, on which a read would wait for ever
         raise BiotopeError("this is not a readable file. Remove or rename it.", Place(shown), code="unreadable_file")
     if path.stat().st_size > MAX_BYTES:
-        raise BiotopeError(f"the file is larger than the limit of {MAX_BYTES:,} bytes. Split it.", Place(shown), code="file_too_large", limit_bytes=MAX_BYTES)
+        raise BiotopeError(
+            f"the file is larger than the limit of {MAX_BYTES:,} bytes. Split it.",
+            Place(shown),
+            code="file_too_large",
+            limit_bytes=MAX_BYTES,
+        )
     content = path.read_bytes()
     try:
         yaml = YAML(typ="safe", pure=True)
@@ -70,7 +75,9 @@ def read_yaml(path: Path, shown: str) -> Document:
         reader = _Reader(yaml, shown)
         data = None if root is None else reader.value(root, ())
     except _OverLimit as error:
-        raise BiotopeError(str(error.problem), Place(shown, error.problem_mark.line + 1), code="yaml_too_large") from error
+        raise BiotopeError(
+            str(error.problem), Place(shown, error.problem_mark.line + 1), code="yaml_too_large"
+        ) from error
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))
@@ -80,10 +87,14 @@ def read_yaml(path: Path, shown: str) -> Document:
             cause += ". This line or the one above has a no-break space. Type a plain one."
         elif "flow mapping" in cause:
             cause += ". Inside { }, put double quotes around a value that has a comma, a colon or brackets."
-        raise BiotopeError(f"not valid YAML: {cause}", Place(shown, mark.line + 1 if mark else None), code="invalid_yaml") from error
+        raise BiotopeError(
+            f"not valid YAML: {cause}", Place(shown, mark.line + 1 if mark else None), code="invalid_yaml"
+        ) from error
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:  # an unknown %YAML version or \U escape
         cause = str(error).splitlines()[0]
-        raise BiotopeError(f"not readable as YAML: {cause}. Save the file as UTF-8.", Place(shown), code="invalid_yaml") from error
+        raise BiotopeError(
+            f"not readable as YAML: {cause}. Save the file as UTF-8.", Place(shown), code="invalid_yaml"
+        ) from error
     reader.findings.stop_on_errors()
     return Document(shown, data, reader.lines)
 
@@ -159,7 +170,9 @@ class _Reader:
                 for parent in item.value if isinstance(item, SequenceNode) else [item]:
                     self.count(parent, merges)
                     if not isinstance(parent, MappingNode):
-                        raise BiotopeError("'<<' takes a mapping, or a list of mappings.", self.place(key), code="invalid_yaml")
+                        raise BiotopeError(
+                            "'<<' takes a mapping, or a list of mappings.", self.place(key), code="invalid_yaml"
+                        )
                     inherited = self.entries(parent, at, merges + 1) | inherited
             elif not isinstance(key.value, str):
                 self.findings.error("a key must be plain text.", self.place(key), code="invalid_yaml")
@@ -167,7 +180,10 @@ class _Reader:
                 first = own[key.value][0].start_mark.line + 1
                 self.findings.error(
                     f"the key '{key.value}' is given twice, first on line {first}. Remove or rename one.",
-                    self.place(key), code="duplicate_key", key=key.value, first_line=first,
+                    self.place(key),
+                    code="duplicate_key",
+                    key=key.value,
+                    first_line=first,
                 )
             else:
                 own[key.value] = key, item
@@ -180,7 +196,8 @@ class _Reader:
             raise BiotopeError(
                 f"with its aliases expanded, the file passes the limit of {MAX_VALUES:,} values,"
                 f" {MAX_TEXT:,} characters or {MAX_DEPTH} levels.",
-                self.place(node), code="yaml_too_large",
+                self.place(node),
+                code="yaml_too_large",
             )
 
     def place(self, node: Node) -> Place:
@@ -223,6 +240,8 @@ def _keys_at(model: type[BaseModel], location: Sequence[str | int]) -> list[str]
 
     candidates = shapes(schema)
     for key in location:
-        children = [s.get("properties", {}).get(key) or s.get("additionalProperties") or s.get("items") for s in candidates]
+        children = [
+            s.get("properties", {}).get(key) or s.get("additionalProperties") or s.get("items") for s in candidates
+        ]
         candidates = [shape for child in children for shape in shapes(child)]
     return [key for shape in candidates for key in shape.get("properties", {})]

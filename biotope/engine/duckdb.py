@@ -29,7 +29,7 @@ _PARQUET = (
 )
 _Result = TypeVar("_Result")
 _LIMITS = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
-# After a lack of memory, a step is tried with a fifth of it for joins and sorts and two threads, then a twelfth and one.
+# After a lack of memory, joins and sorts get a fifth of it and two threads; then a twelfth and one.
 _RETRIES = ((5, 2), (12, 1))
 _ADDRESS_SPACE_PER_THREAD = 500 << 20
 

@@ -31,7 +31,11 @@ class Graph:
         given = Path(path).resolve()
         self.build_dir = given if (given / GRAPH / CATALOG).is_file() else Project.find(given).root / BUILD
         if not (self.build_dir / GRAPH / CATALOG).is_file():
-            raise BiotopeError(f"there is no graph in {self.build_dir}. Run `biotope build` first.", code="no_graph", build_dir=str(self.build_dir))
+            raise BiotopeError(
+                f"there is no graph in {self.build_dir}. Run `biotope build` first.",
+                code="no_graph",
+                build_dir=str(self.build_dir),
+            )
         self._reader = GraphReader(self.build_dir / GRAPH)
 
     def __enter__(self) -> Self:
@@ -71,7 +75,9 @@ class Graph:
             with self._reader.store() as store:
                 return explain_node(store, id, limit)
         if label is None or target is None:
-            raise UsageError("name a node by its id, or an edge by its source, label and target.", code="invalid_option")
+            raise UsageError(
+                "name a node by its id, or an edge by its source, label and target.", code="invalid_option"
+            )
         with self._reader.store() as store:
             return explain_edge(store, id, label, target, limit)
 
@@ -79,6 +85,9 @@ class Graph:
         """The result of one statement that only reads, over a view for each label, and `nodes` and `edges`."""
         with self._reader.query(sql) as query:
             return query.arrow()
+
+    def _query(self, sql: str) -> Any:
+        return self._reader.query(sql)
 
     def nodes(self, label: str) -> pyarrow.Table:
         """One label's nodes: `id`, then the properties."""

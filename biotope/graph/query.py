@@ -19,10 +19,11 @@ import duckdb
 from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
 from biotope.engine.failures import failure
-from biotope.graph.store import parts_of, stored_path
 from biotope.graph.provenance import as_json, parsed
+from biotope.graph.store import parts_of, stored_path
 from biotope.model.catalog import Catalog, table_of
-from biotope.model.claim_tables import no_rows
+from biotope.sql.csv import csv_field, csv_line
+from biotope.sql.query import no_rows
 from biotope.sql.quoting import distinct_names, file_literal, literal, quote, union_all
 
 if TYPE_CHECKING:
@@ -73,9 +74,9 @@ class Query:
 
     def csv(self) -> Iterator[list[str]]:
         """The header, then a record for each row. Null is empty, empty text is `""`, and a list is JSON."""
-        header = self._engine.row("header", f"SELECT {_record([literal(name) for name in self.columns])}")
+        header = self._engine.row("header", f"SELECT {csv_line(csv_field(literal(name)) for name in self.columns)}")
         waiting = list(header)  # until the first rows have come, so that a query that fails prints nothing
-        for rows in self._batches(f"SELECT {_record(self._texts())} FROM {self._result}"):
+        for rows in self._batches(f"SELECT {csv_line(map(csv_field, self._texts()))} FROM {self._result}"):
             yield waiting + [row[0] for row in rows]
             waiting = []
         if waiting:
@@ -123,18 +124,8 @@ class Query:
         return BiotopeError(cause, code="invalid_query")
 
 
-def _record(texts: list[str]) -> str:
-    """SQL for one line of CSV, from SQL for its cells."""
-    special = literal('[",\r\n]')
-    return " || ',' || ".join(
-        f"CASE WHEN {text} = '' OR regexp_matches({text}, {special})"
-        f" THEN '\"' || replace({text}, '\"', '\"\"') || '\"' ELSE coalesce({text}, '') END"
-        for text in texts
-    )
-
-
 def _expose(engine: DuckDB, folder: Path, catalog: Catalog) -> list[str]:
-    """Make the views, and let the engine open no files but theirs. Returns their names: one that is taken gets a `_`."""
+    """Make the views, and let the engine open no files but theirs. A name that is taken gets a `_`."""
     stored = [table_of("nodes", node.label) for node in catalog.nodes]
     stored += [table_of("edges", edge.label) for edge in catalog.edges]
     tables = [parts_of(stored_path(folder, table)) for table in stored]
@@ -182,7 +173,8 @@ def _check(engine: DuckDB, sql: str) -> None:
         ):
             raise BiotopeError(
                 f"a query only reads the graph, so it cannot call {name}. It may call {', '.join(_TABLE_FUNCTIONS)}.",
- code="query_not_read_only", function=name,
+                code="query_not_read_only",
+                function=name,
             )
         pending += [
             each for each in (part.values() if isinstance(part, dict) else part) if isinstance(each, dict | list)

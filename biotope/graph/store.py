@@ -7,7 +7,8 @@ from pathlib import Path
 from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
 from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, Catalog, table_of
-from biotope.model.claims import POSITION_BITS, Claims
+from biotope.model.claim_tables import claim_number
+from biotope.model.claims import Claims
 from biotope.model.schema import EdgeType, NodeType
 from biotope.sql.relation import Relation
 
@@ -32,7 +33,7 @@ class Store:
         """A slot's claims, with their number as `_claim`."""
         stored, key = self._view(claims.table), f"claims of slot {claims.slot}"
         if key not in self._views:
-            numbered = f"SELECT *, (CAST({claims.slot} AS BIGINT) << {POSITION_BITS}) + _n AS _claim FROM {stored}"
+            numbered = f"SELECT *, {claim_number(claims.slot)} AS _claim FROM {stored}"
             with self.engine.lasting():
                 self._views[key] = self.engine.view(f"_numbered_claims_{claims.slot}", numbered)
         return self._views[key]

@@ -42,7 +42,9 @@ def to_networkx(folder: Path, catalog: Catalog) -> nx.MultiDiGraph:
         graph.add_nodes_from((row["id"], {"label": node.label, **values}) for row, values in elements)
     for edge in catalog.edges:
         elements = _elements(folder, edge, _names(edge, "label"))
-        graph.add_edges_from((row["source"], row["target"], {"label": edge.label, **values}) for row, values in elements)
+        graph.add_edges_from(
+            (row["source"], row["target"], {"label": edge.label, **values}) for row, values in elements
+        )
     return graph
 
 
@@ -94,7 +96,12 @@ def parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
 def _named(kinds: Sequence[_Kind], label: str, noun: str) -> _Kind:
     by_label = {kind.label: kind for kind in kinds}
     if label not in by_label:
-        raise UsageError(f"the graph has no {noun} label '{label}'. {nearest(label, by_label)}", code="unknown_label", label=label, known=list(by_label))
+        raise UsageError(
+            f"the graph has no {noun} label '{label}'. {nearest(label, by_label)}",
+            code="unknown_label",
+            label=label,
+            known=list(by_label),
+        )
     return by_label[label]
 
 

@@ -103,8 +103,13 @@ class Catalog:
                 raise NewerFormatError(
                     f"the graph has format version {version}, and this biotope reads up to version {FORMAT_VERSION}."
                     " Upgrade biotope, or replace the graph with `biotope build --force`.",
-                    place, code="newer_format", version=version, supported=FORMAT_VERSION,
+                    place,
+                    code="newer_format",
+                    version=version,
+                    supported=FORMAT_VERSION,
                 )
             return TypeAdapter(Catalog).validate_python(content)
         except (ValueError, KeyError, TypeError) as error:
-            raise BiotopeError("the stored graph is damaged. Run `biotope build --force`.", place, code="damaged_graph") from error
+            raise BiotopeError(
+                "the stored graph is damaged. Run `biotope build --force`.", place, code="damaged_graph"
+            ) from error

@@ -49,7 +49,7 @@ class Built(Graph):
     ) -> None:
         super().__init__(build_dir)
         self.targets, self.steps = targets, steps
-        self.warnings = [*pointing_to(project.shown(build_dir), self._catalog.warnings), *target_warnings]
+        self.warnings = [*pointing_to(project.shown(build_dir), self._reader.catalog.warnings), *target_warnings]
 
 
 def build(

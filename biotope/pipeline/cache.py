@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 
 import biotope
 from biotope.core.errors import Finding
-from biotope.model.claims import Reading
+from biotope.model.claims import RecordSetOutput
 
 CACHE = "cache.json"
 
@@ -27,7 +27,7 @@ CACHE = "cache.json"
 class Cache:
     inputs: str = ""  # of everything that the graph depends on; empty if that cannot be told without a plan
     record_sets: list[tuple[str, str]] = field(default_factory=list)  # manifest and @id
-    readings: dict[str, Reading] = field(default_factory=dict)  # by the digest of what they depend on
+    readings: dict[str, RecordSetOutput] = field(default_factory=dict)  # by the digest of what they depend on
     graph: str = ""  # of the stored graph and its reports, as written
     targets: str = ""  # of the targets asked for, and their files as written
     target_warnings: list[Finding] = field(default_factory=list)

@@ -14,7 +14,7 @@ from biotope.mapping.bind import BoundSlot
 from biotope.mapping.claims import ClaimWriter, claims_of, warn_of_slot
 from biotope.merge.run import GraphWriter
 from biotope.model.catalog import Catalog
-from biotope.model.claims import Claims, Reading
+from biotope.model.claims import Claims, RecordSetOutput
 from biotope.pipeline.cache import digest, stamps
 from biotope.pipeline.folder import pointing_to
 from biotope.pipeline.options import Options
@@ -59,8 +59,8 @@ def _digest_of(project: Project, slots: list[BoundSlot]) -> str:
 
 
 def read_claims(
-    writer: ClaimWriter, prepared: Prepared, last_graph: Path, last: dict[str, Reading]
-) -> tuple[list[Claims], dict[str, Reading]]:
+    writer: ClaimWriter, prepared: Prepared, last_graph: Path, last: dict[str, RecordSetOutput]
+) -> tuple[list[Claims], dict[str, RecordSetOutput]]:
     """Every slot's claims, taken from the last build where nothing that they depend on has changed."""
     findings, readings, claims = prepared.findings, {}, []
     for slots, name in zip(prepared.plan.readings, prepared.digests, strict=True):

@@ -14,7 +14,7 @@ from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.bind import BoundSlot
 from biotope.mapping.claims import ClaimWriter, claims_of, warn_of_slot
-from biotope.model.claim_tables import Claimed
+from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import Claims
 
 
@@ -37,8 +37,8 @@ class Trial:
             return [claims_of(bound, emitted) for bound, emitted in pairs]
         return []
 
-    def claimed(self, claims: Sequence[Claims]) -> Claimed:
-        return Claimed(self.engine, self.folder, sorted(claims, key=lambda each: each.slot))
+    def claimed(self, claims: Sequence[Claims]) -> ClaimTables:
+        return ClaimTables(self.engine, self.folder, sorted(claims, key=lambda each: each.slot))
 
 
 @contextmanager

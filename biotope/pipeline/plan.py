@@ -11,7 +11,7 @@ from biotope.engine.duckdb import DuckDB
 from biotope.export.targets import check_settings
 from biotope.mapping.bind import BoundSlot, Mappings, bind_mappings
 from biotope.mapping.intent import Intent, read_intent
-from biotope.merge.resolve.columns import keeping_texts
+from biotope.merge.resolve.columns import with_kept_texts
 from biotope.model.catalog import Deferred
 from biotope.rules.labels import Labels, read_labels
 from biotope.rules.read import Rules, read_rules
@@ -55,7 +55,7 @@ def make_plan(
     )
     alignment = alignment or (project.alignment if project.alignment.is_file() else None)
     rules = read_rules(project, mappings, alignment, findings)
-    mappings.bound = keeping_texts(mappings.bound, rules.keys)
+    mappings.bound = with_kept_texts(mappings.bound, rules.keys)
     labels = read_labels(mappings, intent, rules, findings)
     with findings.catching():
         check_settings(project)

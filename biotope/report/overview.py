@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from biotope.graph.graph import Graph
+from biotope.graph.graph import Graph, reader_of
 from biotope.graph.provenance import Json
 from biotope.graph.sample import sample
 from biotope.report.page import page
@@ -25,7 +25,9 @@ def overview(graph: Graph, summary: Json) -> str:
     ]
     data = _short(summary | {"overlaps": overlaps}) | {"purpose": summary["purpose"], "sample": []}
     room = MOST_BYTES - len(page(summary["name"], "overview", data).encode())
-    for node in sample(graph._store, notable):
+    with reader_of(graph).store() as store:
+        nodes = list(sample(store, notable))
+    for node in nodes:
         entry = _short(_entry(node))
         text = json.dumps(entry, ensure_ascii=False, separators=(",", ":"))
         if (size := len(text.encode()) + 5 * text.count("<") + 1) <= room:  # the page writes `<` as \u003c

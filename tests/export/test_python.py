@@ -60,10 +60,12 @@ def test_a_property_with_a_reserved_name_is_kept_under_another(tmp_path):
     store = Sample({"a": ("gene", row)}, [("a", "binds", "a", row)]).store(tmp_path)
     with store.engine:
         renamed = {"id": "own", "label_": "mine", "key": 1}
-        assert list(to_networkx(store).edges(data=True)) == [("a", "a", {"label": "binds", **renamed})]
+        assert list(to_networkx(store.folder, store.catalog).edges(data=True)) == [
+            ("a", "a", {"label": "binds", **renamed})
+        ]
         renamed = {"id_": "own", "label": "mine", "key": 1}
-        assert list(biocypher_nodes(store)) == [("a", "gene", renamed)]
-        assert list(biocypher_edges(store)) == [("binds:0", "a", "a", "binds", renamed)]
+        assert list(biocypher_nodes(store.folder, store.catalog)) == [("a", "gene", renamed)]
+        assert list(biocypher_edges(store.folder, store.catalog)) == [("binds:0", "a", "a", "binds", renamed)]
 
 
 def test_the_graph_serves_as_a_biocypher_adapter(farm, graph):

@@ -9,6 +9,7 @@ from random_project import REFERENCES, buildable_project
 
 import biotope
 from biotope.graph.explain import explain_nodes
+from biotope.graph.graph import reader_of
 
 SEEDS = range(*map(int, os.environ.get("BIOTOPE_SEEDS", "2").split(":")))
 
@@ -22,12 +23,13 @@ def built(request, tmp_path_factory):
 
 def test_each_node_is_explained_by_its_own_claims(built):
     made, expected, graph = built
-    explained = {
-        found["id"]: found
-        for node in graph._catalog.nodes
-        if (ids := [key for key, (label, _) in expected.nodes.items() if label == node.label])
-        for found in explain_nodes(graph._store, node, ids, 1000)
-    }
+    with reader_of(graph).store() as store:
+        explained = {
+            found["id"]: found
+            for node in store.catalog.nodes
+            if (ids := [key for key, (label, _) in expected.nodes.items() if label == node.label])
+            for found in explain_nodes(store, node, ids, 1000)
+        }
     for node_id, (_, properties) in expected.nodes.items():
         found, ids = explained[node_id], {node_id, *properties.get("same_as", ())}
         claims = [claim for claim in made.claims() if len(claim.ends) == 1 and claim.ends[0] in ids]

@@ -9,7 +9,7 @@ import duckdb
 import pytest
 
 import biotope
-from biotope.graph import query
+from biotope.graph.graph import reader_of
 
 
 def test_a_view_for_each_label(example):
@@ -76,7 +76,7 @@ def test_rows_are_streamed_until_the_reader_stops(example):
 
 def test_ctrl_c_stops_a_query_that_gives_no_row(example):
     stop = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
-    with biotope.Graph()._query("SELECT sum(hash(n)) FROM range(1000000000000) t(n)") as endless:
+    with reader_of(biotope.Graph()).query("SELECT sum(hash(n)) FROM range(1000000000000) t(n)") as endless:
         stop.start()
         with pytest.raises(KeyboardInterrupt):
             endless.first(1)
@@ -122,7 +122,7 @@ def test_a_query_only_reads_the_graph(example):
 
 
 def test_the_engine_itself_opens_no_other_file(example):
-    with query.Query(example.root / "build/graph", biotope.Graph()._catalog, "SELECT 1") as confined:
+    with reader_of(biotope.Graph()).query("SELECT 1") as confined:
         for sql in ("FROM read_text('data/genome/genes.csv')", "COPY gene TO 'out.csv'", "RESET allowed_paths"):
             with pytest.raises(duckdb.Error, match="configuration"):
                 confined._engine.connection.execute(sql)
