@@ -26,7 +26,7 @@ def preview(
       biotope map preview mappings/genes.mapping.yaml --rows 5
     """
     from biotope.authoring.preview import preview as preview_project
-    from biotope.cli.previewing import preview_json, say_preview
+    from biotope.cli.render.preview import preview_json, say_preview
     from biotope.engine.base import Settings
 
     project, paths = find_mappings([mapping] if mapping else [], allow_outside)

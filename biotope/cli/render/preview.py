@@ -9,7 +9,8 @@ from typing import Any
 
 from biotope.authoring.inspect import brief
 from biotope.authoring.preview import FilePreview, Preview
-from biotope.cli.common import finding_json, say, say_findings, say_table
+from biotope.cli.render.findings import finding_json, say_findings
+from biotope.cli.render.output import say, say_table
 from biotope.core.errors import counted
 from biotope.export.schema import type_name
 from biotope.mapping.model import EntitySpec
