@@ -1,4 +1,4 @@
-"""The `biotope` command: its list of commands, and how a failure ends."""
+"""The `biotope` command and the list of its subcommands."""
 
 from __future__ import annotations
 
@@ -6,17 +6,18 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import takewhile
 from typing import Annotated
 
 import typer
 
 from biotope import __version__
 from biotope.cli.commands.map.declare import declare
-from biotope.cli.commands.map.defer_relation import undefer_relation
 from biotope.cli.commands.map.scaffold import scaffold
-from biotope.cli.render.findings import finding_json, say_findings
-from biotope.cli.render.output import say, say_json
-from biotope.core.errors import BiotopeError, Finding, Place, UsageError
+from biotope.cli.failures import INTERRUPTED, report_failure
+from biotope.cli.outcome import as_command
+from biotope.cli.render.output import say
+from biotope.core.errors import UsageError
 
 # In the order of `--help`. Each is the function of that name in the module of that name, under commands/.
 COMMANDS = (
@@ -35,16 +36,17 @@ COMMANDS = (
     "map.scaffold",
     "map.preview",
     "map.defer_relation",
+    "map.undefer_relation",
 )
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-map_group = typer.Typer(rich_markup_mode=None, callback=declare, invoke_without_command=True)
+map_group = typer.Typer(rich_markup_mode=None, callback=as_command(declare), invoke_without_command=True)
 app.add_typer(map_group, name="map")
 for path in COMMANDS:
     group, _, name = path.rpartition(".")
-    (map_group if group else app).command()(getattr(import_module(f"biotope.cli.commands.{path}"), name))
-map_group.command()(undefer_relation)
-app.command("propose-mapping", hidden=True)(scaffold)  # its name in biotope 0.8
+    function = getattr(import_module(f"biotope.cli.commands.{path}"), name)
+    (map_group if group else app).command()(as_command(function))
+app.command("propose-mapping", hidden=True)(as_command(scaffold))  # its name in biotope 0.8
 
 
 def _version(wanted: bool) -> None:
@@ -74,14 +76,18 @@ command = typer.main.get_command(app)
 
 
 def _check_level(arguments: list[str]) -> None:
-    """`biotope preview` for `biotope map preview`, and the reverse, would get a wrong suggestion or none."""
+    """Name the command that was meant by `biotope preview` or `biotope map check`. Typer would suggest another."""
     top = getattr(command, "commands", {})
     below = top["map"].commands
     match arguments:
         case [name, *_] if name in below and name not in top:
-            raise UsageError(f"no such command '{name}'. Did you mean `biotope map {name}`?")
+            typed, meant = name, f"map {name}"
         case ["map", name, *_] if name in top and name not in below:
-            raise UsageError(f"no such command 'map {name}'. Did you mean `biotope {name}`?")
+            typed, meant = f"map {name}", name
+        case _:
+            return
+    message = f"no such command '{typed}'. Did you mean `biotope {meant}`?"
+    raise UsageError(message, code="wrong_usage", command=typed, meant=meant)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -90,16 +96,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    as_json = any(word.partition("=")[0] == "--json" for word in takewhile("--".__ne__, arguments))
     try:
         _check_level(arguments)
-        command(arguments, prog_name="biotope")
-    except BiotopeError as error:
-        findings, code = error.findings, 2 if isinstance(error, UsageError) else 1
-    except OSError as error:
-        findings, code = [Finding(error.strerror or str(error), Place(str(error.filename or "")))], 1
-    except MemoryError:
-        findings, code = [Finding("out of memory. Close other programs, or give a lower --memory-limit.")], 1
-    say_findings(findings)
-    if "--json" in arguments:
-        say_json({"findings": [finding_json(finding) for finding in findings]})
-    sys.exit(code)
+        status = command(arguments, prog_name="biotope", standalone_mode=False)
+    except Exception as error:  # noqa: BLE001 - with --json, even a bug must end in JSON
+        status = report_failure(error, as_json=as_json)
+    if status == INTERRUPTED:  # Typer turns Ctrl-C into this status
+        report_failure(KeyboardInterrupt(), as_json=as_json)
+    sys.exit(status or 0)

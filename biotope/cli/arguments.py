@@ -3,29 +3,34 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import biotope
-from biotope.cli.render.findings import say_findings
-from biotope.core.errors import BiotopeError, UsageError, nearest
+from biotope.core.errors import BiotopeError, Finding, UsageError, nearest
 from biotope.core.project import HIDDEN, Project
 
 
 def check_one_output(out: Path | None, printed: bool) -> None:
     if out and printed:
-        raise UsageError("give --out or print the result, not both.")
+        raise UsageError(
+            "give --out or print the result, not both.", code="conflicting_flags", flags=["--out", "--stdout"]
+        )
 
 
 def _with_named(project: Project, paths: Sequence[Path]) -> Project:
-    """A file outside the project that the user names may be read; what it names in turn needs --allow-outside."""
+    """Let the project read the outside files that the user named. Files that those name still need --allow-outside."""
     named = (path.resolve() for path in paths if not path.is_relative_to(project.root))
     return replace(project, allowed=(*project.allowed, *named))
 
 
 def find_dataset(argument: str, allow_outside: list[Path] | None, *, anywhere: bool = False) -> tuple[Project, Path]:
-    """With `anywhere`, a manifest needs no project, and the data in its folder may be read."""
+    """The project and the manifest that an argument names.
+
+    With `anywhere`, the manifest needs no project around it, and the data in its folder may be read.
+    """
     from biotope.croissant.manifest import find_manifest
 
     try:
@@ -40,6 +45,7 @@ def find_dataset(argument: str, allow_outside: list[Path] | None, *, anywhere: b
 
 
 def find_mappings(names: Sequence[str], allow_outside: list[Path] | None) -> tuple[Project, list[Path]]:
+    """The project and its mappings of these names or paths."""
     project = Project.find(".", allow_outside or ())
     files = project.mapping_files()
     known = {name: path for path in reversed(files) for name in (path.name, path.stem.removesuffix(".mapping"))}
@@ -47,20 +53,28 @@ def find_mappings(names: Sequence[str], allow_outside: list[Path] | None) -> tup
     for name in names:
         given = (Path(os.path.abspath(folder / name)) for folder in (Path(), project.root))  # noqa: PTH100
         if not (path := next(filter(Path.is_file, given), known.get(name))):
-            raise UsageError(f"there is no mapping {name}. {nearest(name, map(project.shown, files))}")
+            shown = [project.shown(file) for file in files]
+            message = f"there is no mapping {name}. {nearest(name, shown)}"
+            raise UsageError(message, code="unknown_mapping", mapping=name, known=shown)
         paths.append(next((own for own in files if own.is_file() and own.samefile(path)), path))
     return _with_named(project, paths), list(dict.fromkeys(paths))
 
 
-def open_graph(build_dir: Path | None) -> biotope.Graph:
-    """A folder that the user names is never passed over for the project around it."""
+@contextmanager
+def open_graph(build_dir: Path | None) -> Iterator[tuple[biotope.Graph, list[Finding]]]:
+    """Yield the graph in `build_dir`, or else the project's, with a warning if the project has changed since."""
     from biotope.graph.graph import GRAPH
     from biotope.model.catalog import CATALOG
     from biotope.pipeline.stale import staleness
 
     if build_dir and not (build_dir / GRAPH / CATALOG).is_file():
-        raise BiotopeError(f"there is no graph in {build_dir}. Run `biotope build --out {build_dir}` first.")
-    graph = biotope.Graph(build_dir or ".")
-    if not build_dir and (graph.build_dir.parent / HIDDEN).is_dir():
-        say_findings(staleness(Project(graph.build_dir.parent), graph.build_dir))
-    return graph
+        message = f"there is no graph in {build_dir}. Run `biotope build --out {build_dir}` first."
+        raise BiotopeError(message, code="no_graph", build_dir=str(build_dir))
+    with biotope.Graph(build_dir or ".") as graph:
+        in_project = not build_dir and (graph.build_dir.parent / HIDDEN).is_dir()
+        warnings = staleness(Project(graph.build_dir.parent), graph.build_dir) if in_project else []
+        try:
+            yield graph, warnings
+        except BiotopeError as error:  # that the graph is old may be why an id or a label is unknown
+            error.findings += warnings
+            raise

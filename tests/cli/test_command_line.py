@@ -19,15 +19,15 @@ def test_a_command_at_the_wrong_level_is_named(project, typed, meant):
 
 
 @pytest.mark.parametrize(
-    ("slot", "mend"),
+    ("slot", "fix"),
     [
         ("entities:\n  a: {record_set: t, id: {expr: replace(id, '_', ':')}}", "put double quotes"),
         ("relations:\n  r: {deferred: true, key: date}", "Write [date]"),
     ],
 )
-def test_a_slip_in_yaml_comes_with_its_mend(project, slot, mend):
+def test_a_slip_in_yaml_comes_with_its_fix(project, slot, fix):
     project.source("d", {"t.csv": "id\na\n"}, slot)
-    assert mend in project.build(code=1).err
+    assert fix in project.build(code=1).err
 
 
 def test_errors_come_in_the_order_of_their_lines(project):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from biotope.cli.options import AllowOutside, AsJson
-from biotope.cli.render.findings import finish
-from biotope.cli.render.output import progress
+from biotope.cli.options import AllowOutside
+from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress, say_lines
 from biotope.core.errors import BiotopeError, Findings, UsageError, counted
 
 if TYPE_CHECKING:
@@ -64,8 +64,7 @@ def add(
     status: Annotated[Status | None, typer.Option(help="Default: processed if it has a table.")] = None,
     derived_from: Annotated[list[str] | None, _text("A dataset that it was made from. Repeatable.")] = None,
     allow_outside: AllowOutside = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Outcome:
     """Describe files or folders in Croissant manifests.
 
     \b
@@ -113,7 +112,8 @@ def add(
             added = adding.add(project, path, adding.Request(_given(metadata), dialect, force, rebake), on_file)
             results.append(_added_json(project, added))
             findings.extend(added.findings)
-    finish({"datasets": results}, [line for result in results for line in _added_lines(result)], findings, as_json)
+    lines = [line for result in results for line in _added_lines(result)]
+    return Outcome({"datasets": results}, findings, details=lambda: say_lines(lines))
 
 
 def _given(terms: dict[str, Any]) -> dict[str, Any]:
@@ -124,7 +124,8 @@ def _responsible_ai(pairs: list[str]) -> dict[str, Any]:
     terms: dict[str, list[str]] = {}
     for pair in pairs:
         if not (parts := re.fullmatch(r"(?:rai:)?(\w+)=(.*)", pair, re.DOTALL)):
-            raise UsageError(f"--rai takes KEY=VALUE, such as dataBiases=..., not '{pair}'.")
+            message = f"--rai takes KEY=VALUE, such as dataBiases=..., not '{pair}'."
+            raise UsageError(message, code="invalid_argument", argument="--rai", value=pair)
         terms.setdefault(f"rai:{parts[1]}", []).append(parts[2])
     return {term: values if len(values) > 1 else values[0] for term, values in terms.items()}
 

@@ -13,7 +13,6 @@ import biotope
 from biotope.cli.options import (
     Alignment,
     AllowOutside,
-    AsJson,
     EngineName,
     MappingsDir,
     MemoryLimit,
@@ -21,8 +20,9 @@ from biotope.cli.options import (
     TempDir,
     Threads,
 )
-from biotope.cli.render.findings import finding_json, say_findings
-from biotope.cli.render.output import progress, say, say_json, say_table
+from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress, say_json, say_lines
+from biotope.cli.render.steps import say_profile, say_sql, sql_comment, step_json
 from biotope.core.errors import counted
 from biotope.core.project import Project
 
@@ -36,7 +36,7 @@ def build(
         typer.Option(
             metavar="NAME",
             help="What to write: csv (default), jsonl, parquet, neo4j, neo4j:parquet, ladybug, kgx, kgx:jsonl, rdf,"
-            " graphml or biocypher:DBMS. Repeatable.",
+            " graphml, biocypher:DBMS, or the name of a plug-in. Repeatable.",
         ),
     ] = None,
     orphans: Annotated[
@@ -58,8 +58,7 @@ def build(
     temp_dir: TempDir = None,
     show_sql: Annotated[bool, typer.Option("--show-sql", help="Run every step, and print its SQL.")] = False,
     profile: Annotated[bool, typer.Option("--profile", help="Print the time of each step.")] = False,
-    as_json: AsJson = False,
-) -> None:
+) -> Outcome:
     """Write the graph, its targets and its reports.
 
     \b
@@ -75,20 +74,20 @@ def build(
         )  # fmt: skip
     project = Project.find()
     paths = _paths(project, built, alignment)
-    if as_json:
-        steps = [{"name": s.name, "seconds": s.seconds, **({"sql": s.sql} if show_sql else {})} for s in built.steps]
-        findings = [finding_json(finding) for finding in built.warnings]
-        say_json({**paths, "targets": built.targets, "metrics": built.metrics, "findings": findings, "steps": steps})
-        return
-    say_findings(built.warnings)
-    for step in built.steps if show_sql else ():
-        say(f"-- {step.name}\n{step.sql};\n")
-    if profile:
-        _say_profile(built, time.perf_counter() - start)
-    for line in _summary(project, built, time.perf_counter() - start):
-        say(f"-- {line}" if show_sql else line)
-    if not (sys.stdout.isatty() or show_sql or profile):
-        say_json(paths)  # pipelines made for biotope 0.8 read this, after two lines of text
+    seconds = time.perf_counter() - start
+
+    def say_result() -> None:
+        if show_sql:
+            say_sql(built.steps)
+        if profile:
+            say_profile(built.steps, seconds)
+        say_lines(sql_comment(line) if show_sql else line for line in _summary(project, built, seconds))
+        if not (sys.stdout.isatty() or show_sql or profile):
+            say_json(paths)  # pipelines made for biotope 0.8 read this, after two lines of text
+
+    steps = [step_json(step, with_sql=show_sql) for step in built.steps]
+    data = {**paths, "targets": built.targets, "metrics": built.metrics, "steps": steps}
+    return Outcome(data, built.warnings, summary=say_result, quiet_json=True)
 
 
 def _summary(project: Project, built: Built, seconds: float) -> list[str]:
@@ -120,11 +119,3 @@ def _paths(project: Project, built: Built, alignment: Path | None) -> dict[str, 
         "alignment": str(aligned.resolve()) if aligned.is_file() else None,
         "generated_packages": [],
     }
-
-
-def _say_profile(built: Built, total: float) -> None:
-    timed = [(step.name, step.seconds) for step in built.steps if step.seconds >= 0.005]
-    in_steps = sum(step.seconds for step in built.steps)
-    timed.append((f"{len(built.steps) - len(timed)} shorter steps", in_steps - sum(seconds for _, seconds in timed)))
-    timed.append(("loading and planning", total - in_steps))
-    say_table(("step", "ms", "%"), [(name, round(s * 1000), round(100 * s / total)) for name, s in timed])

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from biotope.cli.arguments import open_graph
-from biotope.cli.options import AsJson, BuildDir
-from biotope.cli.render.output import say_json
+from biotope.cli.options import BuildDir
+from biotope.cli.outcome import Outcome
 
 
 def explain(
@@ -19,8 +19,7 @@ def explain(
         int, typer.Option(help="How many records of each slot, and values of each property, to list.")
     ] = 10,
     build_dir: BuildDir = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Outcome:
     """Show the records behind a node or an edge, the keys that joined them, and why each value won.
 
     \b
@@ -30,11 +29,7 @@ def explain(
     """
     from biotope.cli.render.explanation import say_edges, say_node
 
-    with open_graph(build_dir) as graph:
-        found = graph.explain(id, label, target, limit=limit)
-    if as_json:
-        say_json(found)
-    elif label is None:
-        say_node(found)
-    else:
-        say_edges(found)
+    with open_graph(build_dir) as (graph, warnings):
+        explanation = graph.explain(id, label, target, limit=limit)
+    say_result = say_node if label is None else say_edges
+    return Outcome(explanation, warnings, details=lambda: say_result(explanation), omit_empty_findings=True)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biotope.cli.options import AllowOutside, AsJson
-from biotope.cli.render.findings import finish
-from biotope.cli.render.output import progress
+from biotope.cli.options import AllowOutside
+from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress, say_lines
 from biotope.core.errors import Findings
 
 if TYPE_CHECKING:
@@ -21,8 +21,7 @@ def fetch(
     ] = None,
     force: Annotated[bool, typer.Option("--force", "-f", help="Download what is already there again.")] = False,
     allow_outside: AllowOutside = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Outcome:
     """Download the remote files of manifests into data/fetched, and check their checksums.
 
     \b
@@ -34,7 +33,7 @@ def fetch(
     from biotope.sources import fetch as fetching
     from biotope.sources.locate import is_remote
 
-    project, findings, files, lines = Project.find(allow_outside=allow_outside or ()), Findings(), [], []
+    project, findings, files, written = Project.find(allow_outside=allow_outside or ()), Findings(), [], []
     with progress("Fetching") as show:
 
         def on_progress(name: str, done: int, size: int | None) -> None:
@@ -44,13 +43,15 @@ def fetch(
             with findings.catching():
                 if is_remote(argument):
                     path = fetching.fetch_manifest(project, argument, on_progress, force=force)
-                    lines.append(f"Wrote {project.shown(path)}.")
+                    written.append(project.shown(path))
                 else:
                     path = find_manifest(project, argument)
                 fetched, faults = fetching.fetch(project, path, on_progress, force=force)
                 files += [vars(file) | {"path": project.shown(file.path)} for file in fetched]
                 findings.extend(faults)
+    lines = [f"Wrote {manifest}." for manifest in written]
     for file in files:
         checked = "checksum verified" if file["verified"] else "the manifest has no checksum"
         lines.append(f"{'Downloaded' if file['downloaded'] else 'Already there:'} {file['path']} ({checked})")
-    finish({"files": files}, lines or ["Nothing was downloaded."], findings, as_json)
+    data = {"files": files, "manifests": written}
+    return Outcome(data, findings, details=lambda: say_lines(lines or ["Nothing was downloaded."]))

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biotope.cli.options import AllowOutside, AsJson, MemoryLimit, TempDir, Threads
-from biotope.cli.render.findings import finding_json, say_findings
-from biotope.cli.render.output import progress, say, say_json, say_table
+from biotope.cli.options import AllowOutside, MemoryLimit, TempDir, Threads
+from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress, say, say_table
 
 if TYPE_CHECKING:
     from biotope.loaders.ingest.ingest import Result
@@ -47,8 +47,7 @@ def ingest(
     memory_limit: MemoryLimit = None,
     temp_dir: TempDir = None,
     allow_outside: AllowOutside = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Outcome:
     """Load files into existing tables, turning names into ids and skipping duplicates.
 
     \b
@@ -70,16 +69,15 @@ def ingest(
     request = library.Request(files, database, maps, table, encoding, skip_bad_rows, dry_run)
     with progress("Ingesting") as on_step:
         result = library.ingest(project, request, Settings(threads, memory_limit, temp_dir, on_step))
-    say_findings(result.findings)
-    if as_json:
-        say_json({"dry_run": dry_run, **asdict(result), "findings": [finding_json(f) for f in result.findings]})
-    else:
-        _summarise(result, dry_run=dry_run)
-    if any(file.status != "loaded" for file in result.files):
-        raise typer.Exit(1)
+    return Outcome(
+        {"dry_run": dry_run, **asdict(result)},
+        result.findings,
+        summary=lambda: _say_result(result, dry_run=dry_run),
+        failed=any(file.status != "loaded" for file in result.files),
+    )
 
 
-def _summarise(result: Result, *, dry_run: bool) -> None:
+def _say_result(result: Result, *, dry_run: bool) -> None:
     header = [
         "File",
         "Table",

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from biotope.cli.prompts import ENTITIES, PURPOSE, RELATIONS, ask, ask_names
-from biotope.cli.render.findings import say_findings
-from biotope.cli.render.output import say
+from biotope.cli.outcome import Outcome
+from biotope.cli.prompts import ENTITIES, PURPOSE, RELATIONS, ask, ask_names, is_interactive
 from biotope.core.errors import UsageError
 
 
@@ -26,7 +24,7 @@ def init(
         bool, typer.Option("--visible", help="Keep project.yaml at the root, not in .biotope/.")
     ] = False,
     agents_md: Annotated[bool, typer.Option("--agents-md", help="Write AGENTS.md, a guide for coding agents.")] = False,
-) -> None:
+) -> Outcome:
     """Start a project.
 
     \b
@@ -37,10 +35,14 @@ def init(
     from biotope.mapping.intent import IntentFile
 
     if interactive and no_prompt:
-        raise UsageError("give --interactive or --no-prompt, not both.")
+        raise UsageError(
+            "give --interactive or --no-prompt, not both.",
+            code="conflicting_flags",
+            flags=["--interactive", "--no-prompt"],
+        )
     root = (parent / name).resolve()
     check_free(root)
-    if not purpose and (interactive or (sys.stdin.isatty() and not no_prompt)):
+    if not purpose and (interactive or (is_interactive() and not no_prompt)):
         purpose = ask(f"{PURPOSE} (Enter to skip)")
     intent = IntentFile(
         name=root.name,
@@ -48,7 +50,10 @@ def init(
         required_entities=ask_names(ENTITIES) if interactive else [],
         required_relations=ask_names(RELATIONS) if interactive else [],
     )
-    say_findings(init_project(root, intent, visible=visible, git=not no_git, agents_md=agents_md))
+    findings = init_project(root, intent, visible=visible, git=not no_git, agents_md=agents_md)
     enter = "" if root == Path.cwd() else f"cd {shlex.quote(str(parent / name))}, "
-    say(f"Started the project {intent.name} in {root}")
-    say(f"Next: {enter}put a dataset's files in data/NAME/, and run `biotope add data/NAME`.")
+    summary = [
+        f"Started the project {intent.name} in {root}",
+        f"Next: {enter}put a dataset's files in data/NAME/, and run `biotope add data/NAME`.",
+    ]
+    return Outcome({"name": intent.name, "root": str(root), "purpose": purpose}, findings, summary=summary)

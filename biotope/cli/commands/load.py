@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biotope.cli.options import AllowOutside, AsJson, EngineName, MemoryLimit, SparkMaster, TempDir, Threads
-from biotope.cli.render.findings import finding_json, say_findings
-from biotope.cli.render.output import progress, say, say_json, say_table
+from biotope.cli.options import AllowOutside, EngineName, MemoryLimit, SparkMaster, TempDir, Threads
+from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress, say, say_table
 
 if TYPE_CHECKING:
     from biotope.loaders.dictionary.load import Result
@@ -60,8 +60,7 @@ def load(
     memory_limit: MemoryLimit = None,
     temp_dir: TempDir = None,
     allow_outside: AllowOutside = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Outcome:
     """Check tables against a data dictionary, and load them as a dataset.
 
     \b
@@ -107,11 +106,6 @@ def load(
         )
         result = run(project, request, scratch)
         page = write_dashboard(project, result) if request.dashboard else None
-    _report(result, page, as_json)
-
-
-def _report(result: Result, page: str | None, as_json: bool) -> None:
-    say_findings(result.warnings)
     paths = {
         "database": result.database,
         "manifest": result.manifest,
@@ -119,11 +113,12 @@ def _report(result: Result, page: str | None, as_json: bool) -> None:
         "dashboard": page,
         "job": result.job,
     }
-    if as_json:
-        entities = [dataclasses.asdict(entity) for entity in result.entities]
-        findings = [finding_json(warning) for warning in result.warnings]
-        say_json({"name": result.name, "outcome": result.outcome, **paths, "entities": entities, "findings": findings})
-        return
+    counts = [dataclasses.asdict(entity) for entity in result.entities]
+    data = {"name": result.name, "outcome": result.outcome, **paths, "entities": counts}
+    return Outcome(data, result.warnings, summary=lambda: _say_result(result, paths))
+
+
+def _say_result(result: Result, paths: dict[str, str | None]) -> None:
     headline = {
         "loaded": "Loaded {}.",
         "staged": "Staged rows for {0}. Finish with: biotope load --name {0} --finalize",

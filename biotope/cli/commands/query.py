@@ -8,6 +8,7 @@ import typer
 
 from biotope.cli.arguments import open_graph
 from biotope.cli.options import AsJson, BuildDir
+from biotope.cli.outcome import Outcome
 from biotope.core.errors import UsageError
 
 
@@ -16,7 +17,7 @@ def query(
     build_dir: BuildDir = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")] = False,
     as_json: AsJson = False,
-) -> None:
+) -> Outcome:
     """Run SQL over the graph: a view for each label, and `nodes` and `edges` for all labels.
 
     \b
@@ -26,6 +27,9 @@ def query(
     from biotope.cli.render import rows
 
     if as_csv and as_json:
-        raise UsageError("choose one of --csv and --json.")
-    with open_graph(build_dir)._query(sql) as result:
-        (rows.as_csv if as_csv else rows.as_json if as_json else rows.as_table)(result)
+        raise UsageError("choose one of --csv and --json.", code="conflicting_flags", flags=["--csv", "--json"])
+    with open_graph(build_dir) as (graph, warnings), graph._query(sql) as result:
+        if as_json:
+            return Outcome(rows.json_file(result), warnings)
+        (rows.say_csv if as_csv else rows.say_first_rows)(result)  # rows stream, so they are printed while it runs
+    return Outcome({}, warnings)

@@ -25,13 +25,13 @@ def say_node(node: Json) -> None:
     )
 
 
-def say_edges(found: Json) -> None:
-    say(f"{name(found['source'])} -[{found['label']}]-> {name(found['target'])}", bold=True)
-    if found["count"] > 1:
-        say(f"{found['count']:,} edges, which differ in {' or '.join(found['key'])}.")
-    for number, edge in enumerate(found["edges"], 1):
-        if found["count"] > 1:
-            heading(f"Edge {number} of {found['count']:,}")
+def say_edges(link: Json) -> None:
+    say(f"{name(link['source'])} -[{link['label']}]-> {name(link['target'])}", bold=True)
+    if link["count"] > 1:
+        say(f"{link['count']:,} edges, which differ in {' or '.join(link['key'])}.")
+    for number, edge in enumerate(link["edges"], 1):
+        if link["count"] > 1:
+            heading(f"Edge {number} of {link['count']:,}")
         if edge["missing"]:
             fate = "written" if edge["written"] else "set aside"
             say(f"An orphan, {fate}: no node of the declared entity is its {' or its '.join(edge['missing'])}.")
@@ -58,8 +58,8 @@ def _say_provenance(element: Json) -> None:
             say(f"  {key} ({', '.join(map(at, places))})")
     if element["properties"]:
         heading("Properties")
-    for found in element["properties"]:
-        _say_property(found)
+    for prop in element["properties"]:
+        _say_property(prop)
 
 
 def _own_id(given: str | list[str]) -> str:
@@ -70,24 +70,24 @@ def _join(join: Json) -> str:
     return f"{join['key']}: {', '.join(f'{field} = {shown(value)}' for field, value in join['values'].items())}"
 
 
-def _say_property(found: Json) -> None:
-    cut = found.get("item_count", 0) > len(found["value"]) if not found["winner"] else False
-    say(f"  {name(found['name'])} = {shown(found['value'])}" + (f" ({found['item_count']:,} items)" if cut else ""))
-    if found["winner"]:
-        say(f"    from    {_origin(found['winner'])}")
-    for other in found["agreeing"]:
+def _say_property(prop: Json) -> None:
+    cut = prop.get("item_count", 0) > len(prop["value"]) if not prop["winner"] else False
+    say(f"  {name(prop['name'])} = {shown(prop['value'])}" + (f" ({prop['item_count']:,} items)" if cut else ""))
+    if prop["winner"]:
+        say(f"    from    {_origin(prop['winner'])}")
+    for other in prop["agreeing"]:
         say(
             f"    also    {_origin(other)}"
-            if found["winner"]
+            if prop["winner"]
             else f"    adds    {shown(other['value'])} from {_origin(other)}"
         )
-    _say_rest(found["agreeing_count"] - len(found["agreeing"]))
-    for loser in found["losers"]:
+    _say_rest(prop["agreeing_count"] - len(prop["agreeing"]))
+    for loser in prop["losers"]:
         say(f"    beats   {shown(loser['value'])} from {_origin(loser)}")
-    _say_rest(found["loser_count"] - len(found["losers"]))
-    reasons = {loser["reason"] for loser in found["losers"]}
+    _say_rest(prop["loser_count"] - len(prop["losers"]))
+    reasons = {loser["reason"] for loser in prop["losers"]}
     if "priority" in reasons:
-        say(f"    by      {_rule(found['rule'])}")
+        say(f"    by      {_rule(prop['rule'])}")
     if "first value" in reasons:
         say("    by      the first value (mapping file, slot, row), where no priority tells two records apart")
 

@@ -2,22 +2,53 @@
 
 from __future__ import annotations
 
+import sys
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import typer
 
-from biotope.cli.render.output import escaped, say, say_json
-from biotope.core.errors import Finding, Findings
+from biotope.cli.render.output import escaped
+from biotope.core.errors import UNCODED, Finding
+
+SHOWN_PER_CODE = 3
 
 
 def say_findings(findings: Iterable[Finding]) -> None:
-    """Warnings, then errors, on standard error. Those of one file stand together, in the order of its lines."""
+    """Print warnings, then errors, on standard error. Those of one file stand together, in the order of its lines.
+
+    On a terminal, a warning ends in its code, and many warnings of one code are folded. A pipe or a file gets them all.
+    """
     listed = list(findings)
-    files = {file: number for number, file in enumerate(dict.fromkeys(found.place.file for found in listed))}
-    for finding in sorted(listed, key=lambda f: (f.severity == "error", files[f.place.file], f.place.line or 0)):
-        label = typer.style(f"{finding.severity}:", fg="red" if finding.severity == "error" else "yellow", bold=True)
-        typer.echo(f"{label} {escaped(str(finding))}", err=True)
+    files = {file: number for number, file in enumerate(dict.fromkeys(finding.place.file for finding in listed))}
+    listed.sort(key=lambda finding: (files[finding.place.file], finding.place.line or 0))
+    warnings = [finding for finding in listed if finding.severity == "warning"]
+    for text in _folded(warnings) if sys.stderr.isatty() else map(_text, warnings):
+        typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {text}", err=True)
+    for finding in listed:
+        if finding.severity == "error":
+            typer.echo(f"{typer.style('error:', fg='red', bold=True)} {_text(finding)}", err=True)
+
+
+def _text(finding: Finding) -> str:
+    return escaped(str(finding))
+
+
+def _folded(warnings: list[Finding]) -> list[str]:
+    """The first few warnings of each code, then a line that counts the rest. That line never stands for only one."""
+    totals, seen, lines = Counter(warning.code for warning in warnings), Counter[str](), []
+    for warning in warnings:
+        if warning.code == UNCODED:
+            lines.append(_text(warning))
+            continue
+        seen[warning.code] += 1
+        tag, hidden = typer.style(f"[{escaped(warning.code)}]", dim=True), totals[warning.code] - SHOWN_PER_CODE
+        if seen[warning.code] <= SHOWN_PER_CODE or hidden == 1:
+            lines.append(f"{_text(warning)} {tag}")
+        if seen[warning.code] == SHOWN_PER_CODE and hidden > 1:
+            lines.append(f"... and {hidden:,} more of this kind. To see all, add --json or `2>&1 | less`. {tag}")
+    return lines
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
@@ -31,15 +62,3 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "line": place.line,
         "facts": finding.facts,
     }
-
-
-def finish(result: dict[str, Any], lines: list[str], findings: Findings, as_json: bool) -> None:
-    """Show what was done, even if a part of it failed."""
-    if as_json:
-        say_json(result | {"findings": [finding_json(finding) for finding in findings]})
-    else:
-        for line in lines:
-            say(line)
-    say_findings(findings)
-    if findings.errors:
-        raise typer.Exit(1)

@@ -23,13 +23,13 @@ def inspection_json(manifest: Manifest, listings: Sequence[Listing]) -> dict[str
             "id": listing.record_set.id,
             "description": listing.record_set.description or None,
             "source": listing.record_set.node.text("source") or None,
-            "array_fields": [found.name for found in listing.record_set.fields if found.shape.item],
+            "array_fields": [field.name for field in listing.record_set.fields if field.shape.item],
             "identifier_like_fields": [f.name for f in listing.record_set.fields if is_identifier_like(f.name)],
             "sample_rows": listing.samples,
             "sample_note": listing.note,
             "profiled_rows": listing.rows,
             "profiled_all": listing.is_whole,
-            "fields": [_field_json(listing, (found,)) for found in listing.record_set.fields],
+            "fields": [_field_json(listing, (field,)) for field in listing.record_set.fields],
         }
         for listing in listings
     ]
@@ -37,18 +37,18 @@ def inspection_json(manifest: Manifest, listings: Sequence[Listing]) -> dict[str
 
 
 def _field_json(listing: Listing, path: tuple[Field, ...]) -> dict[str, Any]:
-    found, profile = path[-1], listing.profile(path)
-    kind = _KINDS.get(found.shape.kind, found.shape.kind)
+    field, profile = path[-1], listing.profile(path)
+    kind = _KINDS.get(field.shape.kind, field.shape.kind)
     return {
-        "name": found.name,
-        "kind": "url" if kind == "string" and local_name(found.data_type) == "URL" else kind,
-        "data_type": found.data_type or None,
-        "repeated": bool(found.shape.item),
-        "description": found.description or None,
-        "is_identifier_like": is_identifier_like(found.name),
-        "sub_fields": [sub.name for sub in found.sub_fields],
-        "members": [_field_json(listing, (*path, sub)) for sub in found.sub_fields],
-        "unsupported": found.unsupported,
+        "name": field.name,
+        "kind": "url" if kind == "string" and local_name(field.data_type) == "URL" else kind,
+        "data_type": field.data_type or None,
+        "repeated": bool(field.shape.item),
+        "description": field.description or None,
+        "is_identifier_like": is_identifier_like(field.name),
+        "sub_fields": [sub.name for sub in field.sub_fields],
+        "members": [_field_json(listing, (*path, sub)) for sub in field.sub_fields],
+        "unsupported": field.unsupported,
         "profile": profile and {**vars(profile), "prefixes": dict(profile.prefixes)},
     }
 
@@ -70,7 +70,7 @@ def say_inspection(manifest: Manifest, listings: Sequence[Listing]) -> None:
 
 
 def _say_fields(listing: Listing) -> None:
-    """Columns that would be empty are left out."""
+    """Print the table of fields. Columns that would be empty are left out."""
     header = ("field", "type", "null", "distinct", "unique", "prefixes", "about")
     rows = [
         (

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import typer
 
-# Data must not steer the terminal: control characters are shown as escapes.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 
 
 def escaped(text: str) -> str:
+    """The text with its control characters written as escapes, so that data cannot steer the terminal."""
     return text.translate(_CONTROLS)
 
 
@@ -21,12 +22,19 @@ def say(text: str = "", *, bold: bool = False) -> None:
     typer.secho(escaped(text), bold=bold or None)
 
 
+def say_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line)
+
+
 def say_json(value: Any) -> None:
-    typer.echo(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+    """Print strict JSON. It has no NaN or infinity, so these become text."""
+    finite = json.loads(json.dumps(value, default=str), parse_constant=str)
+    typer.echo(json.dumps(finite, indent=2, ensure_ascii=False))
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Integers are right-aligned and grouped; None is blank. Piped output is never wrapped or cut."""
+    """Print a table. Integers are right-aligned and grouped; None is blank. Piped output is never wrapped or cut."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -51,8 +59,6 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[str], None]]:
     """Yield a function that shows the current step beside a spinner, if standard error is a terminal."""
-    import sys
-
     if not sys.stderr.isatty():
         yield lambda _: None
         return

@@ -9,7 +9,7 @@ from typing import Any
 
 from biotope.authoring.inspect import brief
 from biotope.authoring.preview import FilePreview, Preview
-from biotope.cli.render.findings import finding_json, say_findings
+from biotope.cli.render.findings import finding_json
 from biotope.cli.render.output import say, say_table
 from biotope.core.errors import counted
 from biotope.export.schema import type_name
@@ -28,9 +28,9 @@ def _slots(slots: Iterable[Slot], state: str) -> list[Slot]:
 
 def _own_types(file: FilePreview, slot: Slot) -> dict[str, ValueType]:
     return {
-        found.name: ValueType(found.type.scalar, found.type.is_list or found.collect)
-        for found in file.properties.get(slot.label, ())
-        if not found.entity
+        prop.name: ValueType(prop.type.scalar, prop.type.is_list or prop.collect)
+        for prop in file.properties.get(slot.label, ())
+        if not prop.entity
     }
 
 
@@ -41,7 +41,7 @@ def _entry(preview: Preview, slot: Slot, types: Mapping[str, ValueType]) -> dict
         entry["namespace"] = labels.namespaces.get(slot.label, "id")
     else:
         entry["source_entity_key"], entry["target_entity_key"] = slot.ends or (None, None)
-    return entry | {"properties": {name: type_name(found) for name, found in types.items()}}
+    return entry | {"properties": {name: type_name(type_) for name, type_ in types.items()}}
 
 
 def preview_json(preview: Preview) -> dict[str, Any]:
@@ -78,14 +78,9 @@ def _file_json(preview: Preview, file: FilePreview) -> dict[str, Any]:
         },
         "findings": [finding_json(finding) for finding in file.findings],
         "schema": schema,
-        "samples": _finite({"nodes": file.nodes, "edges": file.edges}),
+        "samples": {"nodes": file.nodes, "edges": file.edges},
         "ends": [asdict(resolution) for resolution in file.resolutions],
     }
-
-
-def _finite(value: object) -> Any:
-    """JSON has no NaN or infinity, so they become text."""
-    return json.loads(json.dumps(value, default=str), parse_constant=str)
 
 
 def say_preview(preview: Preview) -> None:
@@ -97,15 +92,12 @@ def say_preview(preview: Preview) -> None:
             say(f"  ({label} {node}){_properties(properties)}")
         for _, source, target, label, properties in file.edges:
             say(f"  {source} -[{label}]-> {target}{_properties(properties)}")
-        for found in (each for each in file.resolutions if each.sampled):
+        for ends in (each for each in file.resolutions if each.sampled):
             say(
-                f"{found.relation}: {found.resolved:,} of {counted(found.sampled, 'sampled edge')} resolve"
-                f" (sources {found.source.resolved:,}, targets {found.target.resolved:,})."
+                f"{ends.relation}: {ends.resolved:,} of {counted(ends.sampled, 'sampled edge')} resolve"
+                f" (sources {ends.source.resolved:,}, targets {ends.target.resolved:,})."
             )
         say()
-    findings = preview.all_findings
-    say_findings(findings)
-    say(f"{counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}.")
 
 
 def _slot_row(file: FilePreview, slot: Slot) -> tuple[str, str, str]:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import sys
+import tempfile
+from contextlib import ExitStack
+from typing import IO
 
 from biotope.cli.render.output import say, say_table
 from biotope.core.errors import counted
@@ -11,7 +14,7 @@ from biotope.graph.query import Query
 TABLE_ROWS = 200
 
 
-def as_table(query: Query) -> None:
+def say_first_rows(query: Query) -> None:
     rows = query.first(TABLE_ROWS + 1)
     say_table(query.columns, rows[:TABLE_ROWS])
     say(
@@ -21,22 +24,28 @@ def as_table(query: Query) -> None:
     )
 
 
-def as_csv(query: Query) -> None:
+def say_csv(query: Query) -> None:
     for records in query.csv():
         _write("\n".join(records))
 
 
-def as_json(query: Query) -> None:
-    """An array with one object on each line."""
-    waiting = "["
-    for *objects, last in query.json():
-        _write("\n".join([waiting if waiting == "[" else f"{waiting},", *(f"{text}," for text in objects)]))
-        waiting = last
-    _write(f"{waiting}\n]")
+def json_file(query: Query) -> IO[bytes]:
+    """A temporary file with an array of one object on each line. A query that fails late then prints no half array."""
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(tempfile.TemporaryFile())
+        file.write(b"[")
+        separator = "\n"
+        for objects in query.json():
+            file.write((separator + ",\n".join(objects)).encode())
+            separator = ",\n"
+        file.write(b"\n]\n")
+        file.seek(0)
+        on_failure.pop_all()
+    return file
 
 
 def _write(lines: str) -> None:
-    """A pipe or a file gets the exact text; a terminal gets control characters as escapes."""
+    """Print lines. A pipe or a file gets the exact text; a terminal gets control characters as escapes."""
     if sys.stdout.isatty():
         say(lines)
     else:

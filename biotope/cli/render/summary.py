@@ -135,7 +135,7 @@ def _merging(summary: Json) -> None:
 
 
 def _cluster_rows(cluster: Json) -> list[tuple[object, ...]]:
-    """Sizes from 5 on are grouped: 5-9, 10-99, 100-999..."""
+    """A row for each number of ids in a node. Those from 5 on are grouped: 5-9, 10-99, 100-999..."""
     bins: Counter[str] = Counter()
     for size in cluster["sizes"]:
         ids, digits = size["ids"], len(str(size["ids"]))
@@ -162,16 +162,16 @@ def _completeness(summary: Json) -> None:
         "Properties",
         ("label", "property", "type", "filled", "share"),
         (
-            (kind["label"], name(found["name"]), found["type"], found["filled"], _share(found["filled"], kind["count"]))
+            (kind["label"], name(prop["name"]), prop["type"], prop["filled"], _share(prop["filled"], kind["count"]))
             for kind in summary["nodes"] + summary["edges"]
-            for found in kind["properties"]
+            for prop in kind["properties"]
             if kind["count"]
         ),
     )
 
 
 def _share(part: int, whole: int) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """A percentage. It is rounded to 100% or 0% only if it is exactly that."""
     percent = round(100 * part / whole)
     if 0 < part < whole and percent in (0, 100):
         return " <1%" if percent == 0 else ">99%"
@@ -179,7 +179,7 @@ def _share(part: int, whole: int) -> str:
 
 
 def _structure(summary: Json) -> None:
-    if not (found := summary["structure"]) or not found["degrees"]:
+    if not (structure := summary["structure"]) or not structure["degrees"]:
         return
     section(
         "Degrees",
@@ -193,7 +193,7 @@ def _structure(summary: Json) -> None:
                 f"{d['mean']:,.1f}",
                 d["max"],
             )
-            for d in found["degrees"]
+            for d in structure["degrees"]
         ),
     )
     section(
@@ -201,15 +201,15 @@ def _structure(summary: Json) -> None:
         ("id", "label", "degree", "name"),
         (
             (name(hub["id"]), hub["label"], hub["degree"], hub["name"] and name(hub["name"][:60]))
-            for hub in found["hubs"][:5]
+            for hub in structure["hubs"][:5]
         ),
     )
     heading("Connectedness")
-    components, loops = found["components"], found["self_loops"]
+    components, loops = structure["components"], structure["self_loops"]
     sizes = some([f"{size:,}" for size in components["largest"]], components["count"])
     say(f"{counted(components['count'], 'connected component')}; nodes in each: {sizes}.")
     where = f" ({', '.join(f'{count:,} in {label}' for label, count in loops.items())})" if loops else ""
-    say(f"{counted(found['isolated'], 'isolated node')}; {counted(sum(loops.values()), 'self-loop')}{where}.")
+    say(f"{counted(structure['isolated'], 'isolated node')}; {counted(sum(loops.values()), 'self-loop')}{where}.")
 
 
 def _changes(summary: Json) -> None:

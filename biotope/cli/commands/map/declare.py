@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,8 @@ import typer
 
 from biotope.cli.arguments import find_dataset
 from biotope.cli.options import AllowOutside, AsJson
-from biotope.cli.render.output import say, say_json
+from biotope.cli.outcome import Outcome
+from biotope.cli.prompts import is_interactive, require_prompts
 from biotope.core.errors import Findings, UsageError
 from biotope.core.project import Project
 
@@ -31,7 +31,7 @@ def declare(
     mapping: Annotated[Path | None, typer.Option(dir_okay=False, help="The mapping that takes the answers.")] = None,
     allow_outside: AllowOutside = None,
     as_json: AsJson = False,
-) -> None:
+) -> Outcome | None:
     """Declare what the graph must have, and write mappings.
 
     Without flags, on a terminal, it asks questions and fills in a mapping.
@@ -46,27 +46,31 @@ def declare(
     changes = bool(texts or cleared or any(added.values()))
     if context.invoked_subcommand:
         if changes or show or croissant or mapping or allow_outside or as_json:
-            raise UsageError(f"give flags after `map {context.invoked_subcommand}`, or to `map` alone.")
-        return
+            raise UsageError(
+                f"give flags after `map {context.invoked_subcommand}`, or to `map` alone.", code="wrong_usage"
+            )
+        return None
     from biotope.mapping.intent import read_intent, update_intent
 
+    if croissant or mapping:
+        require_prompts()
     project, findings = Project.find(".", allow_outside or ()), Findings()
     intent = update_intent(project, texts, added, cleared) if changes else read_intent(project, findings).content
     findings.stop_on_errors()
-    if croissant or mapping or (sys.stdin.isatty() and not (changes or show or as_json)):
+    if croissant or mapping or (is_interactive() and not (changes or show)):
         from biotope.cli.commands.map.wizard import run_wizard
 
         project, manifest = find_dataset(croissant, allow_outside) if croissant else (project, None)
         run_wizard(project, manifest, mapping and mapping.absolute())
-    elif as_json:
-        say_json(intent.model_dump())
-    else:
-        for key, value in intent:
-            title = key.removeprefix("required_").replace("_", " ")
-            say(f"{title}: {', '.join(value) if isinstance(value, list) else value}".rstrip())
+        return None
+    lines = []
+    for key, value in intent:
+        title = key.removeprefix("required_").replace("_", " ")
+        lines.append(f"{title}: {', '.join(value) if isinstance(value, list) else value}".rstrip())
+    return Outcome(intent.model_dump(), summary=lines, omit_empty_findings=True)
 
 
 def _names(given: list[str] | None) -> list[str]:
-    """`gene,disease` is two names; a phrase with a comma in it is one."""
+    """Split lists of names: `gene,disease` is two names; a phrase with a comma in it is one."""
     lists = (text.split(",") if re.fullmatch(r"[\w-]+(, ?[\w-]+)+", text) else [text] for text in given or ())
     return [name for names in lists for name in names]

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from biotope.cli.arguments import find_dataset
-from biotope.cli.options import AllowOutside, AsJson, Croissant, PreviewRows
-from biotope.cli.render.findings import say_findings
-from biotope.cli.render.output import progress, say_json
+from biotope.cli.options import AllowOutside, Croissant, PreviewRows
+from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress
 from biotope.core.errors import BiotopeError, Findings, UsageError
 
 
@@ -21,8 +21,7 @@ def inspect(
         int, typer.Option(min=0, max=10**15, help="Rows to measure in each record set.")
     ] = 1_000_000,
     allow_outside: AllowOutside = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Outcome:
     """List a dataset's record sets and fields; where the data is at hand, also samples, nulls and uniqueness.
 
     \b
@@ -41,8 +40,4 @@ def inspect(
         raise UsageError(error.findings) from error
     with progress("Inspecting"):
         listings = list_record_sets(project, manifest, findings, samples=preview_rows, profiled=profile_rows, only=only)
-    say_findings(findings)
-    if as_json:
-        say_json(inspection_json(manifest, listings))
-    else:
-        say_inspection(manifest, listings)
+    return Outcome(inspection_json(manifest, listings), findings, summary=lambda: say_inspection(manifest, listings))

@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from biotope.cli.arguments import find_mappings
-from biotope.cli.options import AllowOutside, AsJson, MemoryLimit, Threads
-from biotope.cli.render.output import progress, say_json
+from biotope.cli.options import AllowOutside, MemoryLimit, Threads
+from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress
+from biotope.core.errors import counted
 
 
 def preview(
@@ -17,8 +19,7 @@ def preview(
     allow_outside: AllowOutside = None,
     threads: Threads = None,
     memory_limit: MemoryLimit = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Outcome:
     """Try mappings without building: faults, schema, sample nodes and edges, and how many ends find their node.
 
     \b
@@ -32,8 +33,6 @@ def preview(
     project, paths = find_mappings([mapping] if mapping else [], allow_outside)
     with progress("Previewing") as on_step:
         result = preview_project(project, paths, rows, Settings(threads, memory_limit, on_step=on_step))
-    if as_json:
-        say_json(preview_json(result))
-    else:
-        say_preview(result)
-    raise typer.Exit(1 if result.all_findings.errors else 0)
+    findings = result.all_findings
+    summary = f"{counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}."
+    return Outcome(preview_json(result), findings, lambda: say_preview(result), [summary], quiet_json=True)

@@ -9,7 +9,7 @@ import typer
 
 from biotope.cli.arguments import check_one_output, find_dataset
 from biotope.cli.options import AllowOutside, Croissant, Force, PreviewRows, ToStdout
-from biotope.cli.render.findings import say_findings
+from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import say
 from biotope.core.errors import Findings, counted
 
@@ -23,7 +23,7 @@ def scaffold(
     force: Force = False,
     preview_rows: PreviewRows = 3,
     allow_outside: AllowOutside = None,
-) -> None:
+) -> Outcome:
     """Start a mapping: an empty slot for each declared entity and relation, and the dataset's fields as comments.
 
     \b
@@ -44,17 +44,21 @@ def scaffold(
     listings = list_record_sets(project, manifest, findings, samples=preview_rows)
     text = scaffold_text(project, path, intent, listings, out)
     if not path.resolve().is_relative_to(project.root):
-        findings.warn(f"{path} is outside the project. Copy it in, or build with --allow-outside {path.parent}")
+        findings.warn(
+            f"{path} is outside the project. Copy it in, or build with --allow-outside {path.parent}",
+            code="outside_project",
+            file=str(path),
+        )
     if not intent.entities and not intent.relations:
         findings.warn(
             "the project declares nothing, so the mapping has no slots. Write them yourself, or run"
-            " `biotope map --entity NAME` and scaffold again with --force."
+            " `biotope map --entity NAME` and scaffold again with --force.",
+            code="nothing_declared",
         )
+    slots = len(intent.entities) + len(intent.relations)
+    data = {"mapping": None if stdout else project.shown(out), "slots": slots, "text": text}
     if stdout:
-        say(text.removesuffix("\n"))
-    else:
-        write_scaffold(project, out, text, force=force)
-        slots = len(intent.entities) + len(intent.relations)
-        step = " Fill in those that it has data for. Next: biotope map preview" if slots else ""
-        say(f"Wrote {project.shown(out)} with {counted(slots, 'slot')}.{step}")
-    say_findings(findings)
+        return Outcome(data, findings, details=lambda: say(text.removesuffix("\n")))
+    write_scaffold(project, out, text, force=force)
+    step = " Fill in those that it has data for. Next: biotope map preview" if slots else ""
+    return Outcome(data, findings, summary=[f"Wrote {project.shown(out)} with {counted(slots, 'slot')}.{step}"])

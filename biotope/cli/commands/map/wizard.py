@@ -19,7 +19,7 @@ from biotope.mapping.read import Mapping, read_mapping
 
 
 def run_wizard(project: Project, manifest_path: Path | None, path: Path | None) -> None:
-    """Each slot is saved when its questions are answered, and a second run asks only about those still open."""
+    """Ask how each open slot is bound. Each is saved when it is answered, so a second run asks only about the rest."""
     intent = _ask_intent(project)
     if not (path and path.exists()):
         if not (manifest_path := manifest_path or _ask_manifest(project)):
@@ -50,7 +50,12 @@ def _read(project: Project, path: Path) -> Mapping:
     mapping = read_mapping(project, path, findings)
     findings.stop_on_errors()
     if not mapping.content.croissant:
-        raise BiotopeError("the key is missing. It names the manifest.", mapping.place("croissant"))
+        raise BiotopeError(
+            "the key is missing. It names the manifest.",
+            mapping.place("croissant"),
+            code="missing_key",
+            key="croissant",
+        )
     return mapping
 
 
@@ -76,8 +81,8 @@ def _ask_manifest(project: Project) -> Path | None:
 def _ask_slot(
     manifest: Manifest, label: str, entities: Sequence[str] | None, prefixes: dict[str, str]
 ) -> dict[str, object]:
-    """`entities` are what a relation's ends may be; None for an entity. An end takes its entity's prefix."""
-    names = [mapping_name(manifest, found) for found in manifest.record_sets]
+    """Ask for one slot's keys. `entities` are the choices for a relation's ends, or None if the slot is an entity."""
+    names = [mapping_name(manifest, record_set) for record_set in manifest.record_sets]
     if entities == [] or not (
         name := _choose(f"\n{label}: which record set has a row for each?", names, optional=True)
     ):
@@ -98,7 +103,7 @@ def _ask_slot(
         values[end] = {"entity": entity, **id_selector(field, prefixes[entity])}
     while unknown := set(chosen := ask_names("Its properties, if any")) - set(fields):
         say(f"There is no '{min(unknown)}'. {nearest(min(unknown), fields)}")
-    return values | ({"properties": {found: found for found in chosen}} if chosen else {})
+    return values | ({"properties": {field: field for field in chosen}} if chosen else {})
 
 
 def _scalar_fields(record_set: RecordSet) -> list[str]:
