@@ -25,10 +25,11 @@ def query(
       biotope query "SELECT id, symbol FROM gene WHERE chromosome = '17'" --csv
     """
     from biotope.cli.render import rows
+    from biotope.graph.graph import reader_of
 
     if as_csv and as_json:
         raise UsageError("choose one of --csv and --json.", code="conflicting_flags", flags=["--csv", "--json"])
-    with open_graph(build_dir) as (graph, warnings), graph._query(sql) as result:
+    with open_graph(build_dir) as (graph, warnings), reader_of(graph).query(sql) as result:
         if as_json:
             return Outcome(rows.json_file(result), warnings)
         (rows.say_csv if as_csv else rows.say_first_rows)(result)  # rows stream, so they are printed while it runs
