@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from itertools import takewhile
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,7 +19,8 @@ from biotope.cli.commands.map.scaffold import scaffold
 from biotope.cli.failures import INTERRUPTED, report_failure
 from biotope.cli.outcome import as_command
 from biotope.cli.render.output import say
-from biotope.core.errors import UsageError
+from biotope.core.errors import BiotopeError, UsageError
+from biotope.core.limits import fit_address_space
 
 # In the order of `--help`. Each is the function of that name in the module of that name, under commands/.
 COMMANDS = (
@@ -90,6 +93,17 @@ def _check_level(arguments: list[str]) -> None:
     raise UsageError(message, code="wrong_usage", command=typed, meant=meant)
 
 
+def _return_to_working_folder() -> None:
+    """On some file systems, a build leaves a shell that stood in `build/` in a deleted folder. Go to the new one."""
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        try:
+            os.chdir(os.environ["PWD"])
+        except (KeyError, OSError):
+            raise BiotopeError("the working folder is gone. Change to another.", code="missing_file") from None
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 when done, 1 when refused or failed, and 2 for wrong usage."""
     for stream in (sys.stdout, sys.stderr):
@@ -99,6 +113,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     as_json = any(word.partition("=")[0] == "--json" for word in takewhile("--".__ne__, arguments))
     try:
         _check_level(arguments)
+        _return_to_working_folder()
+        if not {"--help", "--version"} & set(arguments):
+            fit_address_space()
         status = command(arguments, prog_name="biotope", standalone_mode=False)
     except Exception as error:  # noqa: BLE001 - with --json, even a bug must end in JSON
         status = report_failure(error, as_json=as_json)

@@ -65,7 +65,7 @@ def open_graph(build_dir: Path | None) -> Iterator[tuple[biotope.Graph, list[Fin
     """Yield the graph in `build_dir`, or else the project's, with a warning if the project has changed since."""
     from biotope.graph.graph import GRAPH
     from biotope.model.catalog import CATALOG
-    from biotope.pipeline.stale import staleness
+    from biotope.pipeline.inputs import staleness
 
     if build_dir and not (build_dir / GRAPH / CATALOG).is_file():
         message = f"there is no graph in {build_dir}. Run `biotope build --out {build_dir}` first."

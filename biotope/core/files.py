@@ -60,32 +60,6 @@ def write_text(path: Path, text: str) -> None:
 
 
 @contextmanager
-def replacing_folder(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder to fill; it becomes `folder` if the block ends well. Hold the project's lock."""
-    draft, retired = folder.with_name(f".{folder.name}.new"), retired_folder(folder)
-    if retired.is_dir() and not retired.is_symlink() and not folder.exists():
-        retired.rename(folder)
-    remove(draft)
-    remove(retired)
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        if not folder.exists():
-            draft.rename(folder)
-        elif not _exchange(draft, folder):
-            folder.rename(retired)
-            draft.rename(folder)
-            remove(retired)
-    finally:
-        remove(draft)
-
-
-def retired_folder(folder: Path) -> Path:
-    """Where the old version waits during a swap in two steps. After a kill there, it becomes `folder` again."""
-    return folder.with_name(f".{folder.name}.old")
-
-
-@contextmanager
 def temporary_folder(parent: Path) -> Iterator[Path]:
     """Yield a private folder in `parent`, which other processes may share. Those of killed processes are removed."""
     from filelock import FileLock, Timeout
@@ -105,7 +79,7 @@ def temporary_folder(parent: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _exchange(a: Path, b: Path) -> bool:
+def exchange(a: Path, b: Path) -> bool:
     """Swap two folders in one step. False where the system or the file system cannot, as on Windows or NFS."""
     first, second = os.fsencode(a), os.fsencode(b)
     if sys.platform == "darwin":
@@ -114,12 +88,22 @@ def _exchange(a: Path, b: Path) -> bool:
     return swap is not None and swap(_AT_FDCWD, first, _AT_FDCWD, second, _EXCHANGE) == 0
 
 
+def is_folder(path: Path) -> bool:
+    """Whether `path` is a folder, and no link to one."""
+    return path.is_dir() and not path.is_symlink()
+
+
 def remove(path: Path) -> None:
     """Delete a file, a link or a whole folder, if it is there. Links are never followed."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
+    if not is_folder(path):
         path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:  # it holds a read-only folder
+        for folder, _, _ in os.walk(path):
+            Path(folder).chmod(stat.S_IRWXU)
+        shutil.rmtree(path)
 
 
 def share(source: Path, target: Path) -> None:

@@ -86,9 +86,6 @@ class Graph:
         with self._reader.query(sql) as query:
             return query.arrow()
 
-    def _query(self, sql: str) -> Any:
-        return self._reader.query(sql)
-
     def nodes(self, label: str) -> pyarrow.Table:
         """One label's nodes: `id`, then the properties."""
         from biotope.graph.tables import node_table

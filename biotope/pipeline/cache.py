@@ -1,16 +1,16 @@
 """`build/cache.json`: what the last build read and wrote, so that the next can keep what still holds.
 
-A file counts as unchanged while its size, its inode and both of its times are. Nothing here is needed to open a
-graph: without this file, or after an upgrade, a build starts afresh.
+Nothing here is needed to open a graph: without this file, or after an upgrade of biotope, DuckDB or a plug-in, a build
+starts afresh.
 """
 
 from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +18,23 @@ from pydantic import TypeAdapter
 
 import biotope
 from biotope.core.errors import Finding
+from biotope.core.files import stamp_of
+from biotope.core.plugins import plugin_versions
 from biotope.model.claims import RecordSetOutput
-
-CACHE = "cache.json"
+from biotope.pipeline.folder import CACHE
+from biotope.pipeline.inputs import DataInputs
 
 
 @dataclass
 class Cache:
-    inputs: str = ""  # of everything that the graph depends on; empty if that cannot be told without a plan
-    record_sets: list[tuple[str, str]] = field(default_factory=list)  # manifest and @id
-    readings: dict[str, RecordSetOutput] = field(default_factory=dict)  # by the digest of what they depend on
+    """Each text is a digest. An empty one matches nothing."""
+
+    inputs: str = ""  # of everything that the graph depends on
+    data: DataInputs = field(default_factory=DataInputs)
+    claims: dict[str, RecordSetOutput] = field(default_factory=dict)  # by the digest of what they depend on
     graph: str = ""  # of the stored graph and its reports, as written
-    targets: str = ""  # of the targets asked for, and their files as written
+    targets: str = ""  # of the targets asked for, what they read, and their files as written
+    target_files: list[str] = field(default_factory=list)  # what only the targets read, such as an ontology
     target_warnings: list[Finding] = field(default_factory=list)
 
     @staticmethod
@@ -50,23 +55,11 @@ class Cache:
 
 
 def digest(*parts: Any) -> str:
-    return hashlib.sha256(repr((_program(), parts)).encode()).hexdigest()[:24]
-
-
-def stamps(paths: Iterable[Path]) -> list[tuple[Any, ...]]:
-    """The state of input files. Take it before reading them, so that a change meanwhile shows next time."""
-    found = ((path, path.stat()) for path in paths if path.is_file())
-    return [(str(path), s.st_size, s.st_ino, s.st_mtime_ns, s.st_ctime_ns) for path, s in found]
-
-
-def written(build_dir: Path, *folders: str) -> list[tuple[str, int, int]]:
-    """The state of output files, which stays the same when they are linked into the next build's folder."""
-    found = (
-        (path, path.stat()) for name in folders for path in sorted((build_dir / name).rglob("*")) if path.is_file()
-    )
-    return [(path.relative_to(build_dir).as_posix(), s.st_size, s.st_mtime_ns) for path, s in found]
+    """A hash of the parts, and of the installed programs."""
+    return hashlib.sha256(repr((_programs(), parts)).encode()).hexdigest()[:24]
 
 
 @cache
-def _program() -> list[tuple[Any, ...]]:
-    return stamps(sorted(Path(biotope.__file__).parent.rglob("*.py")))
+def _programs() -> str:
+    sources = [(path, stamp_of(path)) for path in sorted(Path(biotope.__file__).parent.rglob("*.py"))]
+    return hashlib.sha256(repr((sources, version("duckdb"), plugin_versions())).encode()).hexdigest()

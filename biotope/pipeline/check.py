@@ -20,6 +20,8 @@ from biotope.sources.records import open_records
 
 @dataclass(frozen=True)
 class Checked:
+    """What `check` looked at, and what it found."""
+
     plan: Plan
     manifests: list[Path]
     findings: Findings

@@ -15,27 +15,32 @@ from biotope.mapping.claims import ClaimWriter, claims_of, warn_of_slot
 from biotope.merge.run import GraphWriter
 from biotope.model.catalog import Catalog
 from biotope.model.claims import Claims, RecordSetOutput
-from biotope.pipeline.cache import digest, stamps
+from biotope.pipeline.cache import digest
 from biotope.pipeline.folder import pointing_to
+from biotope.pipeline.inputs import DataInputs, stamps
 from biotope.pipeline.options import Options
 from biotope.pipeline.plan import Plan, make_plan
-from biotope.sources.records import record_files
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """A plan without errors, and the digest of what each of its readings depends on."""
+    """A plan without errors, and the digest of what the claims of each record set depend on."""
 
     plan: Plan
     digests: list[str]
     findings: Findings
 
+    def data(self, project: Project) -> DataInputs:
+        return _data_of(project, self.plan.mappings.bound)
+
 
 def prepare(project: Project, options: Options, checker: DuckDB) -> Prepared:
+    """Plan the build, or raise every fault that shows without reading a row."""
     findings, files = Findings(), project.mapping_files(options.mappings_dir)
     if not files:
+        folder = project.shown(options.mappings_dir) if options.mappings_dir else "mappings"
         raise BiotopeError(
-            f"{project.shown(options.mappings_dir)}/ has no mapping. Start one with `biotope map scaffold`."
+            f"{folder}/ has no mapping. Start one with `biotope map scaffold`.", code="no_mapping", folder=folder
         )
     plan = make_plan(project, checker, findings, files, options.alignment)
     digests = []
@@ -43,45 +48,59 @@ def prepare(project: Project, options: Options, checker: DuckDB) -> Prepared:
         with findings.catching(slots[0].slot.place("record_set")):
             digests.append(_digest_of(project, slots))
     if not findings.errors and not plan.mappings.bound:
-        findings.error("no slot is bound yet. Give an entity a record_set and an id.", Place(project.shown(files[0])))
+        findings.error(
+            "no slot is bound yet. Give an entity a record_set and an id.",
+            Place(project.shown(files[0])),
+            code="no_bound_slot",
+        )
     findings.stop_on_errors()
     return Prepared(plan, digests, findings)
 
 
+def _data_of(project: Project, slots: list[BoundSlot]) -> DataInputs:
+    """All that the slots read. The cache sees no edit of a file that is not named here."""
+    record_sets = [(project.shown(bound.manifest.path), bound.record_set.id) for bound in slots]
+    files = [project.shown(path) for bound in slots if bound.maps for path in bound.maps.files(project)]
+    return DataInputs(tuple(dict.fromkeys(record_sets)), tuple(dict.fromkeys(files)), any_manifest=bool(files))
+
+
 def _digest_of(project: Project, slots: list[BoundSlot]) -> str:
-    first = slots[0]
-    files = [first.manifest.path, *record_files(project, first.manifest, first.record_set)]
-    files += [path for bound in slots if bound.maps for path in bound.maps.files(project)]
     contents = [
         (bound.slot.label, bound.slot.content, bound.slot.mapping.content.ids, bound.keep_text) for bound in slots
     ]
-    return digest(first.record_set.id, stamps(files), contents)
+    return digest(slots[0].record_set.id, stamps(project, _data_of(project, slots).paths(project)), contents)
 
 
 def read_claims(
     writer: ClaimWriter, prepared: Prepared, last_graph: Path, last: dict[str, RecordSetOutput]
 ) -> tuple[list[Claims], dict[str, RecordSetOutput]]:
     """Every slot's claims, taken from the last build where nothing that they depend on has changed."""
-    findings, readings, claims = prepared.findings, {}, []
+    findings, outputs, claims = prepared.findings, {}, []
     for slots, name in zip(prepared.plan.readings, prepared.digests, strict=True):
         with findings.catching(slots[0].slot.place("record_set")):
-            reading = readings[name] = last.get(name) or writer.write(slots, f"claims/{name}")
-            findings.extend(reading.warnings)
-            for bound, emitted in zip(slots, reading.slots, strict=True):
+            output = outputs[name] = last.get(name) or writer.write(slots, f"claims/{name}")
+            findings.extend(output.warnings)
+            for bound, stored in zip(slots, output.slots, strict=True):
                 if name in last:
-                    share(last_graph / emitted.table, writer.folder / emitted.table)
-                warn_of_slot(bound, emitted, findings)
-                claims.append(claims_of(bound, emitted))
+                    share(last_graph / stored.table, writer.folder / stored.table)
+                warn_of_slot(bound, stored, findings)
+                claims.append(claims_of(bound, stored))
     findings.stop_on_errors()
-    return sorted(claims, key=lambda each: each.slot), readings
+    return sorted(claims, key=lambda each: each.slot), outputs
 
 
 def store_graph(engine: Engine, folder: Path, prepared: Prepared, claims: list[Claims], options: Options) -> Catalog:
+    """Merge the claims, and write the tables and their catalog."""
     plan, findings = prepared.plan, prepared.findings
     writer = GraphWriter(engine, folder, options.orphans, options.on_conflict, findings)
     written = writer.write(claims, plan.labels, plan.rules)
     for label, count in written.stubs.items():
-        findings.warn(f"{counted(count, f'{label} stub')} added, for ends that were no node.")
+        findings.warn(
+            f"{counted(count, f'{label} stub')} added, for ends that were no node.",
+            code="stubs_added",
+            label=label,
+            count=count,
+        )
     if findings.errors:
         raise BiotopeError(pointing_to(None, findings))
     intent = plan.intent

@@ -1,4 +1,4 @@
-"""The build folder: which parts are the build's own, and what is carried into the next one."""
+"""The build folder: the names in it, the checks on it, and its two small files."""
 
 from __future__ import annotations
 
@@ -8,21 +8,20 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from biotope.core.errors import BiotopeError, Finding
-from biotope.core.files import retired_folder, share
 from biotope.core.project import HIDDEN, Project
 from biotope.export.config import CONFIG
 from biotope.export.targets import OUTPUT
 from biotope.graph.graph import GRAPH, PREVIOUS
 from biotope.model.catalog import CATALOG, Catalog, NewerFormatError
-from biotope.pipeline.cache import CACHE
-from biotope.pipeline.stale import BUILT_FROM
 
 REPORTS, SCRIPT = "reports", "create_knowledge_graph.py"
+CACHE, BUILT_FROM, OWN_FILES = "cache.json", "built_from.json", "own_files.json"
 CONFIG_DIR = Path(CONFIG).parent.name
 SCHEMA_CONFIG = f"{CONFIG_DIR}/schema_config.yaml"
-_OWN = (GRAPH, PREVIOUS, REPORTS, OUTPUT, CACHE, BUILT_FROM, SCRIPT)
+_OUTPUTS = (GRAPH, PREVIOUS, REPORTS, OUTPUT, CACHE, BUILT_FROM, SCRIPT)
 _READ = (GRAPH, f"{GRAPH}/{CATALOG}", REPORTS, OUTPUT, CACHE, CONFIG_DIR, CONFIG)  # what a build takes from the last
 _POINTER = re.compile(rf" See ({REPORTS}/\w+\.csv)\.$")
 _SCRIPT = '''\
@@ -45,26 +44,33 @@ except biotope.BiotopeError as error:
 '''
 
 
+def beside(build_dir: Path, role: Literal["new", "old", "lock"]) -> Path:
+    """`.build.new` is the draft, `.build.old` the folder that is being replaced, and `.build.lock` the lock."""
+    return build_dir.with_name(f".{build_dir.name}.{role}")
+
+
 def check_folder(project: Project, build_dir: Path) -> None:
-    """A build replaces its folder whole, so refuse one in which that would harm something else."""
+    """Refuse a folder that cannot be swapped with a draft, or that holds something else under a build's names."""
+
+    def unusable(message: str) -> BiotopeError:
+        return BiotopeError(message, code="unusable_build_dir", build_dir=str(build_dir))
+
     if project.root.is_relative_to(build_dir):
-        raise BiotopeError(f"{build_dir} holds the project, so it cannot be the build folder. Choose another --out.")
+        raise unusable(f"{build_dir} holds the project, so it cannot be the build folder. Choose another --out.")
     if build_dir.is_file() or build_dir.is_mount():
         what = "a file" if build_dir.is_file() else "a mount point"
-        raise BiotopeError(f"{build_dir} is {what}, which a build cannot replace. Choose another --out.")
+        raise unusable(f"{build_dir} is {what}, which a build cannot replace. Choose another --out.")
     if build_dir == project.root / HIDDEN or build_dir.is_relative_to(project.root / HIDDEN / "tmp"):
-        raise BiotopeError(f"{build_dir} is biotope's own, so it cannot be the build folder. Choose another --out.")
-    for last in (build_dir, retired_folder(build_dir)):
+        raise unusable(f"{build_dir} is biotope's own, so it cannot be the build folder. Choose another --out.")
+    for last in (build_dir, beside(build_dir, "old")):
         for path in (last / name for name in _READ):
             if path.is_symlink():
                 project.permit(path)
     if (build_dir / CONFIG_DIR).is_file():
-        raise BiotopeError(f"{build_dir / CONFIG_DIR} is a file, where a build has a folder. Move it away.")
-    is_a_build = any((build_dir / mark).is_file() for mark in (SCRIPT, CONFIG, f"{GRAPH}/{CATALOG}"))
-    if not is_a_build and (taken := [name for name in (*_OWN, SCHEMA_CONFIG) if (build_dir / name).exists()]):
-        raise BiotopeError(
-            f"{build_dir} is no earlier build, and its {taken[0]} would be replaced. Choose another --out."
-        )
+        raise unusable(f"{build_dir / CONFIG_DIR} is a file, where a build has a folder. Move it away.")
+    is_a_build = any((build_dir / mark).is_file() for mark in (OWN_FILES, SCRIPT, CONFIG, f"{GRAPH}/{CATALOG}"))
+    if not is_a_build and (taken := [name for name in (*_OUTPUTS, SCHEMA_CONFIG) if (build_dir / name).exists()]):
+        raise unusable(f"{build_dir} is no earlier build, and its {taken[0]} would be replaced. Choose another --out.")
 
 
 def refuse_newer(build_dir: Path) -> None:
@@ -78,22 +84,11 @@ def refuse_newer(build_dir: Path) -> None:
         return
 
 
-def carry_over(last: Path, draft: Path) -> None:
-    """Keep the files that users added or edited, and the last graph, with which `view` compares the new one."""
-    for path in [*last.glob("*"), *last.glob(f"{CONFIG_DIR}/*")]:
-        name = path.relative_to(last).as_posix()
-        if name not in (*_OWN, CONFIG_DIR, SCHEMA_CONFIG):
-            share(path, draft / name)
-    for name in (CATALOG, "nodes", "edges"):
-        if (last / GRAPH / name).exists():
-            share(last / GRAPH / name, draft / PREVIOUS / name)
-
-
 def pointing_to(build_dir: str | None, findings: Iterable[Finding]) -> list[Finding]:
     """The findings, with the whole path of each report that they name; or with none, where no report is written."""
 
-    def pointer(found: re.Match[str]) -> str:
-        return f" See {build_dir}/{found[1]}." if build_dir else ""
+    def pointer(match: re.Match[str]) -> str:
+        return f" See {build_dir}/{match[1]}." if build_dir else ""
 
     return [replace(finding, message=_POINTER.sub(pointer, finding.message)) for finding in findings]
 

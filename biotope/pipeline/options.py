@@ -13,16 +13,24 @@ from biotope.model.schema import OnConflict, Orphans
 class Options:
     """The choices that shape the graph, as against how it is computed or where it goes."""
 
-    orphans: Orphans
-    on_conflict: OnConflict
-    mappings_dir: Path
-    alignment: Path | None
+    orphans: Orphans = "drop"
+    on_conflict: OnConflict = "fail"
+    mappings_dir: Path | None = None
+    alignment: Path | None = None
+
+    @property
+    def reads_default_files(self) -> bool:
+        return not (self.mappings_dir or self.alignment)
+
+    def as_arguments(self, project: Project) -> dict[str, object]:
+        """The arguments of `build` that give these options, from the project's root."""
+        return {name: project.shown(value) if isinstance(value, Path) else value for name, value in vars(self).items()}
 
     def settings_files(self, project: Project) -> list[Path]:
         """The files, other than manifests and data, that the graph depends on. Some may not exist."""
         return [
-            project.intent_file,
-            self.alignment or project.alignment,
             *project.mapping_files(self.mappings_dir),
-            *sorted(project.schemas.glob("*")),
+            *sorted([*project.schemas.glob("*"), *project.schemas.glob("*/*.properties")]),
+            self.alignment or project.alignment,
+            project.intent_file,
         ]

@@ -19,6 +19,8 @@ from biotope.rules.read import Rules, read_rules
 
 @dataclass(frozen=True)
 class Plan:
+    """A project's mappings, rules and labels, checked against its manifests and against each other."""
+
     intent: Intent
     mappings: Mappings
     rules: Rules

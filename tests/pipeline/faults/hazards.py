@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pipeline.faults.harness import cap
 
-from biotope.core import files
 from biotope.engine.duckdb import DuckDB
+from biotope.pipeline import publish
 
 _CHANGES = {"os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir"}
 
@@ -41,7 +41,7 @@ def killed_at(moment, can_exchange):
         os.write(2, f"@{event}\n".encode())
 
     if not can_exchange:
-        files._exchange = lambda *_: False
+        publish.exchange = lambda *_: False
     at_each_moment(act)
 
 

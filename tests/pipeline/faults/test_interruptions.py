@@ -40,7 +40,7 @@ def test_a_killed_build_leaves_the_last_one_or_the_new_one(lab, can_exchange):
     events = [line for line in whole.text.splitlines() if line.startswith("@")]
     assert whole.code == 0 and len(events) > 50
     renames = [n for n, event in enumerate(events) if event == "@os.rename"]
-    spread = [(len(events) - 1) * n // (KILLS - 1) for n in range(KILLS)]
+    spread = [renames[-1] + 12] + [(len(events) - 1) * n // (KILLS - 1) for n in range(KILLS)]
     seen = set()
     for moment in spread if can_exchange else [renames[-2], renames[-1], renames[-1] + 3]:
         shutil.rmtree(folder)
@@ -61,7 +61,7 @@ def test_a_file_that_cannot_grow_fails_the_build_alone(lab):
     before = contents(lab.root / "build")
     for size in (2_000, 30_000, 200_000):  # a table of claims, of the graph, and a target's file
         run = Process(*BUILD, prepare=(cap, resource.RLIMIT_FSIZE, size)).wait()
-        assert run.code == 1 and "File too large" in run.text, run.text
+        assert run.code == 1 and "limit on a file's size" in run.text and "{" not in run.text, run.text
         assert (contents(lab.root / "build"), debris(lab.root)) == (before, [])
     lab.build()
     assert len(lab.nodes()) == 5000
@@ -75,7 +75,9 @@ def test_a_full_disk_fails_the_build_alone(lab, tmp_path):
     command = [*private, sys.executable, "-m", "pipeline.faults.full_disk", lab.root, disk]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=DEADLINE)
     assert run.returncode == 0, run.stderr
-    assert run.stdout.count("No space left on device") == len(run.stdout.splitlines()) > 2, run.stdout
+    assert (
+        len(re.findall("the disk is full|No space left on device", run.stdout)) == len(run.stdout.splitlines()) > 2
+    ), run.stdout
 
 
 @pytest.fixture
@@ -107,7 +109,7 @@ def test_a_second_command_is_refused_and_ctrl_c_stops_the_first(lab, slow_build)
     first = slow_build()
     assert "another biotope command is changing this project" in lab.build(code=1).err
     assert "another biotope command" in lab.run("add", "data/lab", "--force", code=1).err
-    assert debris(lab.root) == [".build.new", ".biotope/tmp"]
+    assert sorted(debris(lab.root)) == [".biotope/tmp", ".build.lock", ".build.new"]
     with biotope.Graph(lab.root) as graph:
         assert graph.metrics["nodes"] == {"gene": 3}
     os.kill(first.pid, signal.SIGINT)

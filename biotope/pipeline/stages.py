@@ -1,0 +1,134 @@
+"""The two stages of a build, the graph and the targets. Each takes from the last build what is still valid.
+
+Heavy modules load only in a stage that runs, which keeps a build with nothing to do under a second.
+"""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from biotope.core.errors import BiotopeError
+from biotope.core.project import Project
+from biotope.engine.base import Settings, Step
+from biotope.engine.choose import open_engine
+from biotope.export.config import CONFIG
+from biotope.export.targets import OUTPUT, export
+from biotope.graph.graph import GRAPH
+from biotope.model.catalog import Catalog
+from biotope.pipeline.cache import Cache, digest
+from biotope.pipeline.folder import CONFIG_DIR, REPORTS, write_metrics
+from biotope.pipeline.inputs import DataInputs, edited, fingerprints, stamps, write_built_from
+from biotope.pipeline.options import Options
+from biotope.pipeline.publish import Draft
+
+if TYPE_CHECKING:
+    from biotope.engine.duckdb import DuckDB
+    from biotope.graph.store import Store
+
+
+@dataclass
+class Stages:
+    """Fills a draft. `last` is the last build's cache, and `cache` becomes this one's."""
+
+    project: Project
+    options: Options
+    draft: Draft
+    last: Cache
+    scratch: Path
+    settings: Settings
+    engines: ExitStack
+    cache: Cache = field(default_factory=Cache)
+    steps: list[Step] = field(default_factory=list)
+
+    @cached_property
+    def store(self) -> Store:
+        """The draft's graph, once it is stored. Reports and targets read it with DuckDB, whatever engine built it."""
+        from biotope.graph.store import Store
+
+        engine = self._duckdb(self.settings)
+        engine.steps = self.steps
+        return Store(engine, self.draft.folder / GRAPH, Catalog.read(self.draft.folder / GRAPH))
+
+    def graph(self, engine_name: str, spark_master: str | None) -> None:
+        """Store the graph and its reports."""
+        project, draft = self.project, self.draft
+        settings_files = self.options.settings_files(project)
+        settings = fingerprints(project, settings_files)
+        last = self.last if self.last.graph == digest(draft.last_written(GRAPH, REPORTS)) else Cache()
+        if last.inputs and last.inputs == self._inputs_digest(settings, last.data):
+            self.cache = replace(last)
+            draft.keep(GRAPH, REPORTS)
+        else:
+            self._compute(last, settings, engine_name, spark_master)
+            self.cache.graph = digest(draft.written(GRAPH, REPORTS))
+            self._distrust_edited(settings_files, settings)
+        if self.options.reads_default_files:
+            write_built_from(draft.folder, settings)
+
+    def _compute(self, last: Cache, settings: dict[str, str], engine_name: str, spark_master: str | None) -> None:
+        from biotope.graph.reports import write_reports
+        from biotope.mapping.claims import ClaimWriter
+        from biotope.pipeline.compute import prepare, read_claims, store_graph
+
+        cache, folder, checker = self.cache, self.draft.folder / GRAPH, self._duckdb(Settings(threads=1))
+        prepared = prepare(self.project, self.options, checker)
+        cache.data = prepared.data(self.project)
+        cache.inputs = self._inputs_digest(settings, cache.data)
+        with open_engine(self.scratch, self.settings, engine_name, spark_master) as engine:
+            engine.steps = self.steps
+            writer = ClaimWriter(engine, checker, self.project, folder)
+            claims, cache.claims = read_claims(writer, prepared, self.draft.build_dir / GRAPH, last.claims)
+            store_graph(engine, folder, prepared, claims, self.options)
+        write_reports(self.store, self.draft.folder / REPORTS)
+
+    def _inputs_digest(self, settings: dict[str, str], data: DataInputs) -> str:
+        """The digest of all that the graph depends on."""
+        try:
+            return digest(self.options, self.project.allowed, settings, stamps(self.project, data.paths(self.project)))
+        except (BiotopeError, OSError):
+            return ""  # planning reports it, together with any other fault
+
+    def _distrust_edited(self, settings_files: list[Path], settings: dict[str, str]) -> None:
+        """Cache nothing if an input changed while the graph was made: nobody knows which version was read."""
+        project, cache = self.project, self.cache
+        changed = edited(project, settings_files) + list({*self.options.settings_files(project)} ^ {*settings_files})
+        if changed or cache.inputs != self._inputs_digest(settings, cache.data) or self._data_was_edited():
+            cache.inputs, cache.claims = "", {}
+        settings.update(dict.fromkeys(map(project.shown, changed), "edited during the build"))
+
+    def _data_was_edited(self) -> bool:
+        try:
+            return bool(edited(self.project, self.cache.data.paths(self.project)))
+        except (BiotopeError, OSError):
+            return True
+
+    def targets(self, names: list[str]) -> None:
+        """Write `biocypher-out/` and `config/`."""
+        project, draft, cache = self.project, self.draft, self.cache
+        config, users_config = draft.folder / CONFIG, draft.users_config()
+
+        def state(read: list[str], written: list[tuple[str, int, int]]) -> str:
+            return digest(cache.graph, names, users_config, stamps(project, map(Path, read)), written)
+
+        stamped = set(project.stamps)
+        if self.last.targets == state(self.last.target_files, draft.last_written(OUTPUT, CONFIG_DIR)):
+            draft.keep(OUTPUT, CONFIG_DIR)
+            return
+        if users_config is not None:  # the targets read it in the draft
+            config.parent.mkdir()
+            config.write_bytes(users_config)
+        cache.target_warnings = export(self.store, project, names, draft.folder)
+        write_metrics(draft.folder, self.store.catalog)
+        if users_config is not None:
+            config.unlink()
+        cache.target_files = sorted(map(str, project.stamps.keys() - stamped))
+        cache.targets = state(cache.target_files, draft.written(OUTPUT, CONFIG_DIR))
+
+    def _duckdb(self, settings: Settings) -> DuckDB:
+        from biotope.engine.duckdb import DuckDB
+
+        return self.engines.enter_context(DuckDB(self.scratch, settings))
