@@ -1,4 +1,7 @@
-"""Set or remove a relation's `deferred: true`, so that doing both gives back the same bytes."""
+"""Set or remove a relation's `deferred: true` in the text of a mapping.
+
+Deferring a relation and then undeferring it leaves the file exactly as it was.
+"""
 
 from __future__ import annotations
 
@@ -30,18 +33,24 @@ from biotope.mapping.read import Mapping, read_mapping
 
 _KEY = "deferred"
 _WAS = "  # (was {})"  # follows a value that replaced another, and holds that one
-_WAS_FOUND = re.compile(r"  # \(was ([^\r\n)]*)\)")
+_WAS_NOTE = re.compile(r"  # \(was ([^\r\n)]*)\)")
 _COMMENTED = re.compile(rf"""(?<=[\r\n]) *(# )["']?{_KEY}\b""")
 
 
 def set_deferred(project: Project, path: Path, relation: str, wanted: bool) -> bool:
-    """Returns whether the file changed. A declared relation that the file lacks is added to it, to be deferred."""
+    """Defer or undefer a relation, and say whether the file changed. A declared one that the file lacks is added."""
     with project.lock():
         mapping = read_mapping(project, path, Findings())
         relations, place = mapping.content.relations, mapping.place("relations")
         known = [*relations, *(read_intent(project, Findings()).relations if wanted else ())]
         if relation not in known and slot_name(relation) not in known:
-            raise UsageError(f"there is no relation '{relation}'. {nearest(relation, known)}", place)
+            raise UsageError(
+                f"there is no relation '{relation}'. {nearest(relation, known)}",
+                place,
+                code="unknown_relation",
+                relation=relation,
+                known=known,
+            )
         relation = relation if relation in known else slot_name(relation)
         text, encoding = read_typed(path)
         if relation not in relations:
@@ -55,6 +64,8 @@ def set_deferred(project: Project, path: Path, relation: str, wanted: bool) -> b
                 f"the relation shares its keys with others through a YAML alias, so `{_KEY}` cannot be changed for it"
                 " alone. Edit the file by hand.",
                 mapping.place("relations", relation),
+                code="cannot_edit_mapping",
+                slot=relation,
             )
         back = _Edit(relation, not wanted)
         undoable = (result for result in results if next(back.results(result), None) == text)
@@ -67,12 +78,19 @@ def _with_stub(text: str, relation: str, mapping: Mapping) -> str:
         text = with_entry(text, root, "relations:")
     section = find(text, "relations")
     if not section or not (section.is_blank or section.entries is not None):
-        raise BiotopeError(f"add `{relation}: {{{_KEY}: true}}` here by hand.", mapping.place("relations"))
+        raise BiotopeError(
+            f"add `{relation}: {{{_KEY}: true}}` here by hand.",
+            mapping.place("relations"),
+            code="cannot_edit_mapping",
+            slot=relation,
+        )
     return with_entry(text, section, f"{relation}: {{}}" if section.is_flow else f"{relation}:")
 
 
 @dataclass(frozen=True)
 class _Edit:
+    """Sets one relation's `deferred` to `wanted`, by trying several edits of the text."""
+
     relation: str
     wanted: bool
 
@@ -106,8 +124,8 @@ class _Edit:
             yield with_value(text, value, word)
             yield _replaced(text, value, word)
             return
-        for found in _COMMENTED.finditer(text, slot.key.end if slot.key else slot.start):
-            yield text[: found.start(1)] + text[found.end(1) :]
+        for comment in _COMMENTED.finditer(text, slot.key.end if slot.key else slot.start):
+            yield text[: comment.start(1)] + text[comment.end(1) :]
         if text[slot.start : slot.start + 1] != "*":
             yield with_entry(text, slot, f"{_KEY}: {word}")
         if slot.entries is None:
@@ -115,7 +133,7 @@ class _Edit:
             yield _replaced(text, slot, f"{{{alias}{_KEY}: {word}}}")
 
     def _removed(self, text: str, value: Span) -> Iterator[str]:
-        """An entry goes without a trace only if the opposite command would write it just so."""
+        """The text without the entry, but only if the opposite command would write it back exactly."""
         for rest in (without_entry(text, value), _without_first_line(text, value)):
             slot = self._meaning(rest) and find(rest, "relations", self.relation)
             if slot and with_entry(rest, slot, f"{_KEY}: {str(not self.wanted).lower()}") == text:
@@ -128,7 +146,7 @@ def _without_first_line(text: str, value: Span) -> str:
 
 
 def _replaced(text: str, span: Span, value: str) -> str:
-    """Another value, with a note of the old one. In brackets, what followed goes on the next line."""
+    """Replace a value, and keep the old one in a comment. Inside `{ }`, the rest of the line moves down."""
     key = span.key or span
     colon = re.match(r"[ \t]*:?", text[span.start :])
     end = span.start + colon.end() if span.is_blank and colon else span.end
@@ -137,7 +155,8 @@ def _replaced(text: str, span: Span, value: str) -> str:
 
 
 def _restored(text: str, span: Span) -> Iterator[str]:
-    if (note := _WAS_FOUND.match(text, span.end)) and span.key:
+    """Undo `_replaced`, if its comment is there."""
+    if (note := _WAS_NOTE.match(text, span.end)) and span.key:
         rest = text[note.end() :].removeprefix(new_line(text, span.key) if span.in_flow else "")
         was_blank = note[1].strip() in ("", ":")
         yield text[: span.key.end if was_blank else span.start] + note[1] + rest

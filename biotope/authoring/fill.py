@@ -25,7 +25,9 @@ def _with_key(text: str, keys: tuple[str, ...], value: str) -> str:
     if not (parent := find(text, *keys[:-1])):
         return _with_key(_with_key(text, keys[:-1], ""), keys, value)
     if text[parent.start : parent.start + 1] == "*":
-        raise BiotopeError(f"{'.'.join(keys[:-1])} is a YAML alias. Fill it in by hand.")
+        raise BiotopeError(
+            f"{'.'.join(keys[:-1])} is a YAML alias. Fill it in by hand.", code="cannot_edit_mapping", slot=keys[1]
+        )
     if parent.entries == [] and parent.key and not parent.in_flow:  # `{}` becomes a block
         return _with_key(f"{text[: parent.key.end]}:{text[parent.end :]}", keys, value)
     return with_entry(text, parent, f"{flow_text(keys[-1])}: {value or '{}'}")

@@ -38,19 +38,24 @@ biotope builds a knowledge graph from the files in `data/`, as the mappings in `
 - The grammar of mappings is in `schemas/mapping.schema.json`.
 - The purpose, the entities and the relations are the owner's choice. Ask before you change them.
 - Choose ids from what `map inspect` measures, and give each kind of thing the same id in every mapping.
-- Never edit `data/` or `build/`. Mend the mapping, and build again.
+- Never edit `data/` or `build/`. Fix the mapping, and build again.
 """
 
 
 def check_free(root: Path) -> None:
+    """Raise unless a project can be started at `root`."""
     if root.exists() and not root.is_dir():
-        raise BiotopeError(f"{root} is a file. Choose another name.")
+        raise BiotopeError(f"{root} is a file. Choose another name.", code="file_exists", file=str(root))
     if Project(root).intent_file.is_file():
-        raise BiotopeError(f"{root} is a biotope project already. `biotope map` changes its purpose and its names.")
+        raise BiotopeError(
+            f"{root} is a biotope project already. `biotope map` changes its purpose and its names.",
+            code="project_exists",
+            folder=str(root),
+        )
 
 
 def init_project(root: Path, intent: IntentFile, *, visible: bool, git: bool, agents_md: bool) -> list[Finding]:
-    """Files that are in `root` already stay as they are, except that `.gitignore` gains lines. Returns warnings."""
+    """Start a project in `root`, and return any warnings. Files that are there stay, but `.gitignore` gains lines."""
     check_free(root)
     root.mkdir(parents=True, exist_ok=True)
     project = Project(root.resolve())
@@ -78,7 +83,7 @@ def _ignore(path: Path) -> None:
 
 
 def _start_repository(project: Project, files: list[Path]) -> list[Finding]:
-    """A repository that holds the folder already is the user's to commit to."""
+    """Make a git repository with a first commit. Inside an existing repository, do nothing."""
 
     def git(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
@@ -91,5 +96,6 @@ def _start_repository(project: Project, files: list[Path]) -> list[Finding]:
     for step in steps:
         if (done := git(*step)).returncode:
             cause = done.stderr.strip().partition("\n")[0].rstrip(".")
-            return [Finding(f"`git {step[0]}` failed: {cause}. biotope works without it.", Place(), "warning")]
+            message = f"`git {step[0]}` failed: {cause}. biotope works without it."
+            return [Finding(message, Place(), "warning", code="git_failed", facts={"cause": cause})]
     return []

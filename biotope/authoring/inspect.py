@@ -15,7 +15,7 @@ from biotope.core.project import Project
 from biotope.croissant.manifest import Field, Manifest, RecordSet
 from biotope.engine.duckdb import DuckDB
 from biotope.sources.records import open_records, record_files
-from biotope.values.shape import Shape, fold
+from biotope.values.shape import Shape, name_key
 
 
 @dataclass
@@ -31,11 +31,11 @@ class Listing:
     profiles: dict[tuple[str, ...], Profile] = field(default_factory=dict)
 
     def profile(self, path: Sequence[Field]) -> Profile | None:
-        return self.profiles.get(tuple(fold(step.name) for step in path))
+        return self.profiles.get(tuple(name_key(step.name) for step in path))
 
 
 def mapping_name(manifest: Manifest, record_set: RecordSet) -> str:
-    """Its name or, if another record set has that too, its @id."""
+    """What a mapping calls a record set: its name or, if another has that name too, its @id."""
     is_shared = sum(other.name == record_set.name for other in manifest.record_sets) > 1
     return record_set.id if is_shared else record_set.name
 
@@ -46,13 +46,13 @@ def is_identifier_like(name: str) -> bool:
 
 def field_paths(fields: Sequence[Field], parents: tuple[Field, ...] = ()) -> Iterator[tuple[Field, ...]]:
     """Each field, followed by its sub-fields, as the path that leads to it."""
-    for found in fields:
-        yield (*parents, found)
-        yield from field_paths(found.sub_fields, (*parents, found))
+    for child in fields:
+        yield (*parents, child)
+        yield from field_paths(child.sub_fields, (*parents, child))
 
 
 def path_name(path: Sequence[Field]) -> str:
-    """`genes[].id` is a member of the items of a list."""
+    """A path as it is shown: `genes[].id` is the member `id` of each item of the list `genes`."""
     return "".join(f"{parent.name}{'[]' * bool(parent.shape.item)}." for parent in path[:-1]) + path[-1].name
 
 
@@ -67,7 +67,7 @@ def brief(text: str, length: int) -> str:
 
 
 def percent(share: float) -> str:
-    """Only none is 0% and only all is 100%."""
+    """A share in whole percent. It is never rounded to 0% or 100%."""
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
@@ -80,8 +80,11 @@ def list_record_sets(
     profiled: int = 0,
     only: Sequence[RecordSet] = (),
 ) -> list[Listing]:
-    """Reads the first `samples` rows of each record set, and profiles the first `profiled`. Only warnings are found."""
-    listings = [Listing(found, mapping_name(manifest, found)) for found in only or manifest.record_sets]
+    """List the record sets, each with its first `samples` rows and a profile of the first `profiled`.
+
+    One that cannot be read gets a note, not an error.
+    """
+    listings = [Listing(each, mapping_name(manifest, each)) for each in only or manifest.record_sets]
     for listing in listings if samples or profiled else ():
         try:
             if (inline := _inline_rows(listing.record_set)) and (not profiled or (manifest.resources and not only)):
@@ -97,9 +100,9 @@ def list_record_sets(
 
 
 def _inline_rows(record_set: RecordSet) -> list[dict[str, Any]]:
-    """Beside files, these are short lists of codes, of which a manifest may have dozens: not worth an engine each."""
+    """The rows that the manifest itself holds. It may have dozens of short lists of codes, so no engine is started."""
     return [
-        {found.name: value for key, value in row.raw.items() if (found := record_set.field(key))}
+        {declared.name: value for key, value in row.raw.items() if (declared := record_set.field(key))}
         for row in record_set.node.nodes("data")
     ]
 
@@ -114,9 +117,10 @@ def _read(
     findings: Findings,
 ) -> None:
     fields = listing.record_set.fields
-    usable = [found.name for found in fields if not found.unsupported]
+    usable = [declared.name for declared in fields if not declared.unsupported]
     if not usable:
-        raise BiotopeError(f"no field can be read{f': {fields[0].unsupported}' if fields else ''}.")
+        reason = f": {fields[0].unsupported}" if fields else ""
+        raise BiotopeError(f"no field can be read{reason}.", code="no_readable_field", record_set=listing.name)
     limit = max(samples, profiled + 1)
     records = open_records(engine, project, manifest, listing.record_set, "records", usable, limit=limit)
     listing.samples = sample_rows(engine, records.relation, records.columns, samples)

@@ -26,14 +26,14 @@ def schema_text() -> str:
 
 
 def write_schema(project: Project) -> None:
-    """A file that is up to date is left alone, since any change in `schemas/` makes the next build merge again."""
+    """Write the schema, unless it is up to date: any change in `schemas/` makes the next build merge again."""
     path, text = project.permit(schema_path(project)), schema_text()
     if not path.is_file() or path.read_bytes() != text.encode():
         write_text(path, text)
 
 
 def _or_blank(rule: dict[str, Any]) -> dict[str, Any]:
-    """A key without a value counts as absent, and a slot without a value as a stub."""
+    """The rule with null allowed too: a key without a value counts as absent, and a slot without one as a stub."""
     about = {key: rule[key] for key in ("description",) if key in rule}
     own = {key: value for key, value in rule.items() if key not in ("title", "default", "description")}
     if "$ref" in own.get("additionalProperties", {}):

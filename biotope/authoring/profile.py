@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from biotope.engine.base import Engine
+from biotope.sql.expressions import member_of
 from biotope.sql.quoting import literal
-from biotope.values.shape import TEXT, Column, Route, Shape, fold, member_of
+from biotope.sql.relation import Relation
+from biotope.values.shape import TEXT, Column, Route, Shape, name_key
 
 # A URL up to its last part, a CURIE's prefix, or the letters before a number.
 _PREFIXES = (r"^(\w+://\S*[/#=])[^\s/#=]+$", r"^([A-Za-z][\w.-]*::?)[^\s/]", r"^([A-Za-z]+[_.-]?)[0-9]\S*$")
@@ -18,7 +20,11 @@ _COMMON = 0.05  # the least share of a field's values that a prefix must have
 
 @dataclass(frozen=True)
 class Profile:
-    """Of a list, `null_share` counts the rows without an item, and the rest is of its items. A struct has only that."""
+    """What one field's values are like.
+
+    For a list, `null_share` counts the rows without an item, and the rest describes the items. A struct has only
+    `null_share`.
+    """
 
     null_share: float
     distinct: int | None = None
@@ -26,7 +32,7 @@ class Profile:
     prefixes: tuple[tuple[str, float], ...] = ()
 
 
-def sample_rows(engine: Engine, relation: str, columns: dict[str, Column], count: int) -> list[dict[str, Any]]:
+def sample_rows(engine: Engine, relation: Relation, columns: dict[str, Column], count: int) -> list[dict[str, Any]]:
     """The first rows. A cell of a delimited file is given as its text, since that is what ids are made of."""
 
     def as_shown(_: Route, leaf: Shape) -> Shape:
@@ -43,14 +49,17 @@ def sample_rows(engine: Engine, relation: str, columns: dict[str, Column], count
     ]
 
 
-def profiles(engine: Engine, relation: str, name: str, column: Column) -> Iterator[tuple[tuple[str, ...], Profile]]:
+def profiles(
+    engine: Engine, relation: Relation, name: str, column: Column
+) -> Iterator[tuple[tuple[str, ...], Profile]]:
     """The profile of a field, then of each member, by their folded path."""
-    yield from _walk(engine, f"SELECT {column.raw} AS v FROM {relation}", column.shape, (fold(name),))
+    yield from _walk(engine, f"SELECT {column.raw} AS v FROM {relation}", column.shape, (name_key(name),))
 
 
 def _walk(
     engine: Engine, values: str, shape: Shape, path: tuple[str, ...]
 ) -> Iterator[tuple[tuple[str, ...], Profile]]:
+    """Profile the column `v` of the query `values`, and then its members."""
     missing = "v IS NULL OR array_length(v) = 0" if shape.item else "v IS NULL"
     total, nulls = engine.row("profile_nulls", f"SELECT count(*), count(*) FILTER ({missing}) FROM ({values})")
     if not total:
@@ -63,15 +72,16 @@ def _walk(
     yield path, Profile(nulls / total)
     for name, member in shape.members:
         inner = f"SELECT {member_of('v', name)} AS v FROM ({values}) WHERE v IS NOT NULL"
-        yield from _walk(engine, inner, member, (*path, fold(name)))
+        yield from _walk(engine, inner, member, (*path, name_key(name)))
 
 
 def _of_scalars(engine: Engine, texts: str, null_share: float) -> Profile:
-    found = ", ".join(f"nullif(regexp_extract(v, {literal(pattern)}, 1), '')" for pattern in _PREFIXES)
+    """Profile the column `v` of the query `texts`. One query groups it by prefix, and gives the totals in each row."""
+    prefixes = ", ".join(f"nullif(regexp_extract(v, {literal(pattern)}, 1), '')" for pattern in _PREFIXES)
     groups = engine.rows(
         "profile_values",
         "SELECT prefix, sum(n), count(*), sum(sum(n)) OVER (), sum(count(*)) OVER ()\n"
-        f"FROM (SELECT CASE WHEN ascii(v) > 64 THEN coalesce({found}) END AS prefix, count(*) AS n"
+        f"FROM (SELECT CASE WHEN ascii(v) >= ascii('A') THEN coalesce({prefixes}) END AS prefix, count(*) AS n"
         f" FROM ({texts}) WHERE v IS NOT NULL GROUP BY v)\nGROUP BY prefix ORDER BY 2 DESC, 1 LIMIT 4",
     )
     if not groups:

@@ -11,7 +11,7 @@ from biotope.core.files import write_text
 from biotope.core.project import Project
 from biotope.core.yamlfile import yaml_text
 from biotope.engine.base import Settings
-from biotope.mapping.bind import BoundSlot, bind_mappings
+from biotope.mapping.bind import bind_mappings, by_record_set
 from biotope.pipeline.dry_run import open_trial
 from biotope.rules.alignment import AlignmentFile
 from biotope.rules.read import read_rules
@@ -23,15 +23,12 @@ _HEAD = """\
 
 
 def propose_alignment(project: Project, paths: Sequence[Path], settings: Settings, findings: Findings) -> AlignmentFile:
-    """Reads every row of the mappings' entities."""
+    """Propose equivalences between the mappings' entities. Every row of theirs is read."""
     with open_trial(project, settings) as trial:
         mappings = bind_mappings(project, paths, trial.checker, findings)
         findings.stop_on_errors()
-        readings: dict[tuple[Path, str], list[BoundSlot]] = {}
-        for bound in mappings.bound:
-            if not bound.slot.ends and bound.properties:
-                readings.setdefault((bound.manifest.path, bound.record_set.id), []).append(bound)
-        claims = [each for slots in readings.values() for each in trial.read(slots, findings)]
+        entities = (bound for bound in mappings.bound if not bound.slot.ends and bound.properties)
+        claims = [each for slots in by_record_set(entities) for each in trial.read(slots, findings)]
         findings.stop_on_errors()
         keys = read_rules(project, mappings, None, Findings()).keys
         joined = {
@@ -41,8 +38,8 @@ def propose_alignment(project: Project, paths: Sequence[Path], settings: Setting
             for b in key.members
             if a.lists_key and all(a.properties + b.properties)
         }
-        found = propose(trial.claimed(claims), {bound.number: bound.slot for bound in mappings.bound}, joined)
-    return AlignmentFile(mappings=[project.shown(path) for path in paths], equivalences=found)
+        proposed = propose(trial.claimed(claims), {bound.number: bound.slot for bound in mappings.bound}, joined)
+    return AlignmentFile(mappings=[project.shown(path) for path in paths], equivalences=proposed)
 
 
 def alignment_text(alignment: AlignmentFile) -> str:
@@ -54,6 +51,8 @@ def check_free(project: Project, out: Path) -> None:
         raise BiotopeError(
             "the file exists. --stdout prints the proposals, --out names another file, and --force replaces it.",
             Place(project.shown(out)),
+            code="file_exists",
+            file=project.shown(out),
         )
 
 

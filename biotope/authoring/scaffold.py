@@ -1,4 +1,4 @@
-"""The outline of a mapping: a stub for each declared name, between a short guide and the catalogue of fields."""
+"""The outline of a mapping: a stub for each declared name, between a short guide and a list of the fields."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def default_path(project: Project, manifest: Path) -> Path:
 
 
 def scaffold_text(project: Project, manifest: Path, intent: Intent, listings: Sequence[Listing], out: Path) -> str:
-    """`out` is where the text is meant to go, from which the JSON Schema is named."""
+    """The outline's text. Its first line names the JSON Schema by a path from `out`, where it is meant to go."""
     check_names(intent.content.required_entities, intent.content.required_relations)
     schema = quote(Path(os.path.relpath(schema_path(project), out.absolute().parent)).as_posix())
     lines = [f"# yaml-language-server: $schema={schema}", _GUIDE, f"croissant: {flow_text(project.shown(manifest))}"]
@@ -47,7 +47,7 @@ def scaffold_text(project: Project, manifest: Path, intent: Intent, listings: Se
         lines += [f"  {flow_text(name)}:\n    scan: row" for name in names]
     lines += ["", "# Record sets and their fields. `biotope map inspect` also measures nulls, uniqueness and prefixes."]
     room = MAX_BYTES // 2
-    for line in (f"# {visible(line)}".rstrip() for listing in listings for line in _catalogue(listing)):
+    for line in (f"# {visible(line)}".rstrip() for listing in listings for line in _field_list(listing)):
         if (room := room - len(line.encode()) - 1) < 0:
             lines.append("# ... and more, which `biotope map inspect` lists.")
             break
@@ -56,27 +56,30 @@ def scaffold_text(project: Project, manifest: Path, intent: Intent, listings: Se
 
 
 def write_scaffold(project: Project, out: Path, text: str, *, force: bool) -> None:
-    """Outside a project there is nothing to lock, and a lock would leave the folder looking like one."""
+    """Write the outline and the JSON Schema. Outside a project no lock is taken, since that would make `.biotope/`."""
     with project.lock() if project.intent_file.is_file() or project.datasets.is_dir() else nullcontext():
         stem = out.stem.removesuffix(".mapping")
         hidden = [out.with_name(f"{stem}.{end}") for end in ("yaml", "yml") if stem != out.stem]
         if not force and (taken := next((path for path in (out, *hidden) if path.exists()), None)):
             fate = "replaces it" if taken == out else f"writes {out.name}, which hides it"
             raise BiotopeError(
-                f"the file exists. --out names another, and --force {fate}.", Place(project.shown(taken))
+                f"the file exists. --out names another, and --force {fate}.",
+                Place(project.shown(taken)),
+                code="file_exists",
+                file=project.shown(taken),
             )
         write_schema(project)
         write_text(out, text)
 
 
-def _catalogue(listing: Listing) -> Iterator[str]:
+def _field_list(listing: Listing) -> Iterator[str]:
     yield ""
     yield f"record_set: {flow_text(listing.name)}  {brief(listing.record_set.description, 100)}"
     paths = list(field_paths(listing.record_set.fields))
     names = [path_name(path) if len(path) > 1 else flow_text(path[0].name) for path in paths]
     width = min(max(map(len, names), default=0), 40)
-    for name, (*_, found) in zip(names, paths, strict=True):
-        about = f"cannot be used: {found.unsupported}" if found.unsupported else found.description
-        yield f"  {name:{width}}  {type_text(found.shape):14}  {brief(about, 100)}"
+    for name, (*_, field) in zip(names, paths, strict=True):
+        about = f"cannot be used: {field.unsupported}" if field.unsupported else field.description
+        yield f"  {name:{width}}  {type_text(field.shape):14}  {brief(about, 100)}"
     for row in listing.samples:
         yield f"  sample: {brief(json.dumps(row, ensure_ascii=False), 300)}"

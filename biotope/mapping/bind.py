@@ -1,9 +1,8 @@
-"""Check mapping files against their manifests, without reading a row."""
+"""Bind slots: check mapping files against their manifests, without reading a row."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,12 +10,13 @@ from biotope.core.errors import BiotopeError, Findings, nearest
 from biotope.core.project import Project
 from biotope.croissant.manifest import Manifest, RecordSet, manifest_path, read_manifest
 from biotope.engine.duckdb import DuckDB
-from biotope.mapping.maps import SlotMaps, read_slot_maps
-from biotope.mapping.model import EntitySpec, RelationSpec
+from biotope.mapping.checks import check_selector, check_slot
+from biotope.mapping.maps import MapTable, bind_duplicate_map, bind_name_map
+from biotope.mapping.query import compile_slot
 from biotope.mapping.read import Mapping, read_mapping
 from biotope.mapping.row import RowFields
-from biotope.mapping.selector import check_selector
-from biotope.mapping.slot import Slot, compile_slot
+from biotope.mapping.slot import Slot, slots_of
+from biotope.mapping.transforms import RecordTransform, SlotInputs, fields_to_read
 from biotope.model.claims import ClaimedProperty
 from biotope.sql.quoting import quote
 from biotope.values.shape import Column
@@ -26,15 +26,31 @@ from biotope.values.shape import Column
 class BoundSlot:
     """A slot that will give claims, with the types that its manifest declares."""
 
-    number: int
+    number: int  # its position among the project's bound slots
     slot: Slot
     manifest: Manifest
     record_set: RecordSet
-    maps: SlotMaps | None
-    fields: tuple[str, ...]
-    typed: tuple[str, ...]
+    transforms: tuple[RecordTransform, ...]
+    fields: tuple[str, ...]  # to read from the record set
+    typed: tuple[str, ...]  # those of them whose values must fit their declared types
     properties: tuple[ClaimedProperty, ...]
-    keep_text: tuple[str, ...] = ()  # properties that meet another type, so their claims keep the file's text too
+    keep_text: tuple[str, ...] = ()  # properties that another slot gives in another type: see `ClaimedProperty.written`
+
+    @property
+    def inputs(self) -> SlotInputs:
+        """The slot's own record set, then all that its transforms read."""
+        own = SlotInputs(record_sets=((self.manifest, self.record_set),))
+        return sum((transform.inputs for transform in self.transforms), own)
+
+    @property
+    def maps(self) -> BoundSlot | None:
+        return self if self.transforms else None
+
+    def files(self, project: Project) -> list[Path]:
+        from biotope.sources.records import record_files
+
+        data = (path for m, r in self.inputs.record_sets for path in (m.path, *record_files(project, m, r)))
+        return [*self.inputs.files, *data]
 
 
 @dataclass
@@ -49,6 +65,7 @@ class Mappings:
 
 
 def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, findings: Findings) -> Mappings:
+    """Read and check the mapping files. Every fault goes to `findings`; `checker` types the expressions."""
     mappings = Mappings()
     for path in paths:
         with findings.catching():
@@ -60,17 +77,13 @@ def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, find
             manifest = _manifest_of(project, mapping, mappings.manifests)
         for name, selector in mapping.content.ids.items():
             check_selector(mapping, selector, ("ids", name), findings)
-        parts: list[tuple[str, EntitySpec | RelationSpec]] = [
-            *mapping.content.entities.items(),
-            *mapping.content.relations.items(),
-        ]
-        for label, content in parts:
-            slot, faults = Slot(mapping, label, content), Findings()
+        for slot in slots_of(mapping):
             mappings.slots.append(slot)
-            if slot.is_deferred or content.is_stub:
+            if slot.is_deferred or slot.content.is_stub:
                 continue
-            _check_grammar(slot, faults)
-            if manifest and content.record_set:
+            faults = Findings()
+            check_slot(slot, faults)
+            if manifest and slot.content.record_set:
                 with faults.catching(slot.place("record_set")):
                     bound = _bind(project, len(mappings.bound), slot, manifest, checker, faults)
                     if not faults.errors and not mapping.is_damaged(slot.place()):
@@ -79,80 +92,98 @@ def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, find
     return mappings
 
 
+def by_record_set(slots: Iterable[BoundSlot]) -> list[list[BoundSlot]]:
+    """The slots in groups that share a record set, which is then read once for each group."""
+    groups: dict[tuple[Path, str], list[BoundSlot]] = {}
+    for bound in slots:
+        groups.setdefault((bound.manifest.path, bound.record_set.id), []).append(bound)
+    return list(groups.values())
+
+
 def _manifest_of(project: Project, mapping: Mapping, known: dict[Path, Manifest]) -> Manifest | None:
+    """The manifest that `croissant` names. None if that key is faulty, which has been reported."""
     named = mapping.content.croissant
     if named is None:
         if mapping.is_damaged(mapping.place("croissant")):
             return None
         raise BiotopeError(
-            "the key is missing. It names the manifest: `croissant: .biotope/datasets/data/NAME.jsonld`."
+            "the key is missing. It names the manifest: `croissant: .biotope/datasets/data/NAME.jsonld`.",
+            code="missing_key",
+            key="croissant",
         )
     from_mapping = project.shown(mapping.path.parent / named)
     if named.startswith("../") and (project.root / from_mapping).is_relative_to(project.datasets):
-        raise BiotopeError(f"the path starts at the project's root, not here. Write `croissant: {from_mapping}`.")
+        raise BiotopeError(
+            f"the path starts at the project's root, not here. Write `croissant: {from_mapping}`.",
+            code="unknown_manifest",
+            manifest=named,
+            known=[from_mapping],
+        )
     path = project.permit(project.root / named)
     if path.suffix.lower() not in (".jsonld", ".json") and (added := manifest_path(project, path)).is_file():
-        raise BiotopeError(f"{named} is the data, not its manifest. Write `croissant: {project.shown(added)}`.")
+        raise BiotopeError(
+            f"{named} is the data, not its manifest. Write `croissant: {project.shown(added)}`.",
+            code="unknown_manifest",
+            manifest=named,
+            known=[project.shown(added)],
+        )
     if not path.is_file():
         choices = sorted(map(project.shown, project.datasets.rglob("*.jsonld")))
         hint = nearest(named, choices) if choices else "Describe the data with `biotope add` first."
-        raise BiotopeError(f"there is no manifest {named}. {hint}")
+        raise BiotopeError(
+            f"there is no manifest {named}. {hint}", code="unknown_manifest", manifest=named, known=choices
+        )
     if path not in known:
         known[path] = read_manifest(project, path)
     return known[path]
 
 
-def _check_grammar(slot: Slot, findings: Findings) -> None:
-    mapping, content = slot.mapping, slot.content
-    absent = {key: slot.place(key) for key, part in content.required.items() if not part}
-    if missing := [key for key, at in absent.items() if not (mapping.is_damaged(at) or mapping.is_misspelt(at))]:
-        other = "defer it with `deferred: true`" if isinstance(content, RelationSpec) else "leave it empty"
-        findings.error(
-            f"the slot is half bound: it lacks {' and '.join(missing)}. Complete it, or {other}.", slot.place()
-        )
-    for name, selector in slot.identity.items():
-        check_selector(mapping, selector, (*slot.keys, name), findings)
-        if getattr(selector, "entity", "") is None and not mapping.is_damaged(slot.place(name)):
-            findings.error("the end names no entity. Add `entity: NAME`.", slot.place(name))
-    for name, wanted in content.properties.items():
-        place = slot.place("properties", name)
-        check_selector(mapping, wanted, (*slot.keys, "properties", name), findings)
-        if not name.strip() or "\0" in name:
-            findings.error("a property needs a name.", place)
-        elif wanted.entity and isinstance(content, RelationSpec):
-            findings.error("only an entity can have a reference. Remove `entity`.", place)
-        elif wanted.entity and (wanted.merge or wanted.split):
-            findings.error("a reference points at one node. For several, write a relation with an explode.", place)
-        elif wanted.entity and not re.fullmatch(r"\w{1,100}", name, re.ASCII):
-            findings.error("a reference's name becomes an edge label: use letters, digits and underscores.", place)
-
-
 def _bind(
     project: Project, number: int, slot: Slot, manifest: Manifest, checker: DuckDB, faults: Findings
 ) -> BoundSlot:
-    content = slot.content
-    record_set = manifest.record_set(content.record_set or "")
-    namesakes = [found.id for found in manifest.record_sets if found.name == content.record_set]
-    if len(namesakes) > 1 and record_set.id != content.record_set:
-        faults.warn(
-            f"{len(namesakes)} record sets are called '{content.record_set}', and only the first is read."
-            f" Use one of their ids: {', '.join(namesakes)}",
-            slot.place("record_set"),
-        )
-    shapes = {found.name: found.shape for found in record_set.fields}
-    maps = None
-    if content.nmap or content.dupmap:
-        unreadable = Findings()
-        with unreadable.catching(slot.place("nmap" if content.nmap else "dupmap")):
-            maps = read_slot_maps(project, manifest, record_set, content.nmap, content.dupmap)
-        unreadable.stop_on_errors()
-    added = maps.outputs if maps else {}
+    record_set = _record_set_of(slot, manifest, faults)
+    transforms = _transforms_of(project, slot, MapTable(manifest, record_set), faults)
+    shapes = {declared.name: declared.shape for declared in record_set.fields}
+    for transform in transforms:
+        shapes |= transform.fields_added
     row = RowFields(
         record_set.name,
-        {name: Column(quote(name), shape) for name, shape in (shapes | added).items()},
-        {found.name: found.unsupported for found in record_set.fields if found.unsupported},
+        {name: Column(quote(name), shape) for name, shape in shapes.items()},
+        {declared.name: declared.unsupported for declared in record_set.fields if declared.unsupported},
     )
     query = compile_slot(slot, row, checker, faults)
-    inputs = maps.inputs if maps else ()
-    fields, typed = (tuple(name for name in names if name not in added) + inputs for names in (row.used, row.typed))
-    return BoundSlot(number, slot, manifest, record_set, maps, fields, typed, tuple(query.properties))
+    fields, typed = fields_to_read(row.used, transforms), fields_to_read(row.typed, transforms)
+    return BoundSlot(number, slot, manifest, record_set, transforms, fields, typed, query.properties)
+
+
+def _record_set_of(slot: Slot, manifest: Manifest, faults: Findings) -> RecordSet:
+    name = slot.content.record_set or ""
+    record_set = manifest.record_set(name)
+    namesakes = [other.id for other in manifest.record_sets if other.name == name]
+    if len(namesakes) > 1 and record_set.id != name:
+        faults.warn(
+            f"{len(namesakes)} record sets are called '{name}', and only the first is read."
+            f" Use one of their ids: {', '.join(namesakes)}",
+            slot.place("record_set"),
+            code="ambiguous_record_set",
+            record_set=name,
+            candidates=namesakes,
+        )
+    return record_set
+
+
+def _transforms_of(project: Project, slot: Slot, own: MapTable, faults: Findings) -> tuple[RecordTransform, ...]:
+    """The slot's record transforms, in the order in which they run. If one is faulty, the slot is not compiled."""
+    transforms: list[RecordTransform] = []
+    findings = Findings()
+    if nmap := slot.content.nmap:
+        with findings.catching(slot.place("nmap")):
+            transforms.append(bind_name_map(project, own, nmap, findings))
+    # A name map that cannot be read leaves the added fields unknown, so the keys of a duplicate map cannot be checked.
+    if (dupmap := slot.content.dupmap) and (transforms or not nmap):
+        with findings.catching(slot.place("dupmap")):
+            added = [name for transform in transforms for name in transform.fields_added]
+            transforms.append(bind_duplicate_map(project, own, dupmap, added, findings))
+    findings.stop_on_errors()
+    faults.extend(findings)
+    return tuple(transforms)

@@ -3,67 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from biotope.core.errors import BiotopeError, Findings, counted
+from biotope.core.errors import BiotopeError, Findings, Place, counted
 from biotope.core.files import remove
 from biotope.core.project import Project
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
+from biotope.mapping.axes import are_crossed, claim_count
 from biotope.mapping.bind import BoundSlot
+from biotope.mapping.query import SlotQuery, compile_slot
 from biotope.mapping.row import RowFields
-from biotope.mapping.slot import SlotQuery, compile_slot
 from biotope.model.claims import Claims, RecordSetOutput, SlotOutput
 from biotope.sources.records import Records, open_records
+from biotope.sql.expressions import count_where
+from biotope.sql.query import name_part, select, with_steps
 from biotope.sql.quoting import literal
 
 MAX_PRODUCT_PER_ROW = 10_000_000
 MAX_PRODUCT = 2_000_000_000
-_LINE_BREAKS = ("chr(10)", "chr(13)", "chr(0)")
-
-
-def claims_of(bound: BoundSlot, emitted: SlotOutput) -> Claims:
-    slot = bound.slot
-    return Claims(
-        bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
-        emitted.files, emitted.properties, emitted.table, emitted.count, emitted.dropped,
-    )  # fmt: skip
-
-
-def warn_of_slot(bound: BoundSlot, emitted: SlotOutput, findings: Findings) -> None:
-    place, element = bound.slot.place(), "edge" if bound.slot.ends else "node"
-    if emitted.dropped:
-        cause = "an end is null or blank" if bound.slot.ends else "the id is null or blank"
-        findings.warn(f"{counted(emitted.dropped, element)} dropped, since {cause}.", place)
-    if emitted.with_line_breaks:
-        findings.warn(
-            f"in {counted(emitted.with_line_breaks, element)}, a line break or NUL in an id became a space.", place
-        )
-    if emitted.lost_to_null:
-        findings.warn(
-            f"this also leaves out {counted(emitted.lost_to_null, 'row')} in which the field is empty, since null"
-            " passes neither != nor NOT. Add `OR FIELD IS NULL` to keep them, or `AND FIELD IS NOT NULL` if they go.",
-            bound.slot.place("where"),
-        )
-    if emitted.doubled_prefix:
-        findings.warn(
-            f"as_curie adds a prefix that the value has already, as in {emitted.doubled_prefix!r:.80}."
-            " Remove the transform.",
-            place,
-        )
-    if not emitted.count and not emitted.dropped:
-        which = "that passes its `where`" if bound.slot.content.where else "for it"
-        findings.warn(f"the slot gives no {element}: '{bound.record_set.name}' has no row or item {which}.", place)
-
-
-def _doubled(query: SlotQuery) -> str:
-    """The id or end that begins with its prefix twice, or null."""
-    cases = [
-        f"WHEN starts_with({column}, {literal(prefix + again)}) THEN {column}"
-        for column, prefix in query.prefixes.items()
-        for again in dict.fromkeys((prefix, prefix.upper(), prefix.lower()))
-    ]
-    return f"CASE {' '.join(cases)} END" if cases else "CAST(NULL AS VARCHAR)"
+_LINE_BREAKS = ("chr(10)", "chr(13)", "chr(0)")  # a NUL is treated as one
 
 
 class ClaimWriter:
@@ -75,89 +34,193 @@ class ClaimWriter:
         self.engine, self.checker, self.project, self.folder, self.limit = engine, checker, project, folder, limit
 
     def write(self, slots: Sequence[BoundSlot], stem: str) -> RecordSetOutput:
-        """`slots` share a record set. Their tables are `<stem>-<n>.parquet`."""
-        first, findings = slots[0], Findings()
-        records = open_records(
-            self.engine,
-            self.project,
-            first.manifest,
-            first.record_set,
-            f"records_{first.number}",
-            list(dict.fromkeys(name for bound in slots for name in bound.fields)),
-            typed=list(dict.fromkeys(name for bound in slots for name in bound.typed)),
-            limit=self.limit,
-        )
-        emitted = []
-        for index, bound in enumerate(slots):
-            with findings.catching(bound.slot.place()):
-                rows = records
-                if bound.maps:
-                    rows = bound.maps.apply(self.engine, self.project, records, f"mapped_{bound.number}")
-                emitted.append(self._emit(bound, rows, f"{stem}-{index}.parquet"))
-                findings.extend(rows.warnings if bound.maps else ())
-                self.engine.drop(*(step for step in rows.steps if step not in records.steps))
-        findings.extend(records.warnings)
-        self.engine.drop(*records.steps)
-        findings.stop_on_errors()
-        return RecordSetOutput(tuple(emitted), tuple(findings))
+        """Store the claims of slots that share a record set.
 
-    def _emit(self, bound: BoundSlot, records: Records, table: str) -> SlotOutput:
+        `stem` gives the folder and makes the names unique: with `claims/3ac0`, the first slot's table may be
+        `claims/gene-from-hgnc-3ac0-0.parquet`.
+        """
+        findings, outputs, stem_path = Findings(), [], PurePosixPath(stem)
+        with self.engine.scope():
+            records = self._open(slots)
+            for index, bound in enumerate(slots):
+                place = bound.slot.place()
+                content = f"{name_part(bound.slot.label)}-from-{name_part(bound.record_set.name)}"
+                table = stem_path.with_name(f"{content}-{stem_path.name}-{index}.parquet")
+                with findings.catching(place), self.engine.about(_subject(place)), self.engine.scope():
+                    outputs.append(self._store(bound, self._transformed(bound, records, findings), str(table)))
+            findings.extend(records.warnings)
+        findings.stop_on_errors()
+        return RecordSetOutput(tuple(outputs), tuple(findings))
+
+    def _open(self, slots: Sequence[BoundSlot]) -> Records:
+        """The record set, with the fields that any of the slots needs."""
+        first = slots[0]
+        name = f"records_{name_part(first.slot.mapping.source)}_{name_part(first.record_set.name)}"
+        fields = list(dict.fromkeys(field for bound in slots for field in bound.fields))
+        typed = list(dict.fromkeys(field for bound in slots for field in bound.typed))
+        with self.engine.about(_subject(first.slot.place("record_set"))):
+            return open_records(
+                self.engine, self.project, first.manifest, first.record_set, name, fields, typed=typed, limit=self.limit
+            )
+
+    def _transformed(self, bound: BoundSlot, records: Records, findings: Findings) -> Records:
+        own = Findings()  # so that only this slot's errors stop it
+        for transform in bound.transforms:
+            records = transform.apply(self.engine, self.project, records, _step_name("rows", bound), own)
+            own.stop_on_errors()
+        findings.extend(own)
+        return records
+
+    def _store(self, bound: BoundSlot, records: Records, table: str) -> SlotOutput:
         faults = Findings()
         row = RowFields(bound.record_set.name, records.columns, {})
         query = compile_slot(bound.slot, row, self.checker, faults, bound.keep_text)
         faults.stop_on_errors()
-        name = f"claims_{bound.number}_{bound.slot.label}"
+        name = _step_name("claims", bound)
         try:
             self._limit_product(f"{name}_product", query, records)
             total = self.engine.store(name, query.sql(records.relation), self.folder / table)
-            lost = self._count_lost(f"{name}_nulls", query, records)
+            lost_to_null = self._count_lost(f"{name}_lost_to_null", query, records)
         except EngineError as error:
             if not error.of_data:
                 raise
             data = records.files[0] if len(records.files) == 1 else bound.record_set.name
+            cause = error.cause.splitlines()[0]
             raise BiotopeError(
-                f"an expression fails on a value of {data}: {error.cause.splitlines()[0]}."
-                " TRY_CAST and TRY(...) give null in place of an error."
+                f"an expression fails on a value of {data}: {cause}."
+                " TRY_CAST and TRY(...) give null in place of an error.",
+                code="expression_failed",
+                data=data,
+                cause=cause,
             ) from error
-        stored = self.engine.stored(f"{name}_stored", self.folder / table)
-        missing = " OR ".join(f"{column} IS NULL" for column in query.identity)
-        broken = " OR ".join(f"contains({column}, {letter})" for column in query.id_columns for letter in _LINE_BREAKS)
-        dropped, mended, doubled = self.engine.row(
-            f"{name}_count",
-            f"SELECT count(CASE WHEN {missing} THEN 1 END), count(CASE WHEN {broken} THEN 1 END),"
-            f" min({_doubled(query)}) FROM {stored}",
-        )
-        if mended:
-            table = self._mend(f"{name}_mended", query, stored, table)
+        with self.engine.scope():
+            stored = self.engine.stored(f"{name}_stored", self.folder / table)
+            dropped, with_line_breaks, doubled = self.engine.row(f"{name}_checks", select(_id_checks(query), stored))
+            if with_line_breaks:
+                faulty, table = table, table.removesuffix(".parquet") + "-cleaned.parquet"
+                cleaned = select(_without_line_breaks(query), stored, order_by="_n")
+                self.engine.store(f"{name}_cleaned", cleaned, self.folder / table)
+        if with_line_breaks:
+            remove(self.folder / faulty)
+        count = total - dropped
         return SlotOutput(
-            table, records.files, tuple(query.properties), total - dropped, dropped, mended, lost, doubled
+            table, records.files, query.properties, count, dropped, with_line_breaks, lost_to_null, doubled
         )
 
     def _count_lost(self, name: str, query: SlotQuery, records: Records) -> int:
         if not query.lost_to_null:
             return 0
-        return int(self.engine.row(name, f"SELECT count(*) FROM {records.relation} WHERE {query.lost_to_null}")[0])
-
-    def _mend(self, name: str, query: SlotQuery, stored: str, table: str) -> str:
-        """Store the claims again, with a space for each line break in an id, and return the new table."""
-        spaced = {c: f"translate({c}, {' || '.join(_LINE_BREAKS)}, '   ') AS {c}" for c in query.id_columns}
-        columns = ", ".join(spaced.get(column, column) for column in query.columns)
-        mended = table.replace(".parquet", "-mended.parquet")
-        self.engine.store(name, f"SELECT {columns} FROM {stored} ORDER BY _n", self.folder / mended)
-        self.engine.drop(stored)
-        remove(self.folder / table)
-        return mended
+        return int(self.engine.row(name, select(["count(*)"], records.relation, where=query.lost_to_null))[0])
 
     def _limit_product(self, name: str, query: SlotQuery, records: Records) -> None:
-        if not query.product:
+        """Refuse a cross product that is too large, before it is made."""
+        if not are_crossed(query.axes):
             return
-        sizes = f"SELECT _file, _row, coalesce({query.product}, 0) AS size FROM {query.filtered(records.relation)}"
-        total, largest, file, row = self.engine.row(
-            name, f"SELECT sum(size), max(size), arg_max(_file, size), arg_max(_row, size) FROM ({sizes})"
-        )
+        size = f"coalesce({claim_count(query.axes)}, 0) AS claims"
+        sizes = select(["_file", "_row", size], records.relation, where=query.where)
+        summary = select(["sum(claims)", "max(claims)", "arg_max(_file, claims)", "arg_max(_row, claims)"], "sizes")
+        total, largest, file, row = self.engine.row(name, with_steps({"sizes": sizes}, summary))
         if total and (largest > MAX_PRODUCT_PER_ROW or total > MAX_PRODUCT):
             raise BiotopeError(
                 f"the explode's cross product is {total:,.0f} claims, {largest:,.0f} of them from row {row} of"
                 f" {records.files[file]}. The limit is {MAX_PRODUCT_PER_ROW:,} a row and {MAX_PRODUCT:,} in all."
-                " Explode fewer fields together."
+                " Explode fewer fields together.",
+                code="cross_product_too_large",
+                claims=total,
+                largest=largest,
+                file=records.files[file],
+                row=row,
             )
+
+
+def claims_of(bound: BoundSlot, output: SlotOutput) -> Claims:
+    """A slot's stored table, with the number and the place that the slot has in this build."""
+    slot = bound.slot
+    return Claims(
+        bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
+        output.files, output.properties, output.table, output.count, output.dropped,
+    )  # fmt: skip
+
+
+def warn_of_slot(bound: BoundSlot, output: SlotOutput, findings: Findings) -> None:
+    """Warn of what the slot dropped or changed. This works from `output`, so cached claims give the same warnings."""
+    slot = bound.slot
+    place, element = slot.place(), "edge" if slot.ends else "node"
+    if output.dropped:
+        cause = "an end is null or blank" if slot.ends else "the id is null or blank"
+        findings.warn(
+            f"{counted(output.dropped, element)} dropped, since {cause}.",
+            place,
+            code="blank_id",
+            label=slot.label,
+            count=output.dropped,
+        )
+    if output.with_line_breaks:
+        findings.warn(
+            f"in {counted(output.with_line_breaks, element)}, a line break or NUL in an id became a space.",
+            place,
+            code="line_break_in_id",
+            label=slot.label,
+            count=output.with_line_breaks,
+        )
+    if output.lost_to_null:
+        findings.warn(
+            f"this also leaves out {counted(output.lost_to_null, 'row')} in which the field is empty, since null"
+            " passes neither != nor NOT. Add `OR FIELD IS NULL` to keep them, or `AND FIELD IS NOT NULL` if they go.",
+            slot.place("where"),
+            code="where_drops_nulls",
+            label=slot.label,
+            count=output.lost_to_null,
+        )
+    if example := output.doubled_prefix:
+        findings.warn(
+            f"as_curie adds a prefix that the value has already, as in {example!r:.80}. Remove the transform.",
+            place,
+            code="doubled_prefix",
+            label=slot.label,
+            example=example,
+        )
+    if not output.count and not output.dropped:
+        which = "that passes its `where`" if slot.content.where else "for it"
+        findings.warn(
+            f"the slot gives no {element}: '{bound.record_set.name}' has no row or item {which}.",
+            place,
+            code="empty_slot",
+            label=slot.label,
+            record_set=bound.record_set.name,
+        )
+
+
+def _subject(place: Place) -> str:
+    """What `--show-sql` prints above a step: `mappings/hgnc.mapping.yaml:4 entities.gene`."""
+    return f"{place} {place.path}"
+
+
+def _step_name(holds: str, bound: BoundSlot) -> str:
+    return f"{holds}_{bound.number}_{name_part(bound.slot.label)}"
+
+
+def _id_checks(query: SlotQuery) -> list[str]:
+    """Aggregates over the claims: how many lack an id, how many have a line break in one, and a doubled prefix."""
+    missing = " OR ".join(f"{column} IS NULL" for column in query.ids)
+    broken = " OR ".join(f"contains({column}, {letter})" for column in query.id_columns for letter in _LINE_BREAKS)
+    cases = " ".join(
+        f"WHEN starts_with({column}, {literal(selected.prefix + again)}) THEN {column}"
+        for column, selected in query.ids.items()
+        for again in dict.fromkeys((selected.prefix, selected.prefix.upper(), selected.prefix.lower()))
+        if again
+    )
+    return [
+        f"{count_where(missing)} AS dropped",
+        f"{count_where(broken)} AS with_line_breaks",
+        (f"min(CASE {cases} END)" if cases else "CAST(NULL AS VARCHAR)") + " AS doubled_prefix",
+    ]
+
+
+def _without_line_breaks(query: SlotQuery) -> list[str]:
+    """The columns of the claims, with a space for each line break in an id."""
+    breaks = " || ".join(_LINE_BREAKS)
+    return [
+        f"translate({column}, {breaks}, '   ') AS {column}" if column in query.id_columns else column
+        for column in query.columns
+    ]

@@ -30,6 +30,8 @@ class IntentFile(StrictModel):
 
 @dataclass(frozen=True)
 class Intent:
+    """The file's content, and the line on which each entity and relation is declared."""
+
     content: IntentFile
     entities: dict[str, Place]  # by slot name
     relations: dict[str, Place]
@@ -41,7 +43,7 @@ def slot_name(declared: str) -> str:
 
 
 def read_intent(project: Project, findings: Findings) -> Intent:
-    """A project without the file, or with a faulty one, declares nothing."""
+    """Read `project.yaml`. A project without the file, or with a faulty one, declares nothing."""
     with findings.catching():
         if project.intent_file.is_file():
             document = read_yaml(project.permit(project.intent_file), project.shown(project.intent_file))
@@ -51,19 +53,22 @@ def read_intent(project: Project, findings: Findings) -> Intent:
                     for key in ("required_entities", "required_relations")
                 )
                 for key in ("required_entities", "required_relations"):
-                    _refuse_twins(getattr(content, key), document, key, findings)
+                    _refuse_names_with_one_slot(getattr(content, key), document, key, findings)
                 return Intent(content, entities, relations)
     return Intent(IntentFile(name=project.root.name), {}, {})
 
 
-def _refuse_twins(names: Sequence[str], document: Document, key: str, findings: Findings) -> None:
-    """`Seed lot` and `seed_lot` spell one name; `sample (tissue)` and `Sample tissue` are two, with one slot."""
+def _refuse_names_with_one_slot(names: Sequence[str], document: Document, key: str, findings: Findings) -> None:
+    """Refuse two names that would share a slot, as `sample (tissue)` and `Sample tissue` would.
+
+    Names that differ only in case, spaces, `_` and `-`, as `Seed lot` and `seed_lot` do, count as one name.
+    """
     first: dict[str, str] = {}
     for index, name in enumerate(names):
         other = first.setdefault(slot_name(name), name)
         if len({tuple(re.findall(r"[^\s_-]+", each.lower())) for each in (name, other)}) > 1:
             message = f"'{other}' and '{name}' would both be the slot {slot_name(name)}. Rename or remove one."
-            findings.error(message, document.place(key, index))
+            findings.error(message, document.place(key, index), code="similar_names", names=[other, name])
 
 
 def check_names(entities: Iterable[str], relations: Iterable[str]) -> None:
@@ -72,9 +77,17 @@ def check_names(entities: Iterable[str], relations: Iterable[str]) -> None:
     for kind, name in [*(("entity", name) for name in entities), *(("relation", name) for name in relations)]:
         slot = slot_name(name)
         if not re.fullmatch(NAME, slot):
-            findings.error(f"the {kind} '{name}' needs a name that begins with a letter from a to z, of at most 100.")
+            findings.error(
+                f"the {kind} '{name}' needs a name that begins with a letter from a to z, of at most 100.",
+                code="invalid_name",
+                name=name,
+            )
         elif (other := seen.setdefault(slot.replace("_", ""), (kind, slot))) != (kind, slot):
-            findings.error(f"the {kind} '{name}' is too like the {other[0]} '{other[1]}'. Choose another name.")
+            findings.error(
+                f"the {kind} '{name}' is too like the {other[0]} '{other[1]}'. Choose another name.",
+                code="similar_names",
+                names=[other[1], name],
+            )
     if findings.errors:
         raise UsageError(findings)
 
@@ -109,6 +122,7 @@ def _extended(key: str, present: Sequence[str], new: Sequence[str]) -> list[str]
 
 
 def _rewritten(text: str, before: IntentFile, after: IntentFile) -> str:
+    """The file's text with the changes made, in its own indentation and line ends."""
     yaml, stream = YAML(), io.StringIO()
     yaml.preserve_quotes, yaml.width = True, 4096
     if re.search(r"^ +- ", text, re.MULTILINE):

@@ -1,28 +1,32 @@
-"""Apply `.nmap` and `.dupmap` files to a slot's rows. The tables that they name are record sets."""
+"""The record transforms for `nmap` and `dupmap`. The tables that their files name are record sets."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from biotope.core.errors import BiotopeError, Finding, Findings, Place, counted, nearest
+from biotope.core.errors import BiotopeError, Findings, Place, counted, nearest
 from biotope.core.project import Project
 from biotope.croissant.manifest import Manifest, RecordSet, all_manifests, read_manifest
 from biotope.engine.base import Engine
+from biotope.engine.checks import Check, run_checks
 from biotope.loaders.ingest.casts import TEXT, TYPE_NAMES, ColumnType
 from biotope.loaders.ingest.mapfiles import Criterion, Lookup, find_name, read_dupmap, read_nmap
 from biotope.loaders.ingest.matching import Condition, Match, applicable, bound, column_of, duplicates, misfit
-from biotope.sources.records import Records, open_records, record_files
-from biotope.sql.quoting import quote
+from biotope.mapping.transforms import SlotInputs
+from biotope.sources.records import Records, open_records
+from biotope.sql.query import name_part, select
 from biotope.values.shape import Column, Shape
 
 _EXAMPLES = 3
 
 
 @dataclass(frozen=True)
-class _Table:
+class MapTable:
+    """A record set, as a table that a map file names."""
+
     manifest: Manifest
     record_set: RecordSet
 
@@ -32,192 +36,235 @@ class _Table:
         fields = self.record_set.fields
         return {f.name: f.shape for f in fields if not f.unsupported and f.shape.kind not in ("list", "struct")}
 
+    def open(self, engine: Engine, project: Project, name: str, fields: Sequence[str]) -> Records:
+        step = f"{name}_{name_part(self.record_set.name)}"
+        return open_records(engine, project, self.manifest, self.record_set, step, fields)
+
 
 @dataclass(frozen=True)
-class SlotMaps:
-    """`stored` is the record set whose rows count as loaded already, if there is one."""
+class NameMap:
+    """Looks names up in other record sets, and adds their ids as fields."""
 
-    paths: tuple[Path, ...]
-    lookups: tuple[tuple[Lookup, _Table], ...]
-    criteria: tuple[Criterion, ...]
-    stored: _Table | None
-    warnings: tuple[Finding, ...]
+    inputs: SlotInputs
+    lookups: tuple[tuple[Lookup, MapTable], ...]
+    fields_added: dict[str, Shape]
 
     @property
-    def outputs(self) -> dict[str, Shape]:
-        """The columns that the maps add or replace."""
-        return {line.output: table.shapes[line.id_column] for line, table in self.lookups}
+    def fields_read(self) -> tuple[str, ...]:
+        return tuple(ours for line, _ in self.lookups for ours, _ in line.conditions)
+
+    def apply(self, engine: Engine, project: Project, records: Records, name: str, findings: Findings) -> Records:
+        if not self.lookups:
+            return records
+        columns, matches, tables = dict(records.columns), [], []
+        with engine.scope() as scope:
+            for number, (line, table) in enumerate(self.lookups):
+                fields = [line.id_column, *(theirs for _, theirs in line.conditions)]
+                tables.append(table.open(engine, project, f"{name}_nmap{number}", fields))
+                matches.append(_match(f"_match{number}_{name_part(line.table)}", line, records, tables[-1]))
+                columns[line.output] = Column(matches[-1].id, tables[-1].columns[line.id_column].shape)
+            query = select(["*"], records.relation, joins=[match.join for match in matches], order_by="_file, _row")
+            matched = replace(records, relation=scope.keep(engine.table(f"{name}_with_ids", query)), columns=columns)
+            findings.extend(warning for opened in tables for warning in opened.warnings)
+        for match, (line, _) in zip(matches, self.lookups, strict=True):
+            _report_misses(engine, matched, match, line, findings)
+        return matched
+
+
+@dataclass(frozen=True)
+class DuplicateMap:
+    """Leaves out the rows whose keys an earlier row has, or a row of `loaded`: the record set named like the file."""
+
+    inputs: SlotInputs
+    keys: tuple[Criterion, ...]
+    loaded: MapTable | None
 
     @property
-    def inputs(self) -> tuple[str, ...]:
-        """The fields of the slot's record set that the maps need."""
-        names = [ours for line, _ in self.lookups for ours, _ in line.conditions]
-        names += [key.file_column for key in self.criteria if key.file_column not in self.outputs]
-        return tuple(dict.fromkeys(names))
+    def fields_read(self) -> tuple[str, ...]:
+        return tuple(key.file_column for key in self.keys)
 
-    def files(self, project: Project) -> list[Path]:
-        """The map files, manifests and data that the result depends on, besides the slot's own."""
-        files = list(self.paths)
-        for table in filter(None, (*(table for _, table in self.lookups), self.stored)):
-            files += [table.manifest.path, *record_files(project, table.manifest, table.record_set)]
-        return list(dict.fromkeys(files))
+    @property
+    def fields_added(self) -> dict[str, Shape]:
+        return {}
 
-    def apply(self, engine: Engine, project: Project, records: Records, name: str) -> Records:
-        """The records in their order, with the ids and without the duplicates."""
-        run = _Run(engine, project, records, name, Findings(self.warnings))
-        run.look_up(self.lookups)
-        if self.criteria:
-            run.skip_duplicates(self.criteria, self.stored)
-        return run.result()
+    def apply(self, engine: Engine, project: Project, records: Records, name: str, findings: Findings) -> Records:
+        if not self.keys:
+            return records
+        self._check_key_types(engine, records, findings)
+        findings.stop_on_errors()
+        with engine.scope() as scope:
+            loaded, theirs = None, []
+            if self.loaded:
+                loaded = self.loaded.open(engine, project, f"{name}_dupmap", [key.table_column for key in self.keys])
+                theirs = [_key(loaded.columns[key.table_column], key.type) for key in self.keys]
+            # `_row` cannot serve as the position: a record set that joins files can give several rows one `_row`.
+            position = "row_number() OVER (ORDER BY _file, _row) AS _n"
+            rows = engine.table(f"{name}_numbered", select(["*", position], records.relation))
+            ours = [_key(records.columns[key.file_column], key.type) for key in self.keys]
+            skipped = engine.table(
+                f"{name}_duplicates", duplicates(str(rows), ours, str(loaded.relation) if loaded else None, theirs)
+            )
+            counts = select(["count(_first) AS repeated", "count(*) - count(_first) AS loaded_already"], skipped)
+            findings.extend(loaded.warnings if loaded else ())
+            self._warn_of_skipped(*engine.row(f"{name}_duplicates_counted", counts), findings=findings)
+            columns = dict.fromkeys(["_file", "_row", *(column.raw for column in records.columns.values())])
+            kept = select(columns, rows, joins=[f"ANTI JOIN {skipped} ON _n = _skipped"], order_by="_n")
+            return replace(records, relation=scope.keep(engine.table(f"{name}_without_duplicates", kept)))
+
+    def _check_key_types(self, engine: Engine, records: Records, findings: Findings) -> None:
+        for key in self.keys:
+            if not key.type.is_text:
+                text = _text(records.columns[key.file_column], key.type)
+                fails = f"{text} IS NOT NULL AND {key.type.cast(text)} IS NULL"
+                check = Check("invalid_duplicate_key", fails, misfit(key.file_column, text, key.type))
+                _refuse(engine, records, check, "no duplicate key", key.place, findings, key.file_column)
+
+    def _warn_of_skipped(self, repeated: int, loaded: int, *, findings: Findings) -> None:
+        parts = [f"{repeated:,} of an earlier row"] if repeated else []
+        parts += [f"{loaded:,} of a row of {self.loaded.record_set.name}"] if self.loaded and loaded else []
+        if parts:
+            findings.warn(
+                f"skipped {counted(repeated + loaded, 'duplicate')}: {', '.join(parts)}.",
+                Place(self.keys[0].place.file),
+                code="duplicates_skipped",
+                repeated=repeated,
+                loaded_already=loaded,
+            )
 
 
-def read_slot_maps(
-    project: Project, manifest: Manifest, record_set: RecordSet, nmap: str | None, dupmap: str | None
-) -> SlotMaps:
-    """Check the maps against the manifests, reading no rows."""
-    findings, own = Findings(), _Table(manifest, record_set)
-    nmap_path, dupmap_path = (_locate(project, name) if name else None for name in (nmap, dupmap))
-    lines = read_nmap(project, nmap_path, findings) if nmap_path else []
-    chosen = applicable(lines, list(own.shapes), record_set.name, findings)
+def bind_name_map(project: Project, own: MapTable, name: str, findings: Findings) -> NameMap:
+    """Read the `.nmap` file `name` for a slot on the record set `own`, and check it against the manifests."""
+    path, candidates = _locate(project, name)
+    lines = read_nmap(project, path, findings)
+    chosen = applicable(lines, list(own.shapes), own.record_set.name, findings)
     if lines and not chosen:
-        names = " or ".join(f"'{line.name_column}'" for line in lines)
-        findings.warn(f"no line applies: {record_set.name} has no column {names}.", Place(lines[0].place.file))
-    lookups = []
+        names = [line.name_column for line in lines]
+        findings.warn(
+            f"no line applies: {own.record_set.name} has no column " + " or ".join(f"'{n}'" for n in names) + ".",
+            Place(lines[0].place.file),
+            code="unused_name_map",
+            record_set=own.record_set.name,
+            columns=names,
+        )
+    lookups, added = [], {line.output: Shape("unknown") for line in chosen}
     for line in chosen:
         with findings.catching(line.place):
-            if not (table := _find_table(project, manifest, line.table)):
-                known = nearest(line.table, (each.name for each in manifest.record_sets))
-                raise BiotopeError(f"no manifest has a record set '{line.table}'. {known}")
-            lookups.append((bound(line, table.record_set.name, table.shapes, findings), table))
-    criteria, stored = [], None
-    if dupmap_path:
-        with findings.catching(Place(project.shown(dupmap_path))):
-            stored = _find_table(project, manifest, dupmap_path.stem)
-        stored = None if stored and stored.record_set is record_set else stored
-        columns = [*own.shapes, *(line.output for line in chosen)]
-        for key in read_dupmap(project, dupmap_path, findings):
-            ours = column_of(record_set.name, columns, key.file_column, key.place, findings)
-            theirs = stored and column_of(stored.record_set.name, stored.shapes, key.table_column, key.place, findings)
-            criteria.append(Criterion(ours or "", theirs or "", key.type, key.place))
-    findings.stop_on_errors()
-    paths = tuple(filter(None, (nmap_path, dupmap_path)))
-    return SlotMaps(paths, tuple(lookups), tuple(criteria), stored, tuple(findings))
+            if not (table := _find_table(project, own.manifest, line.table)):
+                known = [record_set.name for record_set in own.manifest.record_sets]
+                raise BiotopeError(
+                    f"no manifest has a record set '{line.table}'. {nearest(line.table, known)}",
+                    code="unknown_record_set",
+                    record_set=line.table,
+                    known=known,
+                )
+            spelled = bound(line, table.record_set.name, table.shapes, findings)
+            lookups.append((spelled, table))
+            added[line.output] = table.shapes.get(spelled.id_column, Shape("unknown"))
+    inputs = SlotInputs(candidates, tuple((table.manifest, table.record_set) for _, table in lookups))
+    return NameMap(inputs, tuple(lookups), added)
 
 
-def _locate(project: Project, name: str) -> Path:
-    for folder in (project.root, project.schemas) if Path(name).name == name else (project.root,):
-        if project.permit(folder / name).is_file():
-            return folder / name
+def bind_duplicate_map(
+    project: Project, own: MapTable, name: str, added: Sequence[str], findings: Findings
+) -> DuplicateMap:
+    """Read the `.dupmap` file `name`. Its keys may be fields of `own`, or those that earlier transforms `added`."""
+    path, candidates = _locate(project, name)
+    loaded = None
+    with findings.catching(Place(project.shown(path))):
+        loaded = _find_table(project, own.manifest, path.stem)
+    if loaded and loaded.record_set is own.record_set:
+        loaded = None
+    keys = []
+    for key in read_dupmap(project, path, findings):
+        ours = column_of(own.record_set.name, [*own.shapes, *added], key.file_column, key.place, findings)
+        theirs = loaded and column_of(loaded.record_set.name, loaded.shapes, key.table_column, key.place, findings)
+        keys.append(Criterion(ours or "", theirs or "", key.type, key.place))
+    inputs = SlotInputs(candidates, ((loaded.manifest, loaded.record_set),) if loaded else ())
+    return DuplicateMap(inputs, tuple(keys), loaded)
+
+
+def _locate(project: Project, name: str) -> tuple[Path, tuple[Path, ...]]:
+    """The map file, and every path that it may have: a bare name is tried in the project's root, then in schemas/."""
+    candidates = (project.root / name, *([project.schemas / name] if Path(name).name == name else []))
+    for path in candidates:
+        if project.permit(path).is_file():
+            return path, candidates
     known = [project.shown(path) for path in sorted(project.schemas.glob("*map"))]
-    raise BiotopeError(f"there is no map file {name}. {nearest(name, known)}")
+    raise BiotopeError(
+        f"there is no map file {name}. {nearest(name, known)}", code="missing_file", file=name, known=known
+    )
 
 
-def _find_table(project: Project, own: Manifest, name: str) -> _Table | None:
-    def within(manifest: Manifest) -> list[_Table]:
+def _find_table(project: Project, own: Manifest, name: str) -> MapTable | None:
+    """The record set of this name or @id: in the slot's own manifest, or else in any other."""
+
+    def within(manifest: Manifest) -> list[MapTable]:
         spelled = find_name(name, {each.name for each in manifest.record_sets})
-        return [_Table(manifest, each) for each in manifest.record_sets if each.name == spelled or each.id == name]
+        return [MapTable(manifest, each) for each in manifest.record_sets if each.name == spelled or each.id == name]
 
-    if not (found := within(own)):
+    if not (tables := within(own)):
         for path in all_manifests(project):
             with suppress(BiotopeError):  # a broken manifest is reported where it is used
-                found += within(read_manifest(project, path))
-    if len(found) > 1:
-        places = ", ".join(f"{table.record_set.id} in {project.shown(table.manifest.path)}" for table in found)
-        raise BiotopeError(f"{len(found)} record sets are called '{name}': {places}. Rename all but one.")
-    return found[0] if found else None
+                tables += within(read_manifest(project, path))
+    if len(tables) > 1:
+        places = [f"{table.record_set.id} in {project.shown(table.manifest.path)}" for table in tables]
+        raise BiotopeError(
+            f"{len(tables)} record sets are called '{name}': {', '.join(places)}. Rename all but one.",
+            code="ambiguous_record_set",
+            record_set=name,
+            candidates=places,
+        )
+    return tables[0] if tables else None
 
 
 def _text(column: Column, type_: ColumnType) -> str:
-    """What to cast to `type_`: for text, the file's own; else the value, which may have been spelled in a local way."""
+    """The text to cast to `type_`. A number or a date is read first, since the file may spell it in a local way."""
     if type_.is_text or column.shape.kind == "text":
         return column.shape.text(column.raw)
     return f"CAST({column.shape.value(column.raw)} AS VARCHAR)"
 
 
-class _Run:
-    def __init__(self, engine: Engine, project: Project, records: Records, name: str, findings: Findings) -> None:
-        self.engine, self.project, self.records, self.name, self.findings = engine, project, records, name, findings
-        self.relation, self.columns = records.relation, dict(records.columns)
-        self.opened = [records]
-        self.steps: list[str] = []
+def _key(column: Column, type_: ColumnType) -> str:
+    return type_.cast(_text(column, type_))
 
-    def result(self) -> Records:
-        def warnings() -> list[Finding]:
-            return [*(warning for records in self.opened for warning in records.warnings), *self.findings]
 
-        steps = (*reversed(self.steps), *(step for records in self.opened for step in records.steps))
-        return Records(self.relation, self.columns, self.records.files, steps, warnings)
+def _match(alias: str, line: Lookup, records: Records, table: Records) -> Match:
+    """The join for one line of a name map. Values are compared in the type of the table's field."""
+    conditions = []
+    for ours, theirs in line.conditions:
+        column = table.columns[theirs]
+        type_ = TYPE_NAMES.get(column.shape.sql_type.lower(), TEXT)
+        value = column.shape.text(column.raw) if type_.is_text else column.shape.value(column.raw)
+        conditions.append(Condition(ours, _text(records.columns[ours], type_), type_, value))
+    return Match(alias, line.table, str(table.relation), table.columns[line.id_column].raw, conditions)
 
-    def _open(self, table: _Table, fields: Sequence[str]) -> Records:
-        name = f"{self.name}_table{len(self.opened)}"
-        self.opened.append(open_records(self.engine, self.project, table.manifest, table.record_set, name, fields))
-        return self.opened[-1]
 
-    def _table(self, step: str, query: str) -> str:
-        self.steps.append(self.engine.table(f"{self.name}_{step}", query))
-        return self.steps[-1]
-
-    def look_up(self, lookups: Sequence[tuple[Lookup, _Table]]) -> None:
-        matches: list[Match] = []
-        for line, table in lookups:
-            stored = self._open(table, [line.id_column, *(theirs for _, theirs in line.conditions)])
-            conditions = []
-            for ours, theirs in line.conditions:
-                column = stored.columns[theirs]
-                type_ = TYPE_NAMES.get(column.shape.sql_type.lower(), TEXT)
-                value = column.shape.text(column.raw) if type_.is_text else column.shape.value(column.raw)
-                conditions.append(Condition(ours, _text(self.records.columns[ours], type_), type_, value))
-            found = stored.columns[line.id_column]
-            matches.append(Match(f"_match{len(matches)}", line.table, quote(stored.relation), found.raw, conditions))
-            self.columns[line.output] = Column(matches[-1].id, found.shape)
-        if not matches:
-            return
-        joins = " ".join(match.join for match in matches)
-        self.relation = self._table("ids", f"SELECT * FROM {quote(self.relation)} {joins} ORDER BY _file, _row")
-        for match, (line, _) in zip(matches, lookups, strict=True):
-            name = match.conditions[0].text
-            self._refuse(f"{match.id} IS NULL AND {name} IS NOT NULL", match.cause, f"no {line.output}", line.place)
-            (blank,) = self.engine.row(f"{self.name}_blank", f"SELECT count(*) - count({name}) FROM {self.relation}")
-            if blank:
-                message = f"{line.output} is null for {counted(blank, 'row')} with no {line.name_column}."
-                self.findings.warn(message, line.place)
-        self.findings.stop_on_errors()
-
-    def skip_duplicates(self, criteria: Sequence[Criterion], table: _Table | None) -> None:
-        keys = []
-        for key in criteria:
-            text = _text(self.columns[key.file_column], key.type)
-            keys.append(key.type.cast(text))
-            if not key.type.is_text:
-                cause = misfit(key.file_column, text, key.type)
-                self._refuse(f"{text} IS NOT NULL AND {keys[-1]} IS NULL", cause, "no duplicate key", key.place)
-        self.findings.stop_on_errors()
-        relation, values = None, []
-        if table:
-            stored = self._open(table, [key.table_column for key in criteria])
-            relation = quote(stored.relation)
-            values = [key.type.cast(_text(stored.columns[key.table_column], key.type)) for key in criteria]
-        # A record set that joins files can give several rows one `_row`.
-        numbered = f"SELECT *, row_number() OVER (ORDER BY _file, _row) AS _n FROM {quote(self.relation)}"
-        rows = self._table("numbered", numbered)
-        skipped = self._table("skipped", duplicates(rows, keys, relation, values))
-        counts = f"SELECT count(_first), count(*) - count(_first) FROM {skipped}"
-        repeated, loaded = self.engine.row(f"{self.name}_duplicates", counts)
-        if repeated or loaded:
-            parts = [f"{repeated:,} of an earlier row"] if repeated else []
-            parts += [f"{loaded:,} of a row of {table.record_set.name}"] if table and loaded else []
-            message = f"skipped {counted(repeated + loaded, 'duplicate')}: {', '.join(parts)}."
-            self.findings.warn(message, Place(criteria[0].place.file))
-        kept = ", ".join(["_file", "_row", *(column.raw for column in self.columns.values())])
-        self.relation = self._table(
-            "kept", f"SELECT {kept} FROM {rows} ANTI JOIN {skipped} ON _n = _skipped ORDER BY _n"
+def _report_misses(engine: Engine, matched: Records, match: Match, line: Lookup, findings: Findings) -> None:
+    """A name without an id is an error. A row without a name gets a warning."""
+    name = match.conditions[0].text
+    unmatched = Check("unmatched_name", f"{match.id} IS NULL AND {name} IS NOT NULL", match.cause)
+    _refuse(engine, matched, unmatched, f"no {line.output}", line.place, findings, line.name_column)
+    query = select([f"count(*) - count({name}) AS without_name"], matched.relation)
+    (blank,) = engine.row(f"{matched.relation.name}_blank", query)
+    if blank:
+        findings.warn(
+            f"{line.output} is null for {counted(blank, 'row')} with no {line.name_column}.",
+            line.place,
+            code="blank_name",
+            field=line.name_column,
+            count=blank,
         )
 
-    def _refuse(self, fails: str, cause: str, lack: str, place: Place) -> None:
-        bad = f"FROM {quote(self.relation)} WHERE {fails}"
-        (count,) = self.engine.row(f"{self.name}_bad", f"SELECT count(*) {bad}")
-        if count:
-            first = f"SELECT _file, _row, left({cause}, 500) {bad} ORDER BY _file, _row LIMIT {_EXAMPLES}"
-            examples = self.engine.rows(f"{self.name}_examples", first)
-            listed = "; ".join(f"{self.records.files[file]} row {row}: {why}" for file, row, why in examples)
-            self.findings.error(f"{lack} for {counted(count, 'row')}. {listed}. Mend the data or the map.", place)
+
+def _refuse(
+    engine: Engine, records: Records, check: Check, lack: str, place: Place, findings: Findings, field: str
+) -> None:
+    """Report the rows that fail a check on `field`, as an error with the check's name as its code."""
+    step = f"{records.relation.name}_{check.name}"
+    for failed in run_checks(engine, step, records.relation, [check], key=["_file", "_row"], examples=_EXAMPLES):
+        examples = [
+            {"file": records.files[bad.key[0]], "row": bad.key[1], "cause": bad.cause} for bad in failed.examples
+        ]
+        listed = "; ".join("{file} row {row}: {cause}".format_map(example) for example in examples)
+        message = f"{lack} for {counted(failed.count, 'row')}. {listed}. Fix the data or the map."
+        findings.error(message, place, code=check.name, field=field, count=failed.count, examples=examples)

@@ -12,6 +12,8 @@ _NAMED: dict[str, Any] = {"propertyNames": {"pattern": NAME}}
 
 
 class StrictModel(BaseModel):
+    """A part of a user's YAML file. An unknown key is an error, and a key without a value counts as absent."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
@@ -127,6 +129,8 @@ PickedProperty = Annotated[
 
 
 class SlotSpec(StrictModel):
+    """The keys that every kind of slot has. A kind adds its own, and lists its selectors of ids in `required`."""
+
     record_set: str | None = Field(default=None, description="The record set to read, by name or @id.")
     scan: Annotated[
         ScanSpec, BeforeValidator(_scan_shorthand, json_schema_input_type=Literal["row"] | ScanSpec | None)
@@ -143,7 +147,7 @@ class SlotSpec(StrictModel):
 
     @property
     def required(self) -> dict[str, object]:
-        """What binds the slot to data."""
+        """The keys that a bound slot must have, with their values."""
         return {"record_set": self.record_set}
 
     @property
@@ -152,6 +156,7 @@ class SlotSpec(StrictModel):
 
     @property
     def is_stub(self) -> bool:
+        """Whether the slot is still as `map scaffold` wrote it."""
         return not (any(self.required.values()) or self.where or self.properties or self.scan.explode)
 
 

@@ -16,9 +16,13 @@ from biotope.core.project import Project
 from biotope.core.yamlfile import Document, read_yaml
 from biotope.mapping.model import NAME, MappingFile
 
+KeyPath = tuple[str, ...]  # the keys that lead to a value in the file, such as ("entities", "gene", "id")
+
 
 @dataclass(frozen=True)
 class Mapping:
+    """One mapping file: its `content`, and the `document` that knows the line of each key."""
+
     path: Path
     document: Document
     content: MappingFile
@@ -36,26 +40,30 @@ class Mapping:
         return self.document.place(*keys)
 
     def is_damaged(self, place: Place) -> bool:
-        """Whether something at or under a key was left out, so that another complaint there would be an echo."""
+        """Whether a fault at or under this key has been reported. What follows from it is not reported too."""
         return any(f"{path}.".startswith(f"{place.path}.") for path in self.unreadable)
 
     def is_misspelt(self, place: Place) -> bool:
-        """Whether a key that was left out as unknown is nearly this one."""
+        """Whether this key is missing only because it is misspelt, which has been reported as an unknown key."""
         parent, _, key = place.path.rpartition(".")
         beside = [path.rpartition(".")[2] for path in self.unreadable if path.rpartition(".")[0] == parent]
         return bool(difflib.get_close_matches(key, beside, cutoff=0.8))
 
 
 def read_mapping(project: Project, path: Path, findings: Findings) -> Mapping:
-    """Faults of grammar go to `findings`. A file that is no mapping at all raises."""
+    """Read one file. Faults of grammar go to `findings`; a file that is no mapping at all raises."""
     document = read_yaml(project.permit(path), project.shown(path))
     if not isinstance(document.data, dict):
-        raise BiotopeError("a mapping has the keys croissant, entities and relations.", document.place())
+        raise BiotopeError(
+            "a mapping has the keys croissant, entities and relations.", document.place(), code="not_a_mapping"
+        )
     if legacy := [key for key in ("nodes", "edges") if key in document.data]:
         raise BiotopeError(
             "'nodes' and 'edges' are the format before biotope 0.8. Rewrite them as 'entities' and 'relations';"
             " `biotope map scaffold` gives the outline.",
             document.place(legacy[0]),
+            code="old_mapping_format",
+            keys=legacy,
         )
     faults = Findings()
     content = document.parse(MappingFile, faults) or _without_faults(copy.deepcopy(document.data))
@@ -67,11 +75,14 @@ def read_mapping(project: Project, path: Path, findings: Findings) -> Mapping:
                     f"'{name}' is not a valid name. Use up to 100 lower-case letters, digits and underscores,"
                     " and begin with a letter.",
                     document.place(section, name),
+                    code="invalid_name",
+                    name=name,
                 )
     return Mapping(path, document, content, tuple(fault.place.path for fault in faults))
 
 
 def _without_faults(data: dict[str, Any]) -> MappingFile:
+    """Delete faulty keys from `data`, one at a time, until the rest is valid."""
     while True:
         try:
             return MappingFile.model_validate(data)

@@ -1,69 +1,98 @@
-"""The names that a slot can use: the fields of its row, their members, and its exploded axes."""
+"""The names that a slot can use: the fields of its row, their members, and the items of its axes."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
 from biotope.core.errors import BiotopeError, nearest
-from biotope.values.shape import Column, Shape, fold, member_of
+from biotope.sql.expressions import member_of
+from biotope.values.shape import Column, Shape, name_key
 
 ROW_NUMBER = "$row"
 UNKNOWN = Column("NULL", Shape("unknown"))
 
 
 class RowFields:
-    """Looks names up, and notes which fields were used, so that only those are read."""
+    """Finds the SQL for a name, and notes which fields were used, so that only those are read.
+
+    `unsupported` gives, for each field that cannot be read, the reason.
+    """
 
     def __init__(self, record_set: str, columns: Mapping[str, Column], unsupported: Mapping[str, str]) -> None:
         self._record_set, self._columns, self._unsupported = record_set, columns, unsupported
-        self._folded = {fold(name): name for name in reversed(list(columns))}
+        self._folded = {name_key(name): name for name in reversed(list(columns))}
+        # Each axis has the column of its item, and the field that its list lies in.
         self._axes: dict[str, tuple[Column, str | None]] = {ROW_NUMBER: (Column("_row", Shape("integer")), None)}
-        self.used: dict[str, None] = {}
-        self.typed: dict[str, None] = {}  # fields whose declared type matters, not only their text
+        self.used: dict[str, None] = {}  # an ordered set
+        self.typed: dict[str, None] = {}  # those of them whose declared type matters, not only their text
 
-    def add_axis(self, name: str, column: Column, exploded: str | None) -> None:
-        self._axes[f"${name}"] = column, exploded and self._start(exploded.split("."))[1]
+    def add_axis(self, name: str, item: Column, exploded: str | None) -> None:
+        """Make `$name` known. `exploded` is the path of its list, as the mapping writes it."""
+        self._axes[f"${name}"] = item, exploded and self._start(exploded.split("."))[1]
 
     def find(self, path: Sequence[str], *, typed: bool) -> Column:
         """The field at a dotted path. A field whose own name holds the dots comes before a member."""
-        column, field, steps = self._start(path)
+        column, field, members = self._start(path)
         if field is not None:
             if reason := self._unsupported.get(field):
-                raise BiotopeError(f"the field '{field}' cannot be used: {reason}")
+                raise BiotopeError(
+                    f"the field '{field}' cannot be used: {reason}",
+                    code="unsupported_field",
+                    field=field,
+                    reason=reason,
+                )
             self.used[field] = None
-            self.typed.update({field: None} if typed else {})
-        for index, step in enumerate(steps):
-            column = _member(column, step, ".".join(path[: len(path) - len(steps) + index]))
+            if typed:
+                self.typed[field] = None
+        for index, member in enumerate(members):
+            column = _member(column, member, ".".join(path[: len(path) - len(members) + index]))
         return column
 
     def _start(self, path: Sequence[str]) -> tuple[Column, str | None, Sequence[str]]:
+        """The column at which a path starts, the field that this comes from, and the members that follow."""
         if path[0] in self._axes:
             return *self._axes[path[0]], path[1:]
         for length in range(len(path), 0, -1):
             name = ".".join(path[:length])
-            field = name if name in self._columns else self._folded.get(fold(name))
+            field = name if name in self._columns else self._folded.get(name_key(name))
             if field is not None:
                 return self._columns[field], field, path[length:]
+        raise self._unknown_axis(path[0]) if path[0].startswith("$") else self._unknown_field(path)
+
+    def _unknown_field(self, path: Sequence[str]) -> BiotopeError:
         name = ".".join(path)
-        if f"${path[0]}" in self._axes:
-            raise BiotopeError(f"'{self._record_set}' has no field '{name}'. Did you mean '${name}'?")
-        if not name.startswith("$"):
-            hint = nearest(name, self._columns)
-            hint += "" if "mean" in hint else " If the file has it, describe it again with `biotope add --rebake`."
-            raise BiotopeError(f"'{self._record_set}' has no field '{name}'. {hint}")
+        hint = f"Did you mean '${name}'?" if f"${path[0]}" in self._axes else nearest(name, self._columns)
+        if "mean" not in hint:
+            hint += " If the file has it, describe it again with `biotope add --rebake`."
+        return BiotopeError(
+            f"'{self._record_set}' has no field '{name}'. {hint}",
+            code="unknown_field",
+            field=name,
+            record_set=self._record_set,
+            known=list(self._columns),
+        )
+
+    def _unknown_axis(self, name: str) -> BiotopeError:
         if axes := [axis for axis in self._axes if axis != ROW_NUMBER]:
-            raise BiotopeError(f"the scan has no axis '{path[0]}'. {nearest(path[0], axes)}")
-        raise BiotopeError(f"'{path[0]}' is an exploded item, but this slot has no `scan: {{explode: FIELD}}`.")
+            message = f"the scan has no axis '{name}'. {nearest(name, axes)}"
+        else:
+            message = f"'{name}' is an exploded item, but this slot has no `scan: {{explode: FIELD}}`."
+        return BiotopeError(message, code="unknown_axis", axis=name, known=axes)
 
 
-def _member(column: Column, name: str, of: str) -> Column:
+def _member(column: Column, name: str, owner: str) -> Column:
+    """The member `name` of the struct that the mapping calls `owner`."""
     shape = column.shape
     if shape.kind == "unknown":
         return UNKNOWN
+    if member := shape.member(name):
+        real_name, member_shape = member
+        return Column(member_of(column.raw, real_name), member_shape)
+    known = [known_name for known_name, _ in shape.members]
     if shape.kind == "list":
-        raise BiotopeError(f"'{of}' is a list. Use `scan: {{explode: {of}}}`, then $item.{name}.")
-    if shape.kind != "struct":
-        raise BiotopeError(f"'{of}' is {shape.kind}, so it has no member '{name}'.")
-    if found := shape.member(name):
-        return Column(member_of(column.raw, found[0]), found[1])
-    raise BiotopeError(f"'{of}' has no member '{name}'. {nearest(name, dict(shape.members))}")
+        message = f"'{owner}' is a list. Use `scan: {{explode: {owner}}}`, then $item.{name}."
+    elif shape.kind != "struct":
+        message = f"'{owner}' is {shape.kind}, so it has no member '{name}'."
+    else:
+        message = f"'{owner}' has no member '{name}'. {nearest(name, known)}"
+    raise BiotopeError(message, code="unknown_member", field=owner, member=name, type=shape.kind, known=known)

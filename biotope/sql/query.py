@@ -45,6 +45,11 @@ def no_rows(**columns: str) -> str:
     return f"SELECT {', '.join(f'CAST(NULL AS {kind}) AS {name}' for name, kind in columns.items())} WHERE FALSE"
 
 
+def name_part(text: str) -> str:
+    """A user's name in a form that is safe in the name of a step or a file: `HGNC genes.tsv` is `hgnc_genes_tsv`."""
+    return re.sub(r"[^a-z0-9]+", "_", text.lower())[:60]
+
+
 def _indented(query: str) -> str:
     """The query, two spaces further in. A line break in a quoted text or name is data, and stays as it is."""
     return "  " + _QUOTED_OR_BREAK.sub(lambda match: "\n  " if match[0] == "\n" else match[0], query)

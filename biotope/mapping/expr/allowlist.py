@@ -9,7 +9,7 @@ from sqlglot import Dialect, TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from biotope.core.errors import BiotopeError, nearest
-from biotope.mapping.expr.size_limit import limit_growth
+from biotope.mapping.expr.size_limit import limit_size
 
 MAX_LENGTH = 100_000
 
@@ -52,9 +52,16 @@ _RULE = "An expression sees one row: it cannot run a query, read a file or a set
 
 
 def parse_expression(text: str) -> exp.Expr:
-    """`$item` becomes the column `"$item"`. Only SQL generated from the returned tree is ever run."""
+    """Parse and check an expression. `$item` becomes the column `"$item"`.
+
+    The user's text is never run: only SQL that is generated from the returned tree.
+    """
     if len(text) > MAX_LENGTH:
-        raise BiotopeError(f"the expression is longer than the limit of {MAX_LENGTH:,} characters.")
+        raise BiotopeError(
+            f"the expression is longer than the limit of {MAX_LENGTH:,} characters.",
+            code="expression_too_large",
+            limit=MAX_LENGTH,
+        )
     source = _AXIS_OUTSIDE_QUOTES.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text)
     dialect = Dialect.get_or_raise("duckdb")
     try:
@@ -62,32 +69,45 @@ def parse_expression(text: str) -> exp.Expr:
         trees = [tree for tree in dialect.parser().parse_into(exp.Condition, tokens, source) if tree]
     except ParseError as error:
         near = next((fault["highlight"] for fault in error.errors if fault.get("highlight")), text)
-        raise BiotopeError(f"not a valid SQL expression, near '{near}'.") from error
+        raise BiotopeError(
+            f"not a valid SQL expression, near '{near}'.", code="invalid_expression", near=near
+        ) from error
     except (SqlglotError, RecursionError, IndexError) as error:
-        raise BiotopeError("not a valid SQL expression: check its quotes and brackets.") from error
+        raise BiotopeError(
+            "not a valid SQL expression: check its quotes and brackets.", code="invalid_expression"
+        ) from error
     if len(trees) != 1:
-        raise BiotopeError("give exactly one SQL expression.")
+        raise BiotopeError("give exactly one SQL expression.", code="invalid_expression")
     if outside := trees[0].find(*_NOT_OF_THE_ROW):
-        raise BiotopeError(f"`{outside.sql('duckdb')[:80]}` is not allowed. {_RULE}")
+        part = outside.sql("duckdb")[:80]
+        raise BiotopeError(f"`{part}` is not allowed. {_RULE}", code="expression_not_allowed", part=part)
     for token, following in pairwise(tokens):
         is_word = token.token_type in (TokenType.IDENTIFIER, TokenType.STRING) or re.match(r"\w", token.text)
         name = token.text.lower()
         is_syntax = token.token_type != TokenType.IDENTIFIER and _SYNTAX.issuperset(name.split()[-1:])
         if is_word and following.token_type == TokenType.L_PAREN and name not in FUNCTIONS and not is_syntax:
             hint = nearest(name, FUNCTIONS)
-            raise BiotopeError(f"the function '{token.text}' is not allowed. {hint if 'mean' in hint else _RULE}")
+            raise BiotopeError(
+                f"the function '{token.text}' is not allowed. {hint if 'mean' in hint else _RULE}",
+                code="function_not_allowed",
+                function=token.text,
+            )
     _check_calls(trees[0])
     try:
-        limit_growth(trees[0])
+        limit_size(trees[0])
     except RecursionError as error:
-        raise BiotopeError("the expression is nested too deeply. Simplify it.") from error
+        raise BiotopeError("the expression is nested too deeply. Simplify it.", code="expression_too_large") from error
     return trees[0]
 
 
 def _check_calls(tree: exp.Expr) -> None:
-    """Arguments go between the brackets and by position, which is where `limit_growth` looks for them."""
+    """Refuse `x.lower()` and named arguments, since `limit_size` finds arguments by their position."""
     for node in tree.walk():
         if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
-            raise BiotopeError("a function cannot follow a dot. Write lower(x), not x.lower().")
+            raise BiotopeError(
+                "a function cannot follow a dot. Write lower(x), not x.lower().", code="expression_not_allowed"
+            )
         if isinstance(node, exp.PropertyEQ | exp.Kwarg) and not isinstance(node.parent, exp.Struct):
-            raise BiotopeError("give a function's arguments in their order, without names.")
+            raise BiotopeError(
+                "give a function's arguments in their order, without names.", code="expression_not_allowed"
+            )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sqlglot import ErrorLevel, exp
@@ -14,7 +15,7 @@ from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.expr.allowlist import parse_expression
 from biotope.sql.quoting import literal
-from biotope.values.shape import Column, Kind, Shape
+from biotope.values.shape import Column, Shape, ValueKind
 
 if TYPE_CHECKING:
     from duckdb.sqltypes import DuckDBPyType
@@ -44,7 +45,7 @@ class _Use:
 
 
 def keeping_nulls(condition: str) -> exp.Expr | None:
-    """The condition as people read it, where an empty field does differ from 'x'. None if that changes nothing."""
+    """The condition with each negation true for null, as people expect of `a != 'x'`. None if it has no negation."""
     tree = exp.Paren(this=parse_expression(condition))
     tests = tree.walk(prune=lambda node: not isinstance(node, exp.Paren | exp.And | exp.Or))
     negations = [node for node in tests if _is_negation(node)]
@@ -54,7 +55,7 @@ def keeping_nulls(condition: str) -> exp.Expr | None:
 
 
 def _is_negation(node: exp.Expr) -> bool:
-    """`IS NOT` is never null, and `x <> ''` is meant to leave empty fields out."""
+    """Whether a test is a negation that loses nulls by accident: not `IS NOT`, and not `x <> ''`, which means to."""
     test = node.this.unnest() if isinstance(node, exp.Not) else node
     if isinstance(test, exp.Is) or any(part.is_string and not part.name for part in test.iter_expressions()):
         return False
@@ -67,31 +68,33 @@ def bind_expression(given: str | exp.Expr, lookup: Callable[[Sequence[str]], Col
     A field has its declared type, except where only text makes sense, as in `year LIKE '19%'` or `score <> 'NA'`.
     """
     tree = exp.Paren(this=parse_expression(given) if isinstance(given, str) else given)
-    for test in reversed(list(tree.find_all(exp.In))):  # a bound field has brackets, and `x IN (list)` is equality
+    for test in reversed(list(tree.find_all(exp.In))):  # a field may get brackets, and `x IN (list)` is equality
         if isinstance(container := test.args.get("field"), exp.Column):
             test.replace(exp.Anonymous(this="contains", expressions=[container, test.this]))
     uses = _find_uses(tree, lookup)
     if any("unknown" in _kinds(use.column.shape) for use in uses):
         return Column("NULL", Shape("unknown"))
     try:
-        binder = _Binder(uses, checker)
+        types = _TypeChecker(uses, checker)
         for use in uses:
-            use.as_text = use.column.shape.kind in _MAY_BE_TEXT and binder.meets_other_text(use)
-        result = binder.type_of(tree) if binder.binds(tree) else binder.type_with_text(tree)
+            use.as_text = use.column.shape.kind in _MAY_BE_TEXT and types.meets_other_text(use)
+        result = types.type_of(tree) if types.binds(tree) else types.type_with_text(tree)
+        _rename_loop_variables(tree, uses)
         for use in uses:
-            use.node.replace(exp.Paren(this=exp.Var(this=use.sql)))
+            field = exp.Var(this=use.sql)
+            use.node.replace(field if re.fullmatch(r'"[^"]*"', use.sql) else exp.Paren(this=field))
         return _as_column(_sql(tree), result)
     except EngineError as error:
         kinds = ", ".join(dict.fromkeys(f"{use.node.meta['path']} is {use.column.shape.kind}" for use in uses))
         cause = error.cause.splitlines()[0].split(" You might need")[0].rstrip(".")
         hint = f" Here {kinds}; TRY_CAST(x AS DOUBLE) or CAST(x AS TEXT) changes a type." if uses else ""
-        raise BiotopeError(f"{cause}.{hint}") from error
+        raise BiotopeError(f"{cause}.{hint}", code="invalid_expression", cause=cause) from error
     except (SqlglotError, RecursionError) as error:
-        raise BiotopeError(f"the expression cannot be compiled: {error}") from error
+        raise BiotopeError(f"the expression cannot be compiled: {error}", code="invalid_expression") from error
 
 
 def _find_uses(tree: exp.Expr, lookup: Callable[[Sequence[str]], Column]) -> list[_Use]:
-    """Put a numbered stand-in in place of each field."""
+    """Look up each field that the expression mentions, and put a numbered stand-in in its place."""
     uses: list[_Use] = []
     faults = Findings()
     for mention in list(tree.find_all(exp.Column, bfs=False)):
@@ -115,10 +118,29 @@ def _field(mention: exp.Column, path: list[str], lookup: Callable[[Sequence[str]
         is_value = isinstance(mention.parent, (*_COMPARES, exp.Like, exp.ILike)) and mention.arg_key != "this"
         if not is_value or path[0].startswith("$"):
             raise
-        raise BiotopeError(f"{error} If you mean text, it takes single quotes: '{'.'.join(path)}'.") from error
+        hint = f"If you mean text, it takes single quotes: '{'.'.join(path)}'."
+        raise BiotopeError(replace(fault, message=f"{fault.message} {hint}") for fault in error.findings) from error
 
 
-class _Binder:
+def _rename_loop_variables(tree: exp.Expr, uses: list[_Use]) -> None:
+    """Rename each loop variable that would hide a field's column, as `ref` would in `lambda ref: ref <> REF`."""
+    variables = [variable for loop in tree.find_all(exp.Lambda) for variable in loop.expressions]
+    for comprehension in tree.find_all(exp.Comprehension):
+        variables.append(comprehension.expression)
+    words = {word for use in uses for word in re.findall(r'"([^"]*)"', use.sql.lower()) or [use.sql.lower()]}
+    hiding = {variable.name for variable in variables if variable.name.lower() in words}
+    for name in tree.find_all(exp.Identifier):
+        parent = name.parent
+        is_member = isinstance(parent, exp.Dot) and name.arg_key == "expression"
+        is_member |= isinstance(parent, exp.Column) and name is not parent.parts[0]
+        is_key = isinstance(parent, exp.PropertyEQ | exp.ColumnDef) and name.arg_key == "this"
+        if name.name in hiding and not is_member and not is_key:
+            name.set("this", f"_each_{name.name}")
+
+
+class _TypeChecker:
+    """Asks DuckDB for the types of parts of an expression, on a row of nulls that stand in for the fields."""
+
     def __init__(self, uses: list[_Use], checker: DuckDB) -> None:
         self.uses, self.checker = uses, checker
 
@@ -173,7 +195,7 @@ def _sql(node: exp.Expr) -> str:
     return node.sql("duckdb", comments=False, unsupported_level=ErrorLevel.RAISE)
 
 
-def _kinds(shape: Shape) -> set[Kind]:
+def _kinds(shape: Shape) -> set[ValueKind]:
     parts = [shape.item] if shape.item else [member for _, member in shape.members]
     return {shape.kind}.union(*map(_kinds, parts))
 
@@ -192,7 +214,7 @@ def _shape_of(result: DuckDBPyType) -> Shape:
         return Shape("integer")
     if result.id.startswith("timestamp"):
         return Shape("datetime")
-    kinds: dict[str, Kind] = {
+    kinds: dict[str, ValueKind] = {
         "double": "float",
         "float": "float",
         "decimal": "float",

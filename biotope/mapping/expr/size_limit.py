@@ -28,17 +28,25 @@ _COPYING = (exp.Nullif, exp.SplitPart, exp.Between, exp.ArrayToString)
 Sizes = Mapping[str, float]  # of the variables of the loops around a node
 
 
-def limit_growth(tree: exp.Expr) -> None:
-    """Raise if the value may pass the limit. Counts that are known only on a row get a cap, in place."""
+def limit_size(tree: exp.Expr) -> None:
+    """Raise if the value may be too large. The tree is changed so that `repeat` and `lpad` fail on a huge count."""
     for node in list(tree.walk()):
         if _nesting(node, (exp.Lambda, exp.Comprehension)) > MAX_LOOPS:
-            raise BiotopeError(f"loops over lists are nested deeper than the limit of {MAX_LOOPS}.")
+            raise BiotopeError(
+                f"loops over lists are nested deeper than the limit of {MAX_LOOPS}.",
+                code="expression_too_large",
+                limit=MAX_LOOPS,
+            )
         if _nesting(node, _COPYING) > MAX_COPYING:
             raise BiotopeError(
-                f"nullif, split_part, array_to_string and BETWEEN are nested deeper than the limit of {MAX_COPYING}."
+                f"nullif, split_part, array_to_string and BETWEEN are nested deeper than the limit of {MAX_COPYING}.",
+                code="expression_too_large",
+                limit=MAX_COPYING,
             )
         if isinstance(node, exp.DataType) and node.args.get("values"):
-            raise BiotopeError("an array of a fixed size is not allowed. Write the type with [].")
+            raise BiotopeError(
+                "an array of a fixed size is not allowed. Write the type with [].", code="expression_not_allowed"
+            )
     _size(tree, {})
     for node in list(tree.find_all(exp.Repeat, exp.Pad)):
         key = "times" if isinstance(node, exp.Repeat) else "expression"
@@ -47,6 +55,7 @@ def limit_growth(tree: exp.Expr) -> None:
 
 
 def _nesting(node: exp.Expr, kinds: tuple[type[exp.Expr], ...]) -> int:
+    """How deeply the node is nested in nodes of these kinds, itself included. 0 if it is of another kind."""
     depth, around = 0, node if isinstance(node, kinds) else None
     while around:
         depth, around = depth + 1, around.find_ancestor(*kinds)
@@ -58,7 +67,9 @@ def _size(node: exp.Expr, variables: Sizes) -> float:
     if size > MAX_SIZE:
         raise BiotopeError(
             f"`{node.sql('duckdb')[:80]}` could make a value beyond the limit of {MAX_SIZE:,} characters."
-            " Use smaller counts, or fewer steps that lengthen the text."
+            " Use smaller counts, or fewer steps that lengthen the text.",
+            code="expression_too_large",
+            limit=MAX_SIZE,
         )
     return size
 
@@ -86,6 +97,7 @@ def _estimate(node: exp.Expr, variables: Sizes) -> float:
 
 
 def _of_call(node: exp.Expr, arguments: list[float]) -> float:
+    """The size of a function's result, given the sizes of its arguments."""
     total, name = max(1, sum(arguments)), node.name.lower() if isinstance(node, exp.Anonymous) else ""
     match node:
         case exp.Repeat():
@@ -116,13 +128,19 @@ def _count(node: exp.Expr) -> float:
 def _formatted(node: exp.Format, total: float) -> float:
     template = node.this.name
     if not node.this.is_string or re.search(r"%[^a-zA-Z%]*\*|\{[^{}]*:[^{}]*\{", template):
-        raise BiotopeError("printf and format need a constant template, with constant widths. To pad, use lpad.")
+        raise BiotopeError(
+            "printf and format need a constant template, with constant widths. To pad, use lpad.",
+            code="expression_not_allowed",
+        )
     places = re.findall(r"%[^a-zA-Z%]*|\{[^{}]*", template)
     return total * max(1, len(places)) + sum(float(n) for place in places for n in re.findall("[0-9]+", place))
 
 
 def _replaced(node: exp.Expr, variables: Sizes) -> float:
-    """In a chain of constant replacements, a step multiplies only if it can match what earlier steps put in."""
+    """The size after nested calls of `replace`.
+
+    Each call can multiply the size. Among constants it only adds, unless it can match what earlier calls put in.
+    """
     steps = []
     while isinstance(node, exp.Replace):
         steps.append((node.expression, node.args.get("replacement") or exp.Literal.string("")))
@@ -139,6 +157,7 @@ def _replaced(node: exp.Expr, variables: Sizes) -> float:
 
 
 def _looped(node: exp.Expr, loop: exp.Lambda, variables: Sizes) -> float:
+    """The size of a call that takes a lambda, such as `list_transform`."""
     items = sum(_size(part, variables) for part in node.iter_expressions() if part is not loop)
     names = [variable.name for variable in loop.expressions]
     size = _mapped(items, names, loop.this, variables)
@@ -146,11 +165,17 @@ def _looped(node: exp.Expr, loop: exp.Lambda, variables: Sizes) -> float:
         small = {**variables, **{name.lower(): 1 for name in names}}
         once, twice = (_estimate(loop.this, small | {names[0].lower(): n}) for n in (_FIELD * 100, _FIELD * 200))
         if twice - once > _FIELD * 100:
-            raise BiotopeError(f"list_reduce could make a value beyond any limit: each step multiplies '{names[0]}'.")
+            raise BiotopeError(
+                f"list_reduce could make a value beyond any limit: each step multiplies '{names[0]}'.",
+                code="expression_too_large",
+            )
     return items if isinstance(node, exp.ArrayFilter) else size
 
 
 def _mapped(items: float, names: list[str], body: exp.Expr, variables: Sizes) -> float:
-    """The worse of many small items and one large one."""
+    """The size of a list after `body` is applied to each item.
+
+    A list of size `items` may be many items of one character, or one long item. The larger result counts.
+    """
     many, one = (_size(body, {**variables, **{name.lower(): size for name in names}}) for size in (1, items))
     return max(items * many, one)

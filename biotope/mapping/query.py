@@ -1,0 +1,116 @@
+"""Compile a slot to the query that gives its claims: filter the rows, explode them, pick the values, finish the ids."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from biotope.core.errors import BiotopeError, Findings
+from biotope.engine.duckdb import DuckDB
+from biotope.mapping.axes import Axis, compile_axes
+from biotope.mapping.row import ROW_NUMBER, RowFields
+from biotope.mapping.selector import Selected, SelectorCompiler
+from biotope.mapping.slot import Slot
+from biotope.model.claims import ClaimedProperty, ValueType
+from biotope.sql.query import select, with_steps
+from biotope.sql.quoting import distinct_names, quote
+from biotope.sql.relation import Relation
+
+_POSITION = ("_file", "_row")
+# No property's column has these names. The last two are what DuckDB adds when it reads Parquet.
+_RESERVED = ("id", "source", "target", "file_row_number", "file_index")
+
+
+@dataclass(frozen=True)
+class SlotQuery:
+    ids: dict[str, Selected]  # `id`, or `source` and `target`
+    values: dict[str, Selected]  # by column: the properties, and the texts that `ClaimedProperty.written` names
+    properties: tuple[ClaimedProperty, ...]
+    where: str
+    axes: tuple[Axis, ...]
+    lost_to_null: str  # a condition for the rows that `where` leaves out only because a negation meets a null
+
+    @property
+    def columns(self) -> list[str]:
+        """The quoted columns of the claims."""
+        return [*self.ids, *_POSITION, *map(quote, self.values)]
+
+    @property
+    def id_columns(self) -> list[str]:
+        """The quoted columns that hold ids, those of references too."""
+        return [*self.ids, *(quote(claimed.column) for claimed in self.properties if claimed.entity)]
+
+    def sql(self, records: Relation) -> str:
+        steps, rows = dict[str, str](), str(records)
+        if self.where:
+            steps["filtered"], rows = select(["*"], rows, where=self.where), "filtered"
+        for axis in self.axes:
+            step = f"each_{axis.name}"
+            steps[step], rows = select(["*", f"unnest({axis.items}) AS {axis.column}"], rows), step
+        selected = self.ids | {quote(column): value for column, value in self.values.items()}
+        picked = {column: selected[column].sql if column in selected else column for column in self.columns}
+        finished = {
+            column: selected[column].finished(column) if column in selected else column for column in self.columns
+        }
+        steps["picked"] = select(_named(picked), rows)
+        return with_steps(steps, select(_named(finished), "picked"))
+
+
+def compile_slot(
+    slot: Slot, row: RowFields, checker: DuckDB, findings: Findings, keep_text: Collection[str] = ()
+) -> SlotQuery:
+    """The slot's query. For the properties in `keep_text`, the claims also hold the value as the file spells it.
+
+    A build compiles each slot twice: on the declared fields, to find faults early, and on the opened records.
+    """
+    compiler = SelectorCompiler(slot.mapping, row, checker, findings)
+    where = lost_to_null = ""
+    if (condition := slot.content.where) and condition.strip():
+        with findings.catching(slot.place("where")):
+            where = _condition(condition, compiler)
+            if as_meant := compiler.keeping_nulls(condition):
+                lost_to_null = f"({where}) IS NULL AND {as_meant.raw}"
+    axes = compile_axes(slot, row, findings)
+    ids = {name: compiler.id(selector, (*slot.keys, name)) for name, selector in slot.id_selectors.items()}
+    properties, values = [], {}
+    columns = _property_columns(list(slot.content.properties))
+    for (name, selector), (column, text_column) in zip(slot.content.properties.items(), columns, strict=True):
+        keys = (*slot.keys, "properties", name)
+        value = values[column] = compiler.value(selector, keys)
+        text = compiler.as_written(selector, keys) if name in keep_text and not findings.errors else None
+        if text:
+            values[text_column] = Selected(text, ValueType("text"))
+        collect = selector.merge == "collect"
+        written = text_column if text else None
+        properties.append(ClaimedProperty(name, column, value.type, collect, selector.entity, written))
+    return SlotQuery(ids, values, tuple(properties), where, tuple(axes), lost_to_null)
+
+
+def _property_columns(names: Sequence[str]) -> list[tuple[str, str]]:
+    """For each property, the column of its value and that of its text: `("score", "score_as_written")`.
+
+    Columns that begin with `_` are the pipeline's own, so the property `_rank` has the column `property_rank`.
+    """
+    values = distinct_names((f"property{name}" if name.startswith("_") else name for name in names), _RESERVED)
+    texts = distinct_names((f"{column}_as_written" for column in values), values)
+    return list(zip(values, texts, strict=True))
+
+
+def _named(expressions: dict[str, str]) -> list[str]:
+    return [column if sql in (column, f'"{column}"') else f"{sql} AS {column}" for column, sql in expressions.items()]
+
+
+def _condition(where: str, compiler: SelectorCompiler) -> str:
+    outside_quotes = re.sub(r"""'[^']*'|"[^"]*\"""", "", where)
+    if re.search(rf"\$(?!{ROW_NUMBER[1:]}\b)[a-z]", outside_quotes):
+        raise BiotopeError(
+            "where filters rows before they are exploded, so it cannot use $item. To leave items out, make their id"
+            " null: `expr: CASE WHEN ... THEN $item END`.",
+            code="item_in_where",
+        )
+    condition = compiler.expression(where)
+    kind = condition.shape.kind
+    if kind not in ("boolean", "integer", "text", "unknown"):
+        raise BiotopeError(f"expected a condition, but this gives a {kind}.", code="not_a_condition", type=kind)
+    return condition.raw if kind == "boolean" else f"CAST({condition.raw} AS BOOLEAN)"
