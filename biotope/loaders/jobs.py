@@ -22,7 +22,7 @@ _CSV_CELL = r"""CASE WHEN regexp_matches(cell, '[",;\t\r\n]') THEN '"' || replac
 
 
 @dataclass(frozen=True)
-class Job:
+class LoaderJob:
     folder: Path
     log_file: Path
 
@@ -60,13 +60,13 @@ class Job:
 
 
 @contextmanager
-def running_job(project: Project, command: str, log_name: str) -> Iterator[Job]:
+def running_job(project: Project, command: str, log_name: str) -> Iterator[LoaderJob]:
     """Make `.biotope/jobs/<command>-<time>/`. The findings of an error that ends the block go to its log."""
     jobs = project.permit(project.root / HIDDEN / "jobs")
     stem = f"{command}-{datetime.datetime.now(datetime.UTC):%Y%m%d-%H%M%S}"
     names = (f"{stem}-{number:02}" if number > 1 else stem for number in itertools.count(1))
     folder = next(jobs / name for name in names if not (jobs / name).exists() and not (jobs / name).is_symlink())
-    job = Job(folder, folder / "logs" / log_name)
+    job = LoaderJob(folder, folder / "logs" / log_name)
     job.log_file.parent.mkdir(parents=True)
     job.log(f"{command} started")
     try:

@@ -9,11 +9,11 @@ from dataclasses import replace
 from biotope.core.errors import Findings, Place, counted, nearest
 from biotope.engine.base import Engine
 from biotope.loaders.dictionary import values
-from biotope.loaders.dictionary.model import Code, Coding, Entity, Field, FieldType, Model
-from biotope.loaders.dictionary.sheets import Layout, Row
+from biotope.loaders.dictionary.model import Code, Coding, DataModel, Entity, EntityField, FieldType
+from biotope.loaders.dictionary.sheets import SheetColumns, SheetRow
 from biotope.sql.quoting import literal
 
-CODINGS = Layout("codings file", ("coding_name", "code", "meaning"), ("parent_code", "display_order", "concept"))
+CODINGS = SheetColumns("codings file", ("coding_name", "code", "meaning"), ("parent_code", "display_order", "concept"))
 STANDARD = ("icd9cm:2015", "icd9pcs:2015", "icd10cm:2024", "icd10pcs:2024")
 MAX_DEPTH = 100
 
@@ -22,7 +22,7 @@ TypedCodes = dict[tuple[str, FieldType], dict[str, object]]  # for a coding and 
 
 
 def read_codings(
-    rows: Sequence[Row], earlier: Mapping[str, Coding], findings: Findings
+    rows: Sequence[SheetRow], earlier: Mapping[str, Coding], findings: Findings
 ) -> tuple[dict[str, Coding], Places]:
     """The codings of `rows`, added to those that loaded rows use already, and where each (coding, code) is written."""
     codings = {name: dict(coding) for name, coding in earlier.items()}
@@ -108,14 +108,14 @@ def link_codings(
                 uses[0],
             )
         else:
-            mend = nearest(name, codings) if codings else "Pass the codings file with --codings."
-            findings.error(f"the coding '{name}', of {users}, has no codes. {mend}", uses[0])
+            fix = nearest(name, codings) if codings else "Pass the codings file with --codings."
+            findings.error(f"the coding '{name}', of {users}, has no codes. {fix}", uses[0])
     return tuple(linked)
 
 
-def type_codes(engine: Engine, model: Model, places: Places, findings: Findings) -> TypedCodes:
+def type_codes(engine: Engine, model: DataModel, places: Places, findings: Findings) -> TypedCodes:
     """Read codes just as cells are read, so that the code `1` of a float field is the value `1.0`."""
-    users: dict[tuple[str, FieldType], Field] = {}
+    users: dict[tuple[str, FieldType], EntityField] = {}
     for entity in model.entities:
         for field in entity.fields:
             if field.coding in model.codings:

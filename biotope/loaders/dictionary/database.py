@@ -16,7 +16,7 @@ from biotope.core.files import replacing
 from biotope.croissant.model import LOADED_FORMAT
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
-from biotope.loaders.dictionary.model import CODINGS_TABLE, Entity, Mode, Model
+from biotope.loaders.dictionary.model import CODINGS_TABLE, DataModel, Entity, Mode
 from biotope.loaders.dictionary.names import name_fault
 from biotope.sql.quoting import file_literal, literal, quote
 
@@ -34,10 +34,10 @@ CODINGS_COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Record:
+class DatasetRecord:
     """What the database remembers of a dataset, or of the rows staged for it."""
 
-    model: Model
+    model: DataModel
     modes: dict[str, Mode]
     job: str
     schema: str | None = None
@@ -95,7 +95,7 @@ def from_python(db: DuckDB, name: str, columns: Mapping[str, str], rows: Iterabl
     return f"SELECT * FROM read_json({file_literal(path)}, {options})"
 
 
-class Database:
+class LoadedDatabase:
     """The file is attached to `db` as `loaded`. One that does not exist is made by the first change."""
 
     def __init__(self, db: DuckDB, path: Path, shown: str) -> None:
@@ -111,23 +111,23 @@ class Database:
             self.db.run("open_database", f"ATTACH {literal(self.path)} AS loaded (TYPE duckdb)")
             self._read_catalog()
         except EngineError as error:
-            mend = " Close the program that has it open." if "lock" in error.cause else ""
-            raise BiotopeError(f"cannot open the database: {error.cause}{mend}", Place(self.shown)) from error
+            fix = " Close the program that has it open." if "lock" in error.cause else ""
+            raise BiotopeError(f"cannot open the database: {error.cause}{fix}", Place(self.shown)) from error
 
     def _read_catalog(self) -> None:
-        found = self.db.rows(
+        columns = self.db.rows(
             "read_catalog",
             "SELECT schema_name, table_name, t.table_oid IS NOT NULL, column_name, data_type FROM duckdb_columns()"
             " LEFT JOIN duckdb_tables() t USING (database_name, schema_name, table_name)"
             " WHERE database_name = 'loaded' ORDER BY table_name, column_index",
         )
         self._catalog, self._views = {}, set()
-        for schema, table, stored, column, kind in found:
+        for schema, table, stored, column, kind in columns:
             if schema == "main" and stored:
                 self._catalog.setdefault(table, {})[column] = kind
             elif schema == "main":
                 self._views.add(table.lower())
-        if any(row[:3] == ("_biotope", "datasets", True) for row in found):
+        if any(row[:3] == ("_biotope", "datasets", True) for row in columns):
             (version,) = self.db.row("read_version", f"SELECT max(format_version) FROM {_RECORDS}")
             if version not in (None, LOADED_FORMAT):
                 raise BiotopeError(
@@ -138,13 +138,13 @@ class Database:
             rows = self.db.rows("read_records", f"SELECT name, state, record FROM {_RECORDS}")
             self._records = {(name, state): record for name, state, record in rows}
 
-    def record(self, dataset: str, state: State) -> Record | None:
+    def record(self, dataset: str, state: State) -> DatasetRecord | None:
         if (dataset, state) not in self._records:
             return None
         from pydantic import TypeAdapter, ValidationError
 
         with suppress(ValidationError):
-            record = TypeAdapter(Record).validate_json(self._records[dataset, state])
+            record = TypeAdapter(DatasetRecord).validate_json(self._records[dataset, state])
             if _is_sound(record.model):
                 return record
         raise BiotopeError(f"the record of '{dataset}' is damaged. Load it into a new database.", Place(self.shown))
@@ -157,8 +157,8 @@ class Database:
     def tables(self, name: str) -> Tables:
         """The table of this name, or the numbered ones that it is split into."""
         pattern = re.compile(rf"{re.escape(name)}(-[0-9]+)?", re.IGNORECASE)
-        found = sorted(filter(pattern.fullmatch, self._catalog), key=lambda table: (len(table), table))
-        return {table: self._catalog[table] for table in found}
+        names = sorted(filter(pattern.fullmatch, self._catalog), key=lambda table: (len(table), table))
+        return {table: self._catalog[table] for table in names}
 
     def holds(self, name: str) -> bool:
         return bool(self.tables(name)) or name.lower() in self._views
@@ -207,14 +207,14 @@ class Database:
     def forget(self, dataset: str, state: State) -> None:
         self.db.run("forget", f"DELETE FROM {_RECORDS} WHERE name = {literal(dataset)} AND state = {literal(state)}")
 
-    def remember(self, dataset: str, state: State, record: Record) -> None:
+    def remember(self, dataset: str, state: State, record: DatasetRecord) -> None:
         self.forget(dataset, state)
         row = dataset, state, LOADED_FORMAT, json.dumps(record, default=_members)
         self.db.run("remember", f"INSERT INTO {_RECORDS} VALUES ({', '.join(map(literal, row))})")
         if state == "loaded":
             self._write_codings(dataset, record.model)
 
-    def _write_codings(self, dataset: str, model: Model) -> None:
+    def _write_codings(self, dataset: str, model: DataModel) -> None:
         rows = (
             (dataset, name, code, entry.meaning or None, entry.parent, entry.order, entry.concept or None)
             for name, coding in model.codings.items()
@@ -226,7 +226,7 @@ class Database:
         self.db.run("write_codings", f"INSERT INTO {table} {from_python(self.db, 'codings', CODINGS_COLUMNS, rows)}")
 
 
-def _is_sound(model: Model) -> bool:
+def _is_sound(model: DataModel) -> bool:
     """A database may come from a stranger, and the names of entities go into the names of scratch files."""
     keys = {(entity.name, entity.key.name) for entity in model.entities if entity.key}
     links = {(link.entity, link.field) for entity in model.entities for _, link in entity.links}
@@ -234,5 +234,5 @@ def _is_sound(model: Model) -> bool:
     return bool(keys) and named and links <= keys
 
 
-def _members(value: Record) -> dict[str, object]:
+def _members(value: DatasetRecord) -> dict[str, object]:
     return {member.name: getattr(value, member.name) for member in dataclasses.fields(value)}

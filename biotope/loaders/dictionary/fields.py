@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Literal
 
 from biotope.core.errors import Findings, Place, nearest
-from biotope.loaders.dictionary.model import FLAT, SQL_TYPES, Entity, Field, Reference
+from biotope.loaders.dictionary.model import FLAT, SQL_TYPES, Entity, EntityField, Reference
 from biotope.loaders.dictionary.names import name_fault
-from biotope.loaders.dictionary.sheets import Layout, Row
+from biotope.loaders.dictionary.sheets import SheetColumns, SheetRow
 
 _ATTRIBUTES = ("concept", "linkout", "longitudinal_axis_type")
-DATA_DICTIONARY = Layout(
+DATA_DICTIONARY = SheetColumns(
     "data dictionary",
     ("entity", "name", "type", "primary_key_type"),
     (
@@ -21,7 +21,7 @@ DATA_DICTIONARY = Layout(
         *("folder_path", "title", "description", "units", *_ATTRIBUTES),
     ),
 )
-ENTITY_DICTIONARY = Layout(
+ENTITY_DICTIONARY = SheetColumns(
     "entity dictionary",
     ("entity",),
     ("entity_title", "entity_description", "entity_label_singular", "entity_label_plural"),
@@ -30,11 +30,11 @@ _KEYS: dict[str, Literal["global", "local"]] = {"global": "global", "local": "lo
 _YES_NO = {"yes": True, "no": False, "true": True, "false": False, "y": True, "n": False, "1": True, "0": False}
 _ONE_TO_ONE = {"many_to_one": False, "one_to_one": True}
 
-Declared = dict[str, dict[str, tuple[Field, Row]]]  # by the names of entity and field, in lower case
+Declared = dict[str, dict[str, tuple[EntityField, SheetRow]]]  # by the names of entity and field, in lower case
 
 
 def read_entities(
-    rows: Sequence[Row], file: str, allow_reserved: bool, findings: Findings
+    rows: Sequence[SheetRow], file: str, allow_reserved: bool, findings: Findings
 ) -> tuple[list[Entity], dict[tuple[str, str], Place]]:
     """The entities of a data dictionary, and where each (entity, field) is declared."""
     declared: Declared = {}
@@ -64,11 +64,11 @@ def read_entities(
     return entities, places
 
 
-def _field(row: Row, findings: Findings) -> Field:
+def _field(row: SheetRow, findings: Findings) -> EntityField:
     kind = row.choice("type", {name: name for name in SQL_TYPES}, findings)
     if not row["type"]:
         findings.error(f"the field '{row['name']}' has no type. Give one of {', '.join(SQL_TYPES)}.", row.place)
-    field = Field(
+    field = EntityField(
         name=row["name"],
         type=kind or "string",
         key=row.choice("primary_key_type", _KEYS, findings),
@@ -116,7 +116,7 @@ def _check_keys(declared: Declared, file: str, findings: Findings) -> None:
 
 
 def _reference(
-    field: Field, row: Row, declared: Declared, names: Mapping[str, str], findings: Findings
+    field: EntityField, row: SheetRow, declared: Declared, names: Mapping[str, str], findings: Findings
 ) -> Reference | None:
     one_to_one = row.choice("relationship", _ONE_TO_ONE, findings)
     text = row["referenced_entity_field"]
@@ -146,10 +146,10 @@ def _reference(
     return None
 
 
-def describe_entities(entities: Sequence[Entity], rows: Sequence[Row], findings: Findings) -> list[Entity]:
+def describe_entities(entities: Sequence[Entity], rows: Sequence[SheetRow], findings: Findings) -> list[Entity]:
     """Give the entities their words from the entity dictionary."""
     by_name = {entity.name.lower(): entity for entity in entities}
-    seen: dict[str, Row] = {}
+    seen: dict[str, SheetRow] = {}
     for row in rows:
         name = row["entity"]
         if name.lower() not in by_name:

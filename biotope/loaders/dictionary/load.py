@@ -14,20 +14,20 @@ from biotope.core.files import replacing, write_text
 from biotope.core.project import Project
 from biotope.engine.choose import open_engine
 from biotope.engine.duckdb import DuckDB
-from biotope.loaders.dictionary.database import Database, Record, staging_name
-from biotope.loaders.dictionary.manifest import Manifest
-from biotope.loaders.dictionary.model import Mode, Model
-from biotope.loaders.dictionary.plan import Plan, Planner
+from biotope.loaders.dictionary.data_files import read_files, read_waiting
+from biotope.loaders.dictionary.database import DatasetRecord, LoadedDatabase, staging_name
+from biotope.loaders.dictionary.inserts import InsertQueries
+from biotope.loaders.dictionary.manifest import DatasetManifest
+from biotope.loaders.dictionary.model import DataModel, Mode
+from biotope.loaders.dictionary.plan import LoadPlan, Planner
 from biotope.loaders.dictionary.profile import FieldName, Profiler, Summary, read_template
-from biotope.loaders.dictionary.request import Request, check_request, with_named_paths
-from biotope.loaders.dictionary.rows import Rows
+from biotope.loaders.dictionary.request import LoadRequest, check_request, with_named_paths
 from biotope.loaders.dictionary.scaffold import mapping_text
-from biotope.loaders.dictionary.sources import read_files, read_waiting
-from biotope.loaders.dictionary.staging import Staged
-from biotope.loaders.dictionary.storing import Storing
-from biotope.loaders.jobs import Job, running_job
+from biotope.loaders.dictionary.staging import StagedEntity
+from biotope.loaders.dictionary.validation import RowValidator
+from biotope.loaders.jobs import LoaderJob, running_job
 
-Outcome = Literal["loaded", "staged", "described", "discarded"]
+LoadOutcome = Literal["loaded", "staged", "described", "discarded"]
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class EntityResult:
 
 
 @dataclass(frozen=True)
-class Result:
+class LoadResult:
     """Paths are relative to the project. `summaries` are made only for a dashboard."""
 
     name: str
-    outcome: Outcome
+    outcome: LoadOutcome
     job: str
     database: str
-    record: Record
+    record: DatasetRecord
     entities: list[EntityResult]
     warnings: list[Finding]
     manifest: str | None = None
@@ -57,13 +57,13 @@ class Result:
     summaries: list[Summary] | None = None
 
 
-def load(project: Project, request: Request, scratch: Path) -> Result:
+def load(project: Project, request: LoadRequest, scratch: Path) -> LoadResult:
     """The caller holds the project's lock, whose folder is `scratch`."""
     project = with_named_paths(project, request)
     with running_job(project, "load", "data_loader.log") as job, ExitStack() as engines:
         job.log("phase 1: the arguments")
         modes = check_request(project, request)
-        manifest = Manifest(project, request.name)
+        manifest = DatasetManifest(project, request.name)
         path = request.database or manifest.database or project.root / "data" / f"{request.name}.duckdb"
         path = project.permit(project.root / project.shown(path))
         for journal in path.parent.glob(f"*{glob.escape(path.name)}.*"):  # DuckDB follows links at its own files
@@ -71,11 +71,11 @@ def load(project: Project, request: Request, scratch: Path) -> Result:
                 project.permit(journal)
         engine = engines.enter_context(open_engine(scratch, request.settings, request.engine, request.spark_master))
         db = engine if isinstance(engine, DuckDB) else engines.enter_context(DuckDB(scratch, request.settings))
-        run = _Run(project, request, job, Database(db, path, project.shown(path)), manifest, Findings())
+        run = _Load(project, request, job, LoadedDatabase(db, path, project.shown(path)), manifest, Findings())
         if request.discard_staged:
             return run.discard()
         plan, charted = run.plan(modes)
-        rows = Rows(project, request, plan, job, engine, db, run.findings)
+        rows = RowValidator(project, request, plan, job, engine, db, run.findings)
         staged = run.stage(rows)
         result = run.keep_for_later(rows, staged) if request.stage_only else run.publish(rows, staged, charted)
         for warning in result.warnings:
@@ -96,15 +96,15 @@ def making_dashboard(name: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Load:
     project: Project
-    request: Request
-    job: Job
-    database: Database
-    manifest: Manifest
+    request: LoadRequest
+    job: LoaderJob
+    database: LoadedDatabase
+    manifest: DatasetManifest
     findings: Findings
 
-    def plan(self, modes: Mapping[str, Mode]) -> tuple[Plan, list[FieldName]]:
+    def plan(self, modes: Mapping[str, Mode]) -> tuple[LoadPlan, list[FieldName]]:
         self.job.log("phase 2: the dictionaries")
         planner = Planner(self.project, self.request, self.database, self.findings)
         if planner.loaded and self.manifest.is_behind(planner.loaded, self.database):
@@ -122,7 +122,7 @@ class _Run:
         self.findings.stop_on_errors()
         return plan, charted
 
-    def _catch_up(self, loaded: Record, *, appending: bool) -> None:
+    def _catch_up(self, loaded: DatasetRecord, *, appending: bool) -> None:
         """To repeat an append that was killed after its commit would add its rows twice."""
         existed = self.manifest.path.exists()
         tables = {entity.name: self.database.tables(entity.name) for entity in loaded.model.entities}
@@ -133,7 +133,7 @@ class _Run:
         else:
             self.findings.warn(told, self._place)
 
-    def _check_described(self, plan: Plan) -> None:
+    def _check_described(self, plan: LoadPlan) -> None:
         absent = [name for name, target in plan.targets.items() if not target.kept]
         if len(absent) == len(plan.targets):
             self.findings.warn("it has no tables of this dataset yet. Load them before a build.", self._place)
@@ -144,7 +144,7 @@ class _Run:
     def _place(self) -> Place:
         return Place(self.database.shown)
 
-    def stage(self, rows: Rows) -> dict[str, Staged]:
+    def stage(self, rows: RowValidator) -> dict[str, StagedEntity]:
         if self.request.skip_ingestion:
             return {}
         self.job.log("phase 3: the files and their columns")
@@ -155,7 +155,7 @@ class _Run:
         self.job.log("phase 4: the values")
         return rows.stage(sources)
 
-    def keep_for_later(self, rows: Rows, staged: Mapping[str, Staged]) -> Result:
+    def keep_for_later(self, rows: RowValidator, staged: Mapping[str, StagedEntity]) -> LoadResult:
         queries, record = _queries(rows, staged), rows.plan.record(self.job.name)
         with self.database.changing():
             for name, its_queries in queries.items():
@@ -163,7 +163,7 @@ class _Run:
             self.database.remember(self.request.name, "staged", record)
         return self._result("staged", record, self._entities(rows.plan, staged))
 
-    def discard(self) -> Result:
+    def discard(self) -> LoadResult:
         record = self.database.record(self.request.name, "staged")
         if not record:
             raise BiotopeError(f"no rows are staged for '{self.request.name}'.", self._place)
@@ -171,12 +171,12 @@ class _Run:
             self._drop_waiting(record.model)
         return self._result("discarded", record, [])
 
-    def _drop_waiting(self, model: Model) -> None:
+    def _drop_waiting(self, model: DataModel) -> None:
         for entity in model.entities:
             self.database.drop(staging_name(entity.name))
         self.database.forget(self.request.name, "staged")
 
-    def publish(self, rows: Rows, staged: Mapping[str, Staged], charted: list[FieldName]) -> Result:
+    def publish(self, rows: RowValidator, staged: Mapping[str, StagedEntity], charted: list[FieldName]) -> LoadResult:
         """The files are drafted before the commit, so that a full disk stops the job while nothing has changed."""
         plan, request, record = rows.plan, self.request, rows.plan.record(self.job.name)
         queries = _queries(rows, staged)
@@ -188,12 +188,12 @@ class _Run:
                 drafts.enter_context(replacing(path)).write_bytes(text.encode())
             if staged or any(target.kept for target in plan.targets.values()):
                 self._commit(plan, queries, record)
-        outcome: Outcome = "described" if request.skip_ingestion else "loaded"
+        outcome: LoadOutcome = "described" if request.skip_ingestion else "loaded"
         with making_dashboard(request.name):
             summaries = self._summarise(plan, charted) if request.dashboard else None
         return self._result(outcome, record, self._entities(plan, staged), mapping, summaries)
 
-    def _commit(self, plan: Plan, queries: Mapping[str, list[str]], record: Record) -> None:
+    def _commit(self, plan: LoadPlan, queries: Mapping[str, list[str]], record: DatasetRecord) -> None:
         with self.database.changing():
             for name in (*plan.dropped, *(name for name, target in plan.targets.items() if not target.kept)):
                 self.database.drop(name)
@@ -203,7 +203,7 @@ class _Run:
                 self._drop_waiting(plan.model)
             self.database.remember(self.request.name, "loaded", record)
 
-    def _scaffold(self, model: Model, texts: dict[Path, str]) -> str:
+    def _scaffold(self, model: DataModel, texts: dict[Path, str]) -> str:
         """Add the mapping to `texts`, unless the project has one of this name."""
         name = self.request.name
         present = (path for path in self.project.mapping_files() if path.stem.removesuffix(".mapping") == name)
@@ -217,16 +217,16 @@ class _Run:
             )
         return shown
 
-    def _summarise(self, plan: Plan, charted: list[FieldName]) -> list[Summary]:
+    def _summarise(self, plan: LoadPlan, charted: list[FieldName]) -> list[Summary]:
         profiler, wanted = Profiler(self.database.db, plan.model, plan.codes), set(charted)
-        found = {
+        summaries = {
             (entity.name, summary.field.name): summary
             for entity in plan.model.entities
             for summary in profiler.summarise(entity, self.database.tables(entity.name), wanted)
         }
-        return [found[name] for name in charted if name in found]
+        return [summaries[name] for name in charted if name in summaries]
 
-    def _entities(self, plan: Plan, staged: Mapping[str, Staged]) -> list[EntityResult]:
+    def _entities(self, plan: LoadPlan, staged: Mapping[str, StagedEntity]) -> list[EntityResult]:
         results = []
         for name, target in plan.targets.items():
             tables = self.database.tables(staging_name(name) if self.request.stage_only else name)
@@ -238,19 +238,22 @@ class _Run:
 
     def _result(
         self,
-        outcome: Outcome,
-        record: Record,
+        outcome: LoadOutcome,
+        record: DatasetRecord,
         entities: list[EntityResult],
         mapping: str | None = None,
         summaries: list[Summary] | None = None,
-    ) -> Result:
+    ) -> LoadResult:
         manifest = self.project.shown(self.manifest.path) if outcome in ("loaded", "described") else None
         job, database, warnings = self.project.shown(self.job.folder), self.database.shown, self.findings.warnings
-        return Result(
+        return LoadResult(
             self.request.name, outcome, job, database, record, entities, warnings, manifest, mapping, summaries
         )
 
 
-def _queries(rows: Rows, staged: Mapping[str, Staged]) -> dict[str, list[str]]:
-    storing = Storing(rows.plan, rows.engine, rows.db)
-    return {name: storing.queries(its_rows) for name, its_rows in staged.items()}
+def _queries(rows: RowValidator, staged: Mapping[str, StagedEntity]) -> dict[str, list[str]]:
+    inserts = InsertQueries(rows.plan, rows.engine, rows.db)
+    return {name: inserts.queries(its_rows) for name, its_rows in staged.items()}
+
+
+Result = LoadResult  # the old name, until the command has moved

@@ -12,8 +12,8 @@ from biotope.core.project import Project
 from biotope.croissant import jsonld
 from biotope.croissant.model import DATABASE_FORMAT, LOADED_FORMAT
 from biotope.croissant.writing import dataset_node
-from biotope.loaders.dictionary.database import CODINGS_COLUMNS, Database, Record, Tables
-from biotope.loaders.dictionary.model import CODINGS_TABLE, INGESTED_AT, Entity, Field
+from biotope.loaders.dictionary.database import CODINGS_COLUMNS, DatasetRecord, LoadedDatabase, Tables
+from biotope.loaders.dictionary.model import CODINGS_TABLE, INGESTED_AT, Entity, EntityField
 
 _DATA_TYPES = {
     "VARCHAR": "sc:Text",
@@ -26,7 +26,7 @@ _FILE = "loaded-database.duckdb"  # no entity can have this name
 _JOB = "biotope:job"
 
 
-class Manifest:
+class DatasetManifest:
     """`.biotope/datasets/<name>.jsonld`. What a user added to the dataset's own keys, such as a licence, is kept."""
 
     def __init__(self, project: Project, name: str) -> None:
@@ -41,11 +41,11 @@ class Manifest:
                 raise BiotopeError("this manifest describes other data. Choose another --name.", place)
             self.database, self._earlier = project.root / files[0].text("contentUrl"), dataset.raw
 
-    def is_behind(self, record: Record, database: Database) -> bool:
+    def is_behind(self, record: DatasetRecord, database: LoadedDatabase) -> bool:
         """Whether a run was killed between its commit and the renaming of this file."""
         return self.database in (None, database.path) and self._earlier.get(_JOB) != record.job
 
-    def text(self, record: Record, database: Database, tables: Mapping[str, Tables]) -> str:
+    def text(self, record: DatasetRecord, database: LoadedDatabase, tables: Mapping[str, Tables]) -> str:
         record_sets = [_record_set(entity, tables[entity.name]) for entity in record.model.entities]
         if record.model.codings:
             columns = [_column(CODINGS_TABLE, *column) for column in CODINGS_COLUMNS.items()]
@@ -105,7 +105,7 @@ def _column(table: str, name: str, sql_type: str) -> dict[str, Any]:
     }
 
 
-def _field(field: Field) -> dict[str, Any]:
+def _field(field: EntityField) -> dict[str, Any]:
     link = field.reference
     return _filled(
         {

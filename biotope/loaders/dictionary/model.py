@@ -32,7 +32,7 @@ class Reference:
 
 
 @dataclass(frozen=True)
-class Field:
+class EntityField:
     name: str
     type: FieldType
     key: Literal["global", "local"] | None = None
@@ -61,24 +61,24 @@ class Field:
 @dataclass(frozen=True)
 class Entity:
     name: str
-    fields: tuple[Field, ...]
+    fields: tuple[EntityField, ...]
     title: str = ""
     description: str = ""
     singular: str = ""
     plural: str = ""
 
     @cached_property
-    def key(self) -> Field | None:
-        return next((found for found in self.fields if found.key), None)
+    def key(self) -> EntityField | None:
+        return next((member for member in self.fields if member.key), None)
 
     @cached_property
     def columns(self) -> dict[str, str]:
         """The SQL type of each stored column: the fields, their helper columns, and the time of loading."""
         columns = {}
-        for found in self.fields:
-            columns[found.name] = found.sql_type
-            if found.hierarchical:
-                columns[found.ancestors_column] = SQL_TYPES[found.type] + "[]"
+        for member in self.fields:
+            columns[member.name] = member.sql_type
+            if member.hierarchical:
+                columns[member.ancestors_column] = SQL_TYPES[member.type] + "[]"
         return columns | {INGESTED_AT: "TIMESTAMP"}
 
     @property
@@ -86,8 +86,8 @@ class Entity:
         return self.key is not None and self.key.key == "global"
 
     @property
-    def links(self) -> list[tuple[Field, Reference]]:
-        return [(found, found.reference) for found in self.fields if found.reference]
+    def links(self) -> list[tuple[EntityField, Reference]]:
+        return [(member, member.reference) for member in self.fields if member.reference]
 
 
 @dataclass(frozen=True)
@@ -102,12 +102,12 @@ Coding = dict[str, Code]  # by the code, as the codings file spells it
 
 
 @dataclass(frozen=True)
-class Model:
+class DataModel:
     entities: tuple[Entity, ...]
     codings: dict[str, Coding]
 
     def entity(self, name: str) -> Entity | None:
-        return next((found for found in self.entities if found.name.lower() == name.lower()), None)
+        return next((entity for entity in self.entities if entity.name.lower() == name.lower()), None)
 
 
 def lineage(coding: Coding, code: str | None) -> Iterator[str]:

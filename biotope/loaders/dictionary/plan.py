@@ -9,15 +9,15 @@ from pathlib import Path
 from biotope.core.errors import Findings, Place, UsageError, nearest
 from biotope.core.project import Project
 from biotope.loaders.dictionary.codings import CODINGS, Places, TypedCodes, link_codings, read_codings, type_codes
-from biotope.loaders.dictionary.database import Database, Record, Tables, split, staging_name
+from biotope.loaders.dictionary.database import DatasetRecord, LoadedDatabase, Tables, split, staging_name
 from biotope.loaders.dictionary.fields import DATA_DICTIONARY, ENTITY_DICTIONARY, describe_entities, read_entities
-from biotope.loaders.dictionary.model import Entity, Mode, Model
-from biotope.loaders.dictionary.request import MODES, Request
-from biotope.loaders.dictionary.sheets import Layout, Row, read_rows
+from biotope.loaders.dictionary.model import DataModel, Entity, Mode
+from biotope.loaders.dictionary.request import MODES, LoadRequest
+from biotope.loaders.dictionary.sheets import SheetColumns, SheetRow, read_rows
 
 
 @dataclass(frozen=True)
-class Target:
+class EntityPlan:
     """What this run does with one entity."""
 
     entity: Entity
@@ -28,28 +28,28 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Plan:
-    model: Model
+class LoadPlan:
+    model: DataModel
     codes: TypedCodes
-    targets: dict[str, Target]
+    targets: dict[str, EntityPlan]
     dropped: list[str]  # loaded entities that the new dictionary no longer has
     schema: str | None
 
-    def record(self, job: str) -> Record:
-        return Record(self.model, {name: target.mode for name, target in self.targets.items()}, job, self.schema)
+    def record(self, job: str) -> DatasetRecord:
+        return DatasetRecord(self.model, {name: target.mode for name, target in self.targets.items()}, job, self.schema)
 
 
 class Planner:
-    def __init__(self, project: Project, request: Request, database: Database, findings: Findings) -> None:
+    def __init__(self, project: Project, request: LoadRequest, database: LoadedDatabase, findings: Findings) -> None:
         self.project, self.request, self.database, self.findings = project, request, database, findings
         self.loaded, self.staged = database.record(request.name, "loaded"), database.record(request.name, "staged")
 
-    def plan(self, modes: Mapping[str, Mode]) -> Plan:
+    def plan(self, modes: Mapping[str, Mode]) -> LoadPlan:
         request = self.request
         keeps_rows = request.skip_ingestion or "append" in (request.mode, *modes.values())
         earlier = self.staged if self.staged and not request.skip_ingestion else self.loaded if keeps_rows else None
         self._check_sequence(earlier)
-        model, codes = self._read_model(earlier.model if earlier else Model((), {}))
+        model, codes = self._read_model(earlier.model if earlier else DataModel((), {}))
         chosen = self._modes(model, modes)
         owners = self.database.owners(request.name)
         targets = {entity.name: self._target(entity, chosen[entity.name]) for entity in model.entities}
@@ -62,12 +62,12 @@ class Planner:
                 )
         dropped = self._dropped(model, chosen)
         self.findings.stop_on_errors()
-        return Plan(model, codes, targets, dropped, request.schema or (earlier.schema if earlier else None))
+        return LoadPlan(model, codes, targets, dropped, request.schema or (earlier.schema if earlier else None))
 
     def _refuse(self, message: str) -> None:
         self.findings.error(message, Place(self.database.shown))
 
-    def _check_sequence(self, earlier: Record | None) -> None:
+    def _check_sequence(self, earlier: DatasetRecord | None) -> None:
         request = self.request
         if request.finalize and not self.staged:
             self._refuse(f"no rows are staged for '{request.name}'. Stage some with --stage-only.")
@@ -77,13 +77,13 @@ class Planner:
             raise UsageError("--dictionary is missing. It may be left out only to add to a dataset that exists.")
         self.findings.stop_on_errors()
 
-    def _rows(self, path: Path | None, layout: Layout) -> list[Row] | None:
+    def _rows(self, path: Path | None, layout: SheetColumns) -> list[SheetRow] | None:
         if path is None:
             return []
         shown = self.project.shown(path)
         return read_rows(self.database.db, path, shown, layout, self.request.encoding, self.findings)
 
-    def _read_model(self, earlier: Model) -> tuple[Model, TypedCodes]:
+    def _read_model(self, earlier: DataModel) -> tuple[DataModel, TypedCodes]:
         """A file that cannot be read is reported alone, without the errors that would follow from its absence."""
         request, findings = self.request, self.findings
         field_rows = self._rows(request.dictionary, DATA_DICTIONARY)
@@ -103,12 +103,12 @@ class Planner:
         entities = describe_entities(entities, entity_rows or [], findings)
         if code_rows is None:
             findings.stop_on_errors()
-        model = Model(link_codings(entities, codings, places, findings), codings)
+        model = DataModel(link_codings(entities, codings, places, findings), codings)
         codes = type_codes(self.database.db, model, code_places, findings)
         findings.stop_on_errors()
         return model, codes
 
-    def _modes(self, model: Model, configured: Mapping[str, Mode]) -> dict[str, Mode]:
+    def _modes(self, model: DataModel, configured: Mapping[str, Mode]) -> dict[str, Mode]:
         request, names = self.request, [entity.name for entity in model.entities]
         if request.skip_ingestion:
             return dict.fromkeys(names, "append")
@@ -121,7 +121,7 @@ class Planner:
                 self.findings.error(f"--mode-config names the unknown entity '{name}'. {nearest(name, names)}")
         return modes
 
-    def _target(self, entity: Entity, mode: Mode) -> Target:
+    def _target(self, entity: Entity, mode: Mode) -> EntityPlan:
         request, name = self.request, entity.name
         kept = self.database.tables(name) if mode == "append" else {}
         waiting = {} if request.skip_ingestion else self.database.tables(staging_name(name))
@@ -136,12 +136,12 @@ class Planner:
         self._check_unchanged(entity, kept, self.loaded, "load it with --mode overwrite")
         self._check_unchanged(entity, waiting, self.staged, "start again after --discard-staged")
         if request.stage_only:
-            return Target(
+            return EntityPlan(
                 entity, mode, kept, waiting, waiting or split(entity, staging_name(name), request.max_columns)
             )
-        return Target(entity, mode, kept, waiting, kept or split(entity, name, request.max_columns))
+        return EntityPlan(entity, mode, kept, waiting, kept or split(entity, name, request.max_columns))
 
-    def _check_unchanged(self, entity: Entity, tables: Tables, record: Record | None, mend: str) -> None:
+    def _check_unchanged(self, entity: Entity, tables: Tables, record: DatasetRecord | None, fix: str) -> None:
         """Rows that are stored already fit only the fields that they were checked against."""
         if not tables:
             return
@@ -151,12 +151,10 @@ class Planner:
             differing |= {field.name for field in set(before.fields) ^ set(entity.fields)}
         if differing:
             listed = ", ".join(sorted(differing)[:10]) + (", ..." if len(differing) > 10 else "")
-            self._refuse(
-                f"the dictionary and the stored '{entity.name}' differ in: {listed}. To change fields, {mend}."
-            )
+            self._refuse(f"the dictionary and the stored '{entity.name}' differ in: {listed}. To change fields, {fix}.")
 
-    def _dropped(self, model: Model, modes: Mapping[str, Mode]) -> list[str]:
-        def missing(record: Record | None) -> list[str]:
+    def _dropped(self, model: DataModel, modes: Mapping[str, Mode]) -> list[str]:
+        def missing(record: DatasetRecord | None) -> list[str]:
             return [
                 entity.name for entity in (record.model.entities if record else ()) if not model.entity(entity.name)
             ]

@@ -13,7 +13,7 @@ from biotope.croissant.jsonld import as_list
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.dictionary.codings import TypedCodes
 from biotope.loaders.dictionary.database import Tables, qualified
-from biotope.loaders.dictionary.model import Entity, Field, Model
+from biotope.loaders.dictionary.model import DataModel, Entity, EntityField
 from biotope.sql.quoting import literal, quote
 
 BINS = 20
@@ -39,14 +39,14 @@ class Summary:
     """`common` has the most frequent values, by their meanings; beside a histogram, those that it leaves out."""
 
     entity: str
-    field: Field
+    field: EntityField
     filled: int
     distinct: int = 0
     common: Sequence[tuple[str, int]] = ()
     histogram: Histogram | None = None
 
 
-def read_template(path: Path, shown: str, model: Model, findings: Findings) -> list[FieldName]:
+def read_template(path: Path, shown: str, model: DataModel, findings: Findings) -> list[FieldName]:
     """The fields that a JSON or YAML file lists as `entity:field`, on their own or under the key `fields`."""
     document = read_yaml(path, shown)
     keys = ("fields",) if isinstance(document.data, dict) else ()
@@ -60,8 +60,8 @@ def read_template(path: Path, shown: str, model: Model, findings: Findings) -> l
     chosen = []
     for key, entry in enumerate(listed) if isinstance(listed, list) else ((key, {key: listed[key]}) for key in listed):
         for name in _field_names(entry):
-            if found := known.get(re.sub(r"\s*[.:]\s*", ":", name.strip().lower())):
-                chosen.append(found)
+            if field_name := known.get(re.sub(r"\s*[.:]\s*", ":", name.strip().lower())):
+                chosen.append(field_name)
             else:
                 line = document.place(*keys, key).line
                 findings.error(f"unknown field '{name}'. {nearest(name, known)}", Place(shown, line))
@@ -78,39 +78,39 @@ def _field_names(entry: object) -> list[str]:
 @dataclass(frozen=True)
 class Profiler:
     db: DuckDB
-    model: Model
+    model: DataModel
     codes: TypedCodes
 
     def summarise(self, entity: Entity, tables: Tables, wanted: Collection[FieldName]) -> list[Summary]:
         """Three queries for each table, however many of its fields are wanted."""
-        left = {found.name: found for found in entity.fields if (entity.name, found.name) in wanted}
+        left = {field.name: field for field in entity.fields if (entity.name, field.name) in wanted}
         summaries: list[Summary] = []
         for table, columns in tables.items():
             if fields := [left.pop(column) for column in columns if column in left]:
-                counts = ", ".join(f"count({quote(found.name)})" for found in fields)
+                counts = ", ".join(f"count({quote(field.name)})" for field in fields)
                 filled = self.db.row("count_values", f"SELECT {counts} FROM {qualified(table)}")
-                batch = [Summary(entity.name, found, count) for found, count in zip(fields, filled, strict=True)]
+                batch = [Summary(entity.name, field, count) for field, count in zip(fields, filled, strict=True)]
                 charted = [s for s in batch if s.filled and not s.field.key and not s.field.reference]
                 self._count_values(table, charted)
                 self._bin_values(table, [summary for summary in charted if _is_measure(summary.field)])
                 summaries += batch
         return summaries
 
-    def _codes(self, found: Field) -> dict[str, object]:
-        return self.codes.get((found.coding or "", found.type), {})
+    def _codes(self, field: EntityField) -> dict[str, object]:
+        return self.codes.get((field.coding or "", field.type), {})
 
-    def _is_special(self, found: Field) -> str:
+    def _is_special(self, field: EntityField) -> str:
         """SQL for whether a value of a measure stands for something else, or lies off every scale."""
-        column, codes = quote(found.name), list(self._codes(found).values())
+        column, codes = quote(field.name), list(self._codes(field).values())
         tests = [f"list_contains({literal(codes)}, {column})"] if codes else []
-        tests += [f"abs({column}) > {_EXTREME}"] if found.type == "float" else []
+        tests += [f"abs({column}) > {_EXTREME}"] if field.type == "float" else []
         return " OR ".join(tests) or "FALSE"
 
     def _count_values(self, table: str, summaries: Sequence[Summary]) -> None:
-        def listed(found: Field) -> str:
-            column = quote(found.name)
-            value = f"CASE WHEN {self._is_special(found)} THEN {column} END" if _is_measure(found) else column
-            return f"CAST({value} AS VARCHAR[])" if found.multi_select else f"[CAST({value} AS VARCHAR)]"
+        def listed(field: EntityField) -> str:
+            column = quote(field.name)
+            value = f"CASE WHEN {self._is_special(field)} THEN {column} END" if _is_measure(field) else column
+            return f"CAST({value} AS VARCHAR[])" if field.multi_select else f"[CAST({value} AS VARCHAR)]"
 
         summaries = [s for s in summaries if not _is_measure(s.field) or self._is_special(s.field) != "FALSE"]
         if not summaries:
@@ -129,10 +129,10 @@ class Profiler:
                 summary.common = [(meanings.get(value) or value[:200], count) for value, count in common]
 
     def _bin_values(self, table: str, summaries: Sequence[Summary]) -> None:
-        def measured(found: Field) -> str:
-            column = quote(found.name)
-            number = {"date": f"{column} - DATE '1970-01-01'", "datetime": f"epoch({column})"}.get(found.type, column)
-            return f"CASE WHEN NOT ({self._is_special(found)}) THEN CAST({number} AS DOUBLE) END"
+        def measured(field: EntityField) -> str:
+            column = quote(field.name)
+            number = {"date": f"{column} - DATE '1970-01-01'", "datetime": f"epoch({column})"}.get(field.type, column)
+            return f"CASE WHEN NOT ({self._is_special(field)}) THEN CAST({number} AS DOUBLE) END"
 
         if not summaries:
             return
@@ -151,8 +151,8 @@ class Profiler:
             summaries[int(index)].histogram = Histogram(least, median, most, width, bins)
 
 
-def _is_measure(found: Field) -> bool:
-    return found.type != "string" and not found.multi_select and (found.sparse or not found.coding)
+def _is_measure(field: EntityField) -> bool:
+    return field.type != "string" and not field.multi_select and (field.sparse or not field.coding)
 
 
 def _stacked(table: str, expressions: Sequence[str]) -> str:

@@ -20,7 +20,7 @@ MAX_COLUMNS = 400
 
 
 @dataclass(frozen=True)
-class Request:
+class LoadRequest:
     """The arguments of `biotope load`, under their own names."""
 
     name: str
@@ -62,14 +62,14 @@ class Request:
         return {option: path for option, path in named.items() if path}
 
 
-def with_named_paths(project: Project, request: Request) -> Project:
+def with_named_paths(project: Project, request: LoadRequest) -> Project:
     """Typing a path outside the project allows it. A link that leads out of the project still needs the flag."""
     named = [path for path in (request.data_dir, request.database, *request.files.values()) if path]
     outside = [path.resolve() for path in named if Path(project.shown(path)).is_absolute()]
     return replace(project, allowed=(*project.allowed, *outside))
 
 
-def check_request(project: Project, request: Request) -> dict[str, Mode]:
+def check_request(project: Project, request: LoadRequest) -> dict[str, Mode]:
     """Report all that is wrong with the arguments. Returns the modes that --mode-config gives to entities."""
     findings = Findings()
     if not re.fullmatch(r"\w[\w.-]{0,99}", request.name):
@@ -96,7 +96,7 @@ def check_request(project: Project, request: Request) -> dict[str, Mode]:
     return modes
 
 
-def _check_steps(request: Request, findings: Findings) -> None:
+def _check_steps(request: LoadRequest, findings: Findings) -> None:
     steps = {
         "--stage-only": request.stage_only,
         "--finalize": request.finalize,
@@ -115,7 +115,7 @@ def _check_steps(request: Request, findings: Findings) -> None:
         findings.error(f"{chosen[0]} changes no dataset. Pass --scaffold and --dashboard with --finalize.")
 
 
-def _check_paths(project: Project, request: Request, findings: Findings) -> None:
+def _check_paths(project: Project, request: LoadRequest, findings: Findings) -> None:
     if request.data_dir and not request.data_dir.is_dir():
         fault = "is a file. Give its folder" if request.data_dir.exists() else "does not exist"
         findings.error(f"the data folder {request.data_dir} {fault}.")
@@ -151,3 +151,6 @@ def _read_modes(project: Project, given: str, findings: Findings) -> dict[str, M
         if mode not in MODES:
             findings.error(f"the mode of '{entity}' cannot be '{mode}'. {nearest(mode, MODES)}", place)
     return {entity: MODES[mode] for entity, mode in modes.items() if mode in MODES}
+
+
+Request = LoadRequest  # the old name, until the command has moved

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from biotope.core.yamlfile import yaml_text
-from biotope.loaders.dictionary.model import INGESTED_AT, Entity, Model
+from biotope.loaders.dictionary.model import INGESTED_AT, DataModel, Entity
 from biotope.sql.quoting import distinct_names, quote
 
 _LONGEST_LABEL = 90
 _HEAD = "# Written by `biotope load --scaffold`, which never changes it again. Edit it freely.\n"
 
 
-def mapping_text(model: Model, manifest: str) -> str:
+def mapping_text(model: DataModel, manifest: str) -> str:
     names = [entity.name for entity in model.entities]
     slots = dict(zip(names, _labels(names), strict=True))
     links = [(entity, field, link) for entity in model.entities for field, link in entity.links]

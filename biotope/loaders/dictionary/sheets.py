@@ -21,7 +21,7 @@ Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True)
-class Layout:
+class SheetColumns:
     """The columns of a kind of dictionary."""
 
     kind: str
@@ -30,7 +30,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     """The filled cells of a row, trimmed. `extra` names the file's columns that its layout does not."""
 
     cells: Mapping[str, str]
@@ -49,8 +49,8 @@ class Row:
 
 
 def read_rows(
-    engine: Engine, path: Path, shown: str, layout: Layout, encoding: str | None, findings: Findings
-) -> list[Row] | None:
+    engine: Engine, path: Path, shown: str, layout: SheetColumns, encoding: str | None, findings: Findings
+) -> list[SheetRow] | None:
     """None if the file cannot be used; `findings` then says why."""
     with findings.catching(Place(shown)):
         table = read_table(engine, path, layout.kind.replace(" ", "_"), shown=shown, encoding=encoding)
@@ -65,7 +65,7 @@ def read_rows(
         extra = frozenset(header) - {"", *layout.required, *layout.optional}
         lines = table.lines(range(1, len(rows) + 1))
         return [
-            Row(
+            SheetRow(
                 {column: text for column, cell in zip(header, row, strict=True) if cell and (text := cell.strip())},
                 extra,
                 Place(shown, lines.get(number)),
@@ -80,7 +80,7 @@ def plain_title(title: str) -> str:
     return re.sub(r"[\s-]+", "_", title.lower())
 
 
-def _check_header(header: list[str], layout: Layout, place: Place, findings: Findings) -> None:
+def _check_header(header: list[str], layout: SheetColumns, place: Place, findings: Findings) -> None:
     faults = Findings()
     unknown = [title for title in header if title not in (*layout.required, *layout.optional)]
     for column in (*layout.required, *layout.optional):
@@ -88,8 +88,8 @@ def _check_header(header: list[str], layout: Layout, place: Place, findings: Fin
             continue
         close = difflib.get_close_matches(column, unknown, n=1, cutoff=0.8)
         if column in layout.required:
-            mend = f"Rename '{close[0]}'." if close else f"It needs {', '.join(layout.required)}."
-            faults.error(f"the {layout.kind} has no column '{column}'. {mend}", place)
+            fix = f"Rename '{close[0]}'." if close else f"It needs {', '.join(layout.required)}."
+            faults.error(f"the {layout.kind} has no column '{column}'. {fix}", place)
         elif close:
             findings.warn(f"the column '{close[0]}' has no effect. Did you mean '{column}'?", place)
     for title, count in Counter(header).items():

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from biotope.core.errors import Findings, Place
 from biotope.engine.base import Engine
 from biotope.loaders.dictionary import values
-from biotope.loaders.dictionary.model import Entity, Field
-from biotope.loaders.dictionary.request import Request
-from biotope.loaders.dictionary.sources import Source
+from biotope.loaders.dictionary.data_files import EntityText
+from biotope.loaders.dictionary.model import Entity, EntityField
+from biotope.loaders.dictionary.request import LoadRequest
 from biotope.sql.quoting import quote
 from biotope.values.notation import Notation, date_notations, date_order
 
@@ -25,16 +25,16 @@ class Speller:
     """A reading is taken only if it fits more of the values than any other. A tie is never settled by a guess."""
 
     engine: Engine
-    request: Request
+    request: LoadRequest
     entity: Entity
-    source: Source
+    source: EntityText
     findings: Findings
 
     def given(self) -> dict[str, Reading]:
         decimal = None if self.request.finalize else self.request.decimal  # staged rows are spelled by the engine
         return {field.name: (Notation(decimal, grouped=True),) for field in self._numbers} if decimal else {}
 
-    def found(self, unfit: Sequence[Field]) -> dict[str, Reading]:
+    def found(self, unfit: Sequence[EntityField]) -> dict[str, Reading]:
         """Readings for the fields that have values which the format's own spelling cannot read."""
         readings = {}
         if not self.request.decimal and (reading := self._number_reading(set(unfit))):
@@ -45,10 +45,10 @@ class Speller:
         return readings
 
     @property
-    def _numbers(self) -> list[Field]:
+    def _numbers(self) -> list[EntityField]:
         return [field for field in self.entity.fields if field.type in ("integer", "float") and not field.multi_select]
 
-    def _text(self, field: Field) -> str:
+    def _text(self, field: EntityField) -> str:
         return values.cleaned(self.source.cells[field.name])
 
     def _count(self, expressions: Sequence[str]) -> int:
@@ -58,10 +58,10 @@ class Speller:
         rows = quote(self.source.relation)
         return sum(sum(self.engine.row("try_spelling", f"SELECT {batch} FROM {rows}")) for batch in batches)
 
-    def _fitting(self, fields: Sequence[Field], reading: Reading) -> int:
+    def _fitting(self, fields: Sequence[EntityField], reading: Reading) -> int:
         return self._count([values.parsed(field.type, self._text(field), reading) for field in fields])
 
-    def _number_reading(self, unfit: Collection[Field]) -> Reading | None:
+    def _number_reading(self, unfit: Collection[EntityField]) -> Reading | None:
         """One for the whole file: `1.250` is a thousand and more where other columns have decimal commas."""
         fields = self._numbers
         points, commas = (Notation(".", grouped=True),), (Notation(",", grouped=True),)
@@ -86,7 +86,7 @@ class Speller:
         self._tell(f"its numbers are read as in {'1.234,5' if by_commas > by_points else '1,234.5'}.")
         return commas if by_commas > by_points else points
 
-    def _date_reading(self, field: Field) -> Reading | None:
+    def _date_reading(self, field: EntityField) -> Reading | None:
         text = self._text(field)
         odd = f"{values.parsed(field.type, text)} IS NULL AND regexp_matches({text}, '[0-9]{{4}}')"
         query = (

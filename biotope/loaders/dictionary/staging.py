@@ -9,10 +9,10 @@ from functools import cached_property
 from biotope.engine.base import Engine
 from biotope.loaders.dictionary import values
 from biotope.loaders.dictionary.codings import TypedCodes
+from biotope.loaders.dictionary.data_files import EntityText
 from biotope.loaders.dictionary.database import staging_name
-from biotope.loaders.dictionary.model import Field
-from biotope.loaders.dictionary.plan import Target
-from biotope.loaders.dictionary.sources import Source
+from biotope.loaders.dictionary.model import EntityField
+from biotope.loaders.dictionary.plan import EntityPlan
 from biotope.loaders.dictionary.spellings import Reading, Speller
 from biotope.sql.quoting import literal, quote
 
@@ -23,47 +23,47 @@ SHORT_CODING = 50  # codes that are quicker to list in the query than to join
 class CellCheck:
     """`failing` and `message` are SQL over a part's cells. A value that fails a `lossy` check cannot be stored."""
 
-    field: Field
+    field: EntityField
     failing: str
     message: str
     lossy: bool = False
 
 
 @dataclass(frozen=True)
-class Part:
+class StagedTable:
     """The typed rows for one table. `cells` is the subquery that they came from; some row fails each of `failed`."""
 
     relation: str
     cells: str
-    fields: tuple[Field, ...]
+    fields: tuple[EntityField, ...]
     count: int
     failed: tuple[CellCheck, ...]
 
 
 @dataclass(frozen=True)
-class Staged:
-    target: Target
-    source: Source
-    parts: tuple[Part, ...]
+class StagedEntity:
+    target: EntityPlan
+    source: EntityText
+    parts: tuple[StagedTable, ...]
 
     @property
     def count(self) -> int:
         return self.parts[0].count
 
     @cached_property
-    def _homes(self) -> dict[str, Part]:
+    def _homes(self) -> dict[str, StagedTable]:
         return {field.name: part for part in reversed(self.parts) for field in part.fields}
 
-    def value(self, field: Field) -> str:
+    def value(self, field: EntityField) -> str:
         """The name of a field's column in its part."""
         return f"{self.source.cells[field.name]}_value"
 
-    def values_of(self, field: Field) -> str:
+    def values_of(self, field: EntityField) -> str:
         """A query for `_row` and `v`, the value of a field."""
         return f"SELECT _row, {self.value(field)} AS v FROM {quote(self._homes[field.name].relation)}"
 
 
-def complaint(field: Field, value: str, fault: str) -> str:
+def complaint(field: EntityField, value: str, fault: str) -> str:
     """SQL for a message about a value."""
     return f"{literal(f'{field.name}: ')} || {quoted_value(value)} || {literal(f' {fault}')}"
 
@@ -73,7 +73,7 @@ def quoted_value(value: str) -> str:
     return f"{mark} || CASE WHEN length({text}) > 80 THEN substring({text}, 1, 80) || '...' ELSE {text} END || {mark}"
 
 
-def stage(engine: Engine, target: Target, codes: TypedCodes, speller: Speller) -> Staged:
+def stage(engine: Engine, target: EntityPlan, codes: TypedCodes, speller: Speller) -> StagedEntity:
     """Most files follow the format, so other spellings are looked for only once a value does not fit."""
     readings = speller.given()
     staged = _stage(engine, target, speller.source, codes, readings)
@@ -84,12 +84,12 @@ def stage(engine: Engine, target: Target, codes: TypedCodes, speller: Speller) -
 
 
 def _stage(
-    engine: Engine, target: Target, source: Source, codes: TypedCodes, readings: Mapping[str, Reading]
-) -> Staged:
+    engine: Engine, target: EntityPlan, source: EntityText, codes: TypedCodes, readings: Mapping[str, Reading]
+) -> StagedEntity:
     entity = target.entity
     origin = {field.ancestors_column: field for field in entity.fields if field.hierarchical}
     origin |= {field.name: field for field in entity.fields}
-    parts: list[Part] = []
+    parts: list[StagedTable] = []
     checked: set[str] = set()
     for number, columns in enumerate(target.tables.values(), 1):
         name = staging_name(entity.name) + (f"_{number}" if len(target.tables) > 1 else "")
@@ -103,24 +103,31 @@ def _stage(
         ]
         checked.update(field.name for field in fields)
         parts.append(_part(engine, name, cells, source, fields, checks))
-    return Staged(target, source, tuple(parts))
+    return StagedEntity(target, source, tuple(parts))
 
 
 def _part(
-    engine: Engine, name: str, cells: str, source: Source, fields: tuple[Field, ...], checks: Sequence[CellCheck]
-) -> Part:
+    engine: Engine,
+    name: str,
+    cells: str,
+    source: EntityText,
+    fields: tuple[EntityField, ...],
+    checks: Sequence[CellCheck],
+) -> StagedTable:
     bad = f"CASE {' '.join(f'WHEN {check.failing} THEN 1' for check in checks)} END" if checks else "CAST(NULL AS INT)"
     columns = ["_row", *(f"{source.cells[field.name]}_value" for field in fields), f"{bad} AS _bad"]
     relation = engine.table(name, f"SELECT {', '.join(columns)} FROM {cells}")
     count, bad_rows = engine.row(f"{name}_count", f"SELECT count(*), count(_bad) FROM {quote(relation)}")
     if not bad_rows:
-        return Part(relation, cells, fields, count, ())
+        return StagedTable(relation, cells, fields, count, ())
     counts = ", ".join(f"count(CASE WHEN {check.failing} THEN 1 END)" for check in checks)
     failures = engine.row(f"{name}_failures", f"SELECT {counts} FROM {cells}")
-    return Part(relation, cells, fields, count, tuple(c for c, times in zip(checks, failures, strict=True) if times))
+    return StagedTable(
+        relation, cells, fields, count, tuple(c for c, times in zip(checks, failures, strict=True) if times)
+    )
 
 
-def _typed_cells(source: Source, fields: Sequence[Field], readings: Mapping[str, Reading]) -> str:
+def _typed_cells(source: EntityText, fields: Sequence[EntityField], readings: Mapping[str, Reading]) -> str:
     """A subquery with, for each field: its cell `c`, `c_text` cleaned or cut into items, and `c_value` typed."""
     texts, parsed, typed = ["_row"], ["*"], ["*"]
     for field in fields:
@@ -143,7 +150,7 @@ def _typed_cells(source: Source, fields: Sequence[Field], readings: Mapping[str,
     return query
 
 
-def _cell_checks(field: Field, cell: str, codes: TypedCodes) -> Iterator[CellCheck]:
+def _cell_checks(field: EntityField, cell: str, codes: TypedCodes) -> Iterator[CellCheck]:
     text, value = f"{cell}_text", f"{cell}_value"
     expected = values.EXPECTED[field.type]
     if field.key:
@@ -168,6 +175,6 @@ def _cell_checks(field: Field, cell: str, codes: TypedCodes) -> Iterator[CellChe
             yield CellCheck(field, f"NOT list_contains({listed}, {value})", complaint(field, cell, fault))
 
 
-def allowed_codes(field: Field, codes: TypedCodes) -> Mapping[str, object]:
+def allowed_codes(field: EntityField, codes: TypedCodes) -> Mapping[str, object]:
     """The codes to which a field is confined. Empty if it may hold any value."""
     return {} if field.sparse or not field.coding else codes.get((field.coding, field.type), {})

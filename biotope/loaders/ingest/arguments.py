@@ -13,7 +13,7 @@ from biotope.core.errors import BiotopeError, Findings, Place, UsageError, neare
 from biotope.core.project import HIDDEN, Project
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.text import plain_name
-from biotope.loaders.ingest.database import Database
+from biotope.loaders.ingest.database import TargetDatabase
 from biotope.loaders.ingest.duckdb_file import DuckDBFile
 from biotope.loaders.ingest.mapfiles import find_name, read_dupmap, read_kvp_map, read_nmap
 from biotope.loaders.ingest.plan import Maps
@@ -30,7 +30,7 @@ def trusting(project: Project, named: Iterable[Path]) -> Project:
 
 def input_files(project: Project, named: Sequence[Path]) -> list[Path]:
     """A folder stands for the files in it."""
-    found: list[Path] = []
+    inputs: list[Path] = []
     for path in named:
         if not path.exists():
             if _MAY_HOLD_A_PASSWORD.search(str(path)):
@@ -41,8 +41,8 @@ def input_files(project: Project, named: Sequence[Path]) -> list[Path]:
         files = [path] if not path.is_dir() else sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".")
         if not files:
             raise UsageError("this folder holds no files.", Place(str(path)))
-        found += map(project.permit, files)
-    return list(dict.fromkeys(found))
+        inputs += map(project.permit, files)
+    return list(dict.fromkeys(inputs))
 
 
 def table_name(path: Path) -> str:
@@ -59,7 +59,7 @@ def read_maps(project: Project, folder: Path, tables: dict[str, Place], findings
     names = sorted(path.name for path in folder.iterdir())
 
     def find(name: str) -> Path | None:
-        return folder / found if (found := find_name(name, names)) else None
+        return folder / spelled if (spelled := find_name(name, names)) else None
 
     kvp_map = find("kvp.map")
     targets = read_kvp_map(project, kvp_map, findings) if kvp_map else {}
@@ -87,7 +87,7 @@ def read_maps(project: Project, folder: Path, tables: dict[str, Place], findings
 
 
 @contextmanager
-def open_database(project: Project, engine: DuckDB, named: str | None) -> Iterator[Database]:
+def open_database(project: Project, engine: DuckDB, named: str | None) -> Iterator[TargetDatabase]:
     if named and named.startswith(("postgresql://", "postgres://")):
         try:
             from biotope.loaders.ingest.postgres import connect
@@ -100,10 +100,10 @@ def open_database(project: Project, engine: DuckDB, named: str | None) -> Iterat
     if named and _MAY_HOLD_A_PASSWORD.search(named) and not path.is_file():
         raise UsageError("--database must be a DuckDB file that exists, or a URL that begins with postgresql://")
     if not trusting(project, [path]).permit(path).is_file():
-        found = ", ".join(map(project.shown, sorted(project.root.glob("data/*.duckdb"))))
-        mend = "Create it and its tables first, or name another with --database"
+        others = ", ".join(map(project.shown, sorted(project.root.glob("data/*.duckdb"))))
+        fix = "Create it and its tables first, or name another with --database"
         raise BiotopeError(
-            f"there is no such database. {mend}{f', such as {found}' if found else ''}.", Place(project.shown(path))
+            f"there is no such database. {fix}{f', such as {others}' if others else ''}.", Place(project.shown(path))
         )
     real = path.resolve()
     for beside in real.parent.glob(f"{glob.escape(real.name)}.wal*"):  # DuckDB writes its log through a link

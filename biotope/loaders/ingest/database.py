@@ -13,7 +13,7 @@ from biotope.loaders.ingest.mapfiles import find_name
 
 
 @dataclass(frozen=True)
-class Field:
+class TableColumn:
     name: str
     type: ColumnType
     required: bool
@@ -27,17 +27,17 @@ class Field:
 class StoredTable:
     name: str
     sql: str
-    fields: dict[str, Field]
+    fields: dict[str, TableColumn]
     parents: frozenset[str]  # the `sql` of each table that its foreign keys point at
 
 
-class Database(ABC):
+class TargetDatabase(ABC):
     shown: str  # for messages: never holds a password
     names: dict[str, str]  # each name that a table or view answers to, and its name in SQL
 
     def table(self, name: str, place: Place) -> StoredTable:
-        if found := find_name(name, self.names):
-            return self.describe(found)
+        if spelled := find_name(name, self.names):
+            return self.describe(spelled)
         short = [known for known in self.names if "." not in known]
         raise BiotopeError(f"{self.shown} has no table '{name}'. {nearest(name, short)}", place)
 
@@ -65,5 +65,5 @@ class Database(ABC):
         """Merge the JSON objects `patch` of a query into the rows with its `id`s."""
 
     @abstractmethod
-    def catch_up(self, table: StoredTable, field: Field) -> None:
+    def catch_up(self, table: StoredTable, field: TableColumn) -> None:
         """Move the field's sequence past the stored values, if it has fallen behind them."""

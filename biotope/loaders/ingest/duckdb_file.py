@@ -14,13 +14,13 @@ from biotope.croissant.model import LOADED_FORMAT
 from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.ingest.casts import ColumnType, ListType, type_named
-from biotope.loaders.ingest.database import Database, Field, StoredTable
+from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.sql.quoting import literal, quote
 
 _ALIAS = "target"
 
 
-class DuckDBFile(Database):
+class DuckDBFile(TargetDatabase):
     def __init__(self, engine: DuckDB, path: Path, shown: str) -> None:
         self.engine, self.shown = engine, shown
         try:
@@ -51,7 +51,7 @@ class DuckDBFile(Database):
             f"SELECT referenced_table FROM duckdb_constraints() WHERE {this} AND referenced_table IS NOT NULL",
         )
         fields = {
-            column: Field(column, _type(type_name), required, default is not None, _sequence(schema, default))
+            column: TableColumn(column, _type(type_name), required, default is not None, _sequence(schema, default))
             for column, type_name, required, default in columns
         }
         return StoredTable(table, self.names[name], fields, frozenset(_qualified(schema, p) for (p,) in parents))
@@ -84,7 +84,7 @@ class DuckDBFile(Database):
             FROM ({query}) AS patches WHERE stored.{quote(id_column)} = patches.id""",
         )
 
-    def catch_up(self, table: StoredTable, field: Field) -> None:
+    def catch_up(self, table: StoredTable, field: TableColumn) -> None:
         highest = self.engine.row("highest", f"SELECT max({quote(field.name)}) FROM {table.sql}")[0]
         behind = f"""SELECT 1 FROM duckdb_sequences() WHERE database_name = '{_ALIAS}' AND increment_by > 0
             AND lower(database_name || '.' || schema_name || '.' || sequence_name) = lower({literal(field.sequence)})
@@ -98,8 +98,8 @@ def _qualified(schema: str, table: str) -> str:
 
 
 def _sequence(schema: str, default: str | None) -> str | None:
-    found = re.fullmatch(r"nextval\('(?:(\w+)\.)?(\w+)'\)", default or "")
-    return f"{_ALIAS}.{found[1] or schema}.{found[2]}" if found else None
+    call = re.fullmatch(r"nextval\('(?:(\w+)\.)?(\w+)'\)", default or "")
+    return f"{_ALIAS}.{call[1] or schema}.{call[2]}" if call else None
 
 
 def _type(name: str) -> ColumnType:

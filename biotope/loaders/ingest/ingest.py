@@ -13,14 +13,14 @@ from biotope.engine.base import EngineError, Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.delimited.table import read_table
 from biotope.loaders.ingest.arguments import input_files, open_database, read_maps, table_name, trusting
-from biotope.loaders.ingest.loading import Input, Loader, Outcome
+from biotope.loaders.ingest.loading import FileLoader, FileOutcome, InputFile
 from biotope.loaders.ingest.plan import Maps, make_plan
 from biotope.loaders.jobs import running_job
 from biotope.sql.quoting import distinct_names, literal
 
 
 @dataclass(frozen=True)
-class Request:
+class IngestRequest:
     files: Sequence[Path]
     database: str | None = None
     maps: Path | None = None
@@ -31,20 +31,20 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Result:
+class IngestResult:
     """The files are in the order in which they were tried. One that failed has an error among the findings."""
 
     database: str
     job: str
-    files: list[Outcome]
+    files: list[FileOutcome]
     findings: list[Finding]
 
 
-def ingest(project: Project, request: Request, settings: Settings | None = None) -> Result:
+def ingest(project: Project, request: IngestRequest, settings: Settings | None = None) -> IngestResult:
     folder = request.maps or project.schemas
     project = trusting(project, [*request.files, folder])
     paths = input_files(project, request.files)
-    outcomes = {path: Outcome(project.shown(path), request.table or table_name(path)) for path in paths}
+    outcomes = {path: FileOutcome(project.shown(path), request.table or table_name(path)) for path in paths}
     findings = Findings()
     maps = read_maps(project, folder, {outcome.table: Place(outcome.file) for outcome in outcomes.values()}, findings)
     findings.stop_on_errors()
@@ -59,19 +59,21 @@ def ingest(project: Project, request: Request, settings: Settings | None = None)
         engine.run("confine", f"SET allowed_directories = {literal([scratch, job.folder])}")
         engine.run("confine", f"SET allowed_paths = {literal([path.resolve() for path in paths])}")
         engine.run("confine", "SET enable_external_access = false")
-        loader = Loader(project, engine, database, job, request.skip_bad_rows, request.dry_run, findings)
+        loader = FileLoader(project, engine, database, job, request.skip_bad_rows, request.dry_run, findings)
         files, failed = _prepare(loader, outcomes, maps, request.encoding)
         unfit = [outcome for outcome in outcomes.values() if outcome.status == "failed"]
         files = _in_order(files)
         _load_all(loader, files, failed)
         for finding in findings:
             job.log(f"{finding.severity}: {finding}")
-    return Result(database.shown, project.shown(job.folder), unfit + [file.outcome for file in files], list(findings))
+    return IngestResult(
+        database.shown, project.shown(job.folder), unfit + [file.outcome for file in files], list(findings)
+    )
 
 
 def _prepare(
-    loader: Loader, outcomes: dict[Path, Outcome], maps: dict[str, Maps], encoding: str | None
-) -> tuple[list[Input], dict[str, str]]:
+    loader: FileLoader, outcomes: dict[Path, FileOutcome], maps: dict[str, Maps], encoding: str | None
+) -> tuple[list[InputFile], dict[str, str]]:
     """The files that can be read and fit their tables; and the tables that the others were to fill, with the file."""
     files, failed = [], {}
     report_names = distinct_names(path.name for path in outcomes)
@@ -83,7 +85,7 @@ def _prepare(
             source = read_table(loader.engine, path.resolve(), f"file{index}", shown=outcome.file, encoding=encoding)
             findings.extend(source.warnings)
             plan = make_plan(loader.database, table, own, source.header, outcome.file, findings)
-            files.append(Input(report_names[index], source, plan, outcome))
+            files.append(InputFile(report_names[index], source, plan, outcome))
         loader.findings.extend(findings)
         if findings.errors:
             outcome.status = "failed"
@@ -92,14 +94,14 @@ def _prepare(
     return files, failed
 
 
-def _in_order(files: list[Input]) -> list[Input]:
+def _in_order(files: list[InputFile]) -> list[InputFile]:
     """Each file after those that fill the tables it needs. Those of one table, or of a cycle, keep their order."""
     needs: dict[str, set[str]] = {file.plan.table.sql: set() for file in files}
     for file in files:
         if not file.plan.pairs:
             needs[file.plan.table.sql] |= file.plan.needs & needs.keys()
 
-    def upstream(file: Input) -> int:
+    def upstream(file: InputFile) -> int:
         reached: set[str] = set()
         new = file.plan.needs & needs.keys() if file.plan.pairs else {file.plan.table.sql}
         while new:
@@ -111,7 +113,7 @@ def _in_order(files: list[Input]) -> list[Input]:
     return sorted(files, key=upstream)
 
 
-def _load_all(loader: Loader, files: list[Input], failed: dict[str, str]) -> None:
+def _load_all(loader: FileLoader, files: list[InputFile], failed: dict[str, str]) -> None:
     """A dry run is one transaction that is rolled back, so that each file sees the rows of those before it."""
     database, findings = loader.database, loader.findings
     with database.transaction(keep=False) if loader.dry_run else nullcontext():
@@ -134,3 +136,6 @@ def _load_all(loader: Loader, files: list[Input], failed: dict[str, str]) -> Non
             if outcome.status != "loaded" and not file.plan.pairs:
                 failed[table] = outcome.file
             loader.job.log(outcome)
+
+
+Request, Result = IngestRequest, IngestResult  # the old name, until the command has moved

@@ -9,12 +9,12 @@ from biotope.core.errors import Finding, Findings, Place, counted
 from biotope.core.project import Project
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.delimited.table import Table
-from biotope.loaders.ingest.database import Database
-from biotope.loaders.ingest.plan import Plan
+from biotope.loaders.ingest.database import TargetDatabase
+from biotope.loaders.ingest.plan import FilePlan
 from biotope.loaders.ingest.respelling import respelled
-from biotope.loaders.ingest.rows import Rows, cell_texts
+from biotope.loaders.ingest.rows import RowQuery, cell_texts
 from biotope.loaders.ingest.sinks import JsonPairs, NewRows, Sink
-from biotope.loaders.jobs import Job
+from biotope.loaders.jobs import LoaderJob
 from biotope.sql.quoting import literal
 
 _EXAMPLES = 5
@@ -22,7 +22,7 @@ _ROWS_WORTH_A_LINE = 50_000  # finding a row's line means reading the file up to
 
 
 @dataclass
-class Outcome:
+class FileOutcome:
     """What became of a file. Once it is loaded, `rows` is the sum of the four counts after it."""
 
     file: str
@@ -44,11 +44,11 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Input:
+class InputFile:
     report_name: str
     source: Table
-    plan: Plan
-    outcome: Outcome
+    plan: FilePlan
+    outcome: FileOutcome
 
     def finding(self, row: int, cause: str, others: int, severity: Literal["error", "warning"]) -> Finding:
         line = self.source.line_of(row) if row <= _ROWS_WORTH_A_LINE else None
@@ -57,16 +57,16 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Loader:
+class FileLoader:
     project: Project
     engine: DuckDB
-    database: Database
-    job: Job
+    database: TargetDatabase
+    job: LoaderJob
     skip_bad_rows: bool
     dry_run: bool
     findings: Findings
 
-    def load(self, file: Input) -> int | None:
+    def load(self, file: InputFile) -> int | None:
         """Return the number of rows loaded, or None if bad rows kept the file out."""
         engine, outcome, cells = self.engine, file.outcome, cell_texts(file.source)
         self.database.reserve(file.plan.table)
@@ -89,9 +89,9 @@ class Loader:
             sink.write(new, dry_run=self.dry_run)
         return count
 
-    def _check(self, file: Input, cells: dict[str, str]) -> tuple[Rows, Sink, int]:
+    def _check(self, file: InputFile, cells: dict[str, str]) -> tuple[RowQuery, Sink, int]:
         """Make the table `checked`, and count its rows, the bad ones, and (returned) those that draw a warning."""
-        plan, rows = file.plan, Rows(self.database, file.source, cells)
+        plan, rows = file.plan, RowQuery(self.database, file.source, cells)
         for line, table in plan.lookups:
             rows.look_up(line, table)
         sink = (
@@ -104,7 +104,7 @@ class Loader:
         file.outcome.rows, file.outcome.bad_rows, cautions = self.engine.row("count", counts)
         return rows, sink, cautions
 
-    def _respellings(self, file: Input, cells: dict[str, str]) -> dict[str, str]:
+    def _respellings(self, file: InputFile, cells: dict[str, str]) -> dict[str, str]:
         found, relation = {}, file.source.relation
         for column, type_ in file.plan.types.items():
             if column in cells and (way := respelled(self.engine, relation, cells[column], type_)):
@@ -112,7 +112,7 @@ class Loader:
                 self.findings.warn(f"in the column '{column}', {example}, and so on.", Place(file.outcome.file))
         return found
 
-    def _report_bad_rows(self, file: Input, rows: Rows) -> None:
+    def _report_bad_rows(self, file: InputFile, rows: RowQuery) -> None:
         outcome, place = file.outcome, Place(file.outcome.file)
         bad = self.engine.table("bad", rows.failing(rows.checks))
         written = self.job.write_bad_rows(self.engine, file.report_name, f"FROM {bad}", file.source.header)
@@ -122,11 +122,11 @@ class Loader:
         for row, more, cause in self.engine.rows("causes", f"{causes} LIMIT {_EXAMPLES}"):
             self.findings.extend([file.finding(row, cause, more, severity)])
         found = f"{counted(outcome.bad_rows, 'bad row')} of {outcome.rows:,}, listed in {outcome.error_file}"
-        mend = "Nothing of this file was loaded. Mend them, or pass --skip-bad-rows to load the rest."
-        message = f"skipped {found}." if self.skip_bad_rows else f"{found}. {mend}"
+        fix = "Nothing of this file was loaded. Mend them, or pass --skip-bad-rows to load the rest."
+        message = f"skipped {found}." if self.skip_bad_rows else f"{found}. {fix}"
         self.findings.extend([Finding(message, place, severity)])
 
-    def _report_duplicates(self, file: Input, skipped: str) -> None:
+    def _report_duplicates(self, file: InputFile, skipped: str) -> None:
         outcome, source = file.outcome, file.source
         counts = self.engine.row("duplicates", f"SELECT count(_first), count(*) - count(_first) FROM {skipped}")
         outcome.duplicates_in_file, outcome.duplicates_in_table = counts
@@ -137,7 +137,7 @@ class Loader:
             written = self.job.write_bad_rows(self.engine, file.report_name, listed, source.header, folder="duplicates")
             outcome.duplicates_file = self.project.shown(written)
 
-    def _report_cautions(self, file: Input, rows: Rows, new: str) -> None:
+    def _report_cautions(self, file: InputFile, rows: RowQuery, new: str) -> None:
         for caution in rows.cautions:
             count, row, cause = self.engine.row(
                 "caution",

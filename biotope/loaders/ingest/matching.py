@@ -94,8 +94,8 @@ def applicable(lookups: Iterable[Lookup], columns: Sequence[str], source: str, f
         name = find_name(line.name_column, columns)
         if not name:
             continue
-        found = [(find_name(ours, columns), ours, theirs) for ours, theirs in line.conditions]
-        if absent := ", ".join(f"'{ours}'" for column, ours, _ in found if not column):
+        in_file = [(find_name(ours, columns), ours, theirs) for ours, theirs in line.conditions]
+        if absent := ", ".join(f"'{ours}'" for column, ours, _ in in_file if not column):
             findings.warn(f"{source} has no column {absent}, so '{name}' is matched without it.", line.place)
         output = find_name(line.output, columns)
         if output and output != name:
@@ -104,7 +104,7 @@ def applicable(lookups: Iterable[Lookup], columns: Sequence[str], source: str, f
             )
         elif first := chosen.get(line.output.casefold()):
             findings.error(f"line {first.place.line} also gives '{line.output}' for {source}. Keep one.", line.place)
-        conditions = tuple((column, theirs) for column, _, theirs in found if column)
+        conditions = tuple((column, theirs) for column, _, theirs in in_file if column)
         chosen[line.output.casefold()] = Lookup(
             conditions, output or line.output, line.table, line.id_column, line.place
         )
@@ -124,9 +124,9 @@ def bound(line: Lookup, owner: str, columns: Collection[str], findings: Findings
 def column_of(owner: str, columns: Iterable[str], name: str, place: Place, findings: Findings) -> str | None:
     """The column that a map file calls `name`; if there is none, an error."""
     known = list(columns)
-    if not (found := find_name(name, known)):
+    if not (column := find_name(name, known)):
         findings.error(f"{owner} has no column '{name}'. {nearest(name, known)}", place)
-    return found
+    return column
 
 
 def duplicates(rows: str, keys: Sequence[str], relation: str | None, stored: Sequence[str]) -> str:

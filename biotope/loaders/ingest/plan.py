@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from biotope.core.errors import Findings, Place, nearest
 from biotope.loaders.ingest.casts import ColumnType
-from biotope.loaders.ingest.database import Database, Field, StoredTable
+from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.loaders.ingest.mapfiles import Criterion, Lookup, PairTarget, find_name
 from biotope.loaders.ingest.matching import applicable, bound, column_of
 
@@ -24,12 +24,12 @@ class Maps:
 
 
 @dataclass(frozen=True)
-class Key:
+class KeyColumn:
     """A column of the duplicate key, the type that it is compared in, and the table's column that it is compared to."""
 
     column: str
     type: ColumnType
-    field: Field | None
+    field: TableColumn | None
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,18 @@ class Pairs:
     parent: str
     key: str | None
     value: str
-    id_field: Field
-    json_field: Field
+    id_field: TableColumn
+    json_field: TableColumn
 
 
 @dataclass(frozen=True)
-class Plan:
+class FilePlan:
     """Every name is spelled as the file, its lookups or the database spell it."""
 
     table: StoredTable
     lookups: list[tuple[Lookup, StoredTable]]
-    keys: list[Key]
-    stored: dict[str, Field]  # a column, and the field that it fills
+    keys: list[KeyColumn]
+    stored: dict[str, TableColumn]  # a column, and the field that it fills
     pairs: Pairs | None
 
     @property
@@ -68,19 +68,19 @@ class Plan:
         return looked_up | {column: field.type for column, field in self.stored.items()}
 
     @property
-    def counters(self) -> list[Field]:
+    def counters(self) -> list[TableColumn]:
         """The fields to number: those with a sequence, and a `<table>_id` that has no default."""
         return [field for field in self.table.fields.values() if _counts(self.table, field)]
 
 
-def _counts(table: StoredTable, field: Field) -> bool:
+def _counts(table: StoredTable, field: TableColumn) -> bool:
     own_id = field.name.casefold() == f"{table.name}_id".casefold() and not field.has_default
     return field.type.kind == "integer" and bool(field.sequence or own_id)
 
 
 def make_plan(
-    database: Database, table: StoredTable, maps: Maps, header: Sequence[str], file: str, findings: Findings
-) -> Plan:
+    database: TargetDatabase, table: StoredTable, maps: Maps, header: Sequence[str], file: str, findings: Findings
+) -> FilePlan:
     folded = [name.casefold() for name in header]
     for name in header:
         if name and folded.count(name.casefold()) > 1:
@@ -112,24 +112,24 @@ def make_plan(
             hint = f" {hint}" if hint.startswith("Did") else ""
             which = f"the column '{column}'" if column else "a column without a title"
             findings.warn(f"{which} is not loaded: {table.name} has no place for it.{hint}", Place(file))
-    return Plan(table, lookups, keys, stored, pairs)
+    return FilePlan(table, lookups, keys, stored, pairs)
 
 
-def _key(table: StoredTable | None, criterion: Criterion, columns: Sequence[str], findings: Findings) -> Key:
+def _key(table: StoredTable | None, criterion: Criterion, columns: Sequence[str], findings: Findings) -> KeyColumn:
     column = find_name(criterion.file_column, columns) or ""
     name = table and column_of(
         f"the table {table.name}", table.fields, criterion.table_column, criterion.place, findings
     )
     if not table or not name:
-        return Key(column, criterion.type, None)
+        return KeyColumn(column, criterion.type, None)
     # A typed column holds `007` as 7 whatever the dupmap says, and a second run must find it again.
     field = table.fields[name]
-    return Key(column, criterion.type if field.type.is_text else field.type, field)
+    return KeyColumn(column, criterion.type if field.type.is_text else field.type, field)
 
 
 def _stored(
     table: StoredTable, columns: Sequence[str], lookups: Sequence[Lookup], file: str, findings: Findings
-) -> dict[str, Field]:
+) -> dict[str, TableColumn]:
     stored = {column: table.fields[name] for column in columns if (name := find_name(column, table.fields))}
     if not stored:
         findings.error(f"no column belongs to the table {table.name}. Is the header missing?", Place(file))

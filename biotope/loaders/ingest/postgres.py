@@ -13,7 +13,7 @@ from psycopg.conninfo import conninfo_to_dict
 from biotope.core.errors import BiotopeError, UsageError
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.ingest.casts import ColumnType, type_named
-from biotope.loaders.ingest.database import Database, Field, StoredTable
+from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.sql.quoting import file_literal, quote
 
 _CHECKED_BY_THE_SERVER = ColumnType("VARCHAR", "a value")
@@ -56,7 +56,7 @@ def connect(engine: DuckDB, url: str) -> Iterator[Postgres]:
 
 def parse_url(url: str) -> dict[str, Any]:
     """A faulty URL is never repeated, not even in part: a stray `@` or `/` turns a password into a host or a port."""
-    mend = "Write it as postgresql://user:password@host:port/name, with @ / ? % in a password as %40 %2F %3F %25."
+    fix = "Write it as postgresql://user:password@host:port/name, with @ / ? % in a password as %40 %2F %3F %25."
     try:
         if not re.fullmatch(r"\w+://([^@/?]*@)?[^@]*", url):
             raise ValueError
@@ -66,7 +66,7 @@ def parse_url(url: str) -> dict[str, Any]:
         if any("password=" in str(value).lower() for key, value in settings.items() if key != "password"):
             raise ValueError
     except (psycopg.Error, ValueError):
-        raise UsageError(f"the URL of --database is malformed. {mend}") from None
+        raise UsageError(f"the URL of --database is malformed. {fix}") from None
     return settings
 
 
@@ -84,7 +84,7 @@ def _reporting() -> Iterator[None]:
         raise BiotopeError(f"PostgreSQL: {_cause(error)}") from None
 
 
-class Postgres(Database):
+class Postgres(TargetDatabase):
     def __init__(self, engine: DuckDB, connection: psycopg.Connection[Any], shown: str) -> None:
         self.engine, self.connection, self.shown = engine, connection, shown
         self._run("SET DateStyle = ISO; SET extra_float_digits = 3")
@@ -146,7 +146,7 @@ class Postgres(Database):
             while block := file.read(_BLOCK):
                 copy.write(block)
 
-    def catch_up(self, table: StoredTable, field: Field) -> None:
+    def catch_up(self, table: StoredTable, field: TableColumn) -> None:
         if not self._run(_MOVABLE, field.sequence):
             return
         highest = f"SELECT max({quote(field.name)})::bigint FROM {table.sql}"
@@ -156,9 +156,9 @@ class Postgres(Database):
             self._run("SELECT setval(%s, %s)", field.sequence, value)
 
 
-def _field(name: str, type_name: str, required: bool, has_default: bool, sequence: str | None) -> Field:
+def _field(name: str, type_name: str, required: bool, has_default: bool, sequence: str | None) -> TableColumn:
     length = re.fullmatch(r"character(?: varying)?\(([0-9]+)\)", type_name)
     type_ = type_named(type_name) or _CHECKED_BY_THE_SERVER
-    return Field(
+    return TableColumn(
         name, type_, required, has_default, sequence, int(length[1]) if length else None, type_name == "numeric"
     )

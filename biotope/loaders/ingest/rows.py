@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from biotope.formats.delimited.table import Table
 from biotope.loaders.ingest.casts import TEXT, ColumnType
-from biotope.loaders.ingest.database import Database, Field, StoredTable
+from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.loaders.ingest.mapfiles import Lookup
 from biotope.loaders.ingest.matching import Condition, Match, described, misfit
 from biotope.sql.quoting import literal, quote
@@ -27,10 +27,10 @@ class Check:
     cause: str
 
 
-class Rows:
+class RowQuery:
     """Gathers joins, values and checks into one query. Methods that give a value return its name in that query."""
 
-    def __init__(self, database: Database, source: Table, cells: dict[str, str]) -> None:
+    def __init__(self, database: TargetDatabase, source: Table, cells: dict[str, str]) -> None:
         self._database, self._source, self._cells = database, source, cells
         self._ids: dict[str, tuple[str, ColumnType]] = {}
         self._joins: list[str] = []
@@ -72,7 +72,7 @@ class Rows:
         self.check(f"{value} IS NULL AND trim({text}) <> ''", misfit(column, text, type_))
         return value
 
-    def stored(self, column: str, field: Field) -> str:
+    def stored(self, column: str, field: TableColumn) -> str:
         """The value for a field, with the checks that its definition asks for."""
         text, value = self.text(column), self.value(column, field.type)
         if field.required and column not in self._ids:

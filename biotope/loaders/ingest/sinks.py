@@ -7,10 +7,10 @@ from typing import Protocol
 from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.ingest.casts import TEXT
-from biotope.loaders.ingest.database import Database
+from biotope.loaders.ingest.database import TargetDatabase
 from biotope.loaders.ingest.matching import described, duplicates
-from biotope.loaders.ingest.plan import Pairs, Plan
-from biotope.loaders.ingest.rows import Check, Rows
+from biotope.loaders.ingest.plan import FilePlan, Pairs
+from biotope.loaders.ingest.rows import Check, RowQuery
 from biotope.sql.quoting import literal, quote
 
 
@@ -24,7 +24,7 @@ class Sink(Protocol):
 
 
 class NewRows:
-    def __init__(self, database: Database, plan: Plan, rows: Rows) -> None:
+    def __init__(self, database: TargetDatabase, plan: FilePlan, rows: RowQuery) -> None:
         self._database, self._plan = database, plan
         self._values = {field.name: rows.stored(column, field) for column, field in plan.stored.items()}
         self._keys = [rows.value(key.column, key.type) for key in plan.keys]
@@ -60,7 +60,7 @@ class NewRows:
 class JsonPairs:
     """Of two values for one key of one parent, the later wins. A NULL value is no pair."""
 
-    def __init__(self, engine: DuckDB, database: Database, plan: Plan, pairs: Pairs, rows: Rows) -> None:
+    def __init__(self, engine: DuckDB, database: TargetDatabase, plan: FilePlan, pairs: Pairs, rows: RowQuery) -> None:
         self._engine, self._database, self._table, self._pairs = engine, database, plan.table, pairs
         self._keys = [rows.value(key.column, key.type) for key in plan.keys]
         self._parent = rows.value(pairs.parent, pairs.id_field.type)
@@ -102,13 +102,13 @@ class JsonPairs:
         self._database.merge_json(self._table, self._pairs.id_field.name, self._pairs.json_field.name, patches)
 
 
-def _one_pair(rows: Rows, key_column: str, value_column: str) -> str:
+def _one_pair(rows: RowQuery, key_column: str, value_column: str) -> str:
     key, value = rows.value(key_column, TEXT), rows.value(value_column, TEXT)
     rows.check(f"coalesce({key}, '') = ''", literal(f"{key_column} needs a value"))
     return f"[{{key: {key}, value: {value}}}]"
 
 
-def _pair_list(rows: Rows, column: str) -> str:
+def _pair_list(rows: RowQuery, column: str) -> str:
     """`a:1,b:2`. A value may hold colons."""
     text = rows.text(column)
     items = rows.named(f"list_filter(string_split({text}, ','), lambda item: trim(item) <> '')")

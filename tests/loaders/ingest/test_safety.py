@@ -14,15 +14,15 @@ from biotope.core.project import Project
 KILLED_AFTER = """
 import os, signal, sys
 from biotope.cli.app import main
-from biotope.loaders.ingest.loading import Loader
+from biotope.loaders.ingest.loading import FileLoader
 
-def load_and_die(self, file, load=Loader.load):
+def load_and_die(self, file, load=FileLoader.load):
     count = load(self, file)
     if file.outcome.file == sys.argv[1]:
         os.kill(os.getpid(), signal.SIGKILL)
     return count
 
-Loader.load = load_and_die
+FileLoader.load = load_and_die
 main(sys.argv[2:])
 """.strip()
 

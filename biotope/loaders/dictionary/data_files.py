@@ -14,8 +14,8 @@ from biotope.formats.delimited.table import Table, read_table
 from biotope.formats.text import plain_name
 from biotope.loaders.dictionary.database import hand_over, side_by_side, staging_name
 from biotope.loaders.dictionary.model import Entity
-from biotope.loaders.dictionary.plan import Plan, Target
-from biotope.loaders.dictionary.request import Request
+from biotope.loaders.dictionary.plan import EntityPlan, LoadPlan
+from biotope.loaders.dictionary.request import LoadRequest
 from biotope.loaders.dictionary.sheets import plain_title
 from biotope.sql.quoting import quote
 
@@ -25,7 +25,7 @@ _MOST_HINTS = 20  # finding the nearest of thousands of names is slow, and helps
 
 
 @dataclass(frozen=True)
-class Source:
+class EntityText:
     """An entity's rows as text. `columns` is the SQL of each column under `header`; `cells` is that of each field."""
 
     shown: str
@@ -36,7 +36,9 @@ class Source:
     lines: Callable[[Collection[int]], dict[int, int]]  # the line of each of these rows, if they are in a file
 
 
-def read_files(engine: Engine, project: Project, request: Request, plan: Plan, findings: Findings) -> dict[str, Source]:
+def read_files(
+    engine: Engine, project: Project, request: LoadRequest, plan: LoadPlan, findings: Findings
+) -> dict[str, EntityText]:
     files = _find_files(project, request, plan, findings)
     sources = {}
     for name, target in plan.targets.items():
@@ -58,7 +60,9 @@ def read_files(engine: Engine, project: Project, request: Request, plan: Plan, f
                 )
                 findings.extend(table.warnings)
                 cells = _match_columns(engine, target.entity, table, findings)
-                sources[name] = Source(shown, _relation(engine, table), table.header, table.columns, cells, table.lines)
+                sources[name] = EntityText(
+                    shown, _relation(engine, table), table.header, table.columns, cells, table.lines
+                )
         elif not target.kept and not request.stage_only:
             findings.error(f"there is no file for the entity '{name}'. Add {name}.csv or {name}.data.csv.", folder)
     if not files and not findings.errors and request.data_dir and not request.codings:
@@ -76,7 +80,7 @@ def _relation(engine: Engine, table: Table) -> str:
     return relation
 
 
-def _find_files(project: Project, request: Request, plan: Plan, findings: Findings) -> dict[str, list[Path]]:
+def _find_files(project: Project, request: LoadRequest, plan: LoadPlan, findings: Findings) -> dict[str, list[Path]]:
     others = {path.resolve() for path in request.files.values()}
     files: dict[str, list[Path]] = {}
     for path in sorted(request.data_dir.iterdir()) if request.data_dir else ():
@@ -116,14 +120,14 @@ def _match_columns(engine: Engine, entity: Entity, table: Table, findings: Findi
     missing = [name for name in fields.values() if name not in cells]
     for title in unknown:
         hint = nearest(title, missing) if missing and len(unknown) <= _MOST_HINTS else ""
-        mend = hint if hint.endswith("?") else "Declare it, or remove it."
-        findings.error(f"the column '{title}' is no field of '{entity.name}'. {mend}", place)
+        fix = hint if hint.endswith("?") else "Declare it, or remove it."
+        findings.error(f"the column '{title}' is no field of '{entity.name}'. {fix}", place)
     for name in missing:
         findings.error(f"the field '{entity.name}:{name}' has no column. Add one, even if it is empty.", place)
     return cells
 
 
-def read_waiting(engine: Engine, db: DuckDB, plan: Plan, findings: Findings) -> dict[str, Source]:
+def read_waiting(engine: Engine, db: DuckDB, plan: LoadPlan, findings: Findings) -> dict[str, EntityText]:
     """The rows of earlier runs, as text again, so that they meet the same checks as a file."""
     for name, target in plan.targets.items():
         if not target.waiting and not target.kept:
@@ -132,7 +136,7 @@ def read_waiting(engine: Engine, db: DuckDB, plan: Plan, findings: Findings) -> 
     return {name: _waiting(engine, db, target) for name, target in plan.targets.items() if target.waiting}
 
 
-def _waiting(engine: Engine, db: DuckDB, target: Target) -> Source:
+def _waiting(engine: Engine, db: DuckDB, target: EntityPlan) -> EntityText:
     name, fields = target.entity.name, target.entity.fields
     cells = {field.name: f"c{index}" for index, field in enumerate(fields)}
     texts = ", ".join(
@@ -143,4 +147,4 @@ def _waiting(engine: Engine, db: DuckDB, target: Target) -> Source:
     )
     rows = db.table(f"{name}_waiting", f"SELECT {texts} FROM ({side_by_side(target.waiting)})")
     relation = hand_over(f"{name}_file", f"SELECT *, rowid + 1 AS _row FROM {quote(rows)}", db, engine)
-    return Source(staging_name(name), relation, tuple(cells), tuple(cells.values()), cells, lambda _: {})
+    return EntityText(staging_name(name), relation, tuple(cells), tuple(cells.values()), cells, lambda _: {})

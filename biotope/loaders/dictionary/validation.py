@@ -10,33 +10,41 @@ from biotope.core.errors import Findings, Place, counted
 from biotope.core.project import Project
 from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
+from biotope.loaders.dictionary.data_files import EntityText
 from biotope.loaders.dictionary.database import Tables, from_python, hand_over, table_with
-from biotope.loaders.dictionary.model import SQL_TYPES, Field, FieldType, Reference
-from biotope.loaders.dictionary.plan import Plan, Target
-from biotope.loaders.dictionary.request import Request
-from biotope.loaders.dictionary.sources import Source
+from biotope.loaders.dictionary.model import SQL_TYPES, EntityField, FieldType, Reference
+from biotope.loaders.dictionary.plan import EntityPlan, LoadPlan
+from biotope.loaders.dictionary.request import LoadRequest
 from biotope.loaders.dictionary.spellings import Speller
-from biotope.loaders.dictionary.staging import SHORT_CODING, Part, Staged, allowed_codes, complaint, quoted_value, stage
-from biotope.loaders.jobs import Job
+from biotope.loaders.dictionary.staging import (
+    SHORT_CODING,
+    StagedEntity,
+    StagedTable,
+    allowed_codes,
+    complaint,
+    quoted_value,
+    stage,
+)
+from biotope.loaders.jobs import LoaderJob
 from biotope.sql.quoting import literal, quote, union_all
 
 _EMPTY_WORD = re.compile(r"\w+: '(#?N/?A|NULL|None|\\N|[.?-])' (is not|is neither|refers)", re.IGNORECASE)
 
 
 @dataclasses.dataclass(frozen=True)
-class Rows:
+class RowValidator:
     """`engine` stages and checks; `db` has the database attached, and may be the same engine."""
 
     project: Project
-    request: Request
-    plan: Plan
-    job: Job
+    request: LoadRequest
+    plan: LoadPlan
+    job: LoaderJob
     engine: Engine
     db: DuckDB
     findings: Findings
     _code_lists: dict[FieldType, str] = dataclasses.field(default_factory=dict)
 
-    def stage(self, sources: Mapping[str, Source]) -> dict[str, Staged]:
+    def stage(self, sources: Mapping[str, EntityText]) -> dict[str, StagedEntity]:
         staged = {}
         for name, source in sources.items():
             target = self.plan.targets[name]
@@ -58,7 +66,7 @@ class Rows:
 
     # A query for faults gives `_row`, a `kind` that is the same for faults of one cause, and a `message`.
 
-    def _cell_faults(self, rows: Staged, part: Part) -> Iterator[str]:
+    def _cell_faults(self, rows: StagedEntity, part: StagedTable) -> Iterator[str]:
         found = [
             f"{{'kind': {literal(f'{part.relation} {index}')},"
             f" 'message': CASE WHEN {check.failing} THEN {check.message} END}}"
@@ -70,7 +78,7 @@ class Rows:
             each = f"SELECT _row, unnest([{', '.join(found)}]) AS f FROM {part.cells} WHERE {bad}"
             yield f"SELECT _row, f.kind AS kind, f.message AS message FROM ({each}) AS t WHERE f.message IS NOT NULL"
 
-    def _code_faults(self, rows: Staged, part: Part) -> Iterator[str]:
+    def _code_faults(self, rows: StagedEntity, part: StagedTable) -> Iterator[str]:
         """Values outside a long coding. A wide table has thousands of such fields, so those of a type share a join."""
         cells: dict[FieldType, list[str]] = {}
         for field in part.fields:
@@ -91,8 +99,8 @@ class Rows:
                 f" ANTI JOIN {quote(self._codes(kind))} AS codes USING (coding, v) WHERE v IS NOT NULL"
             )
 
-    def _row_faults(self, rows: Staged, staged: Mapping[str, Staged]) -> Iterator[str]:
-        def faults(field: Field, found: str, fault: str) -> str:
+    def _row_faults(self, rows: StagedEntity, staged: Mapping[str, StagedEntity]) -> Iterator[str]:
+        def faults(field: EntityField, found: str, fault: str) -> str:
             kind = literal(f"{field.name} {fault}")
             return f"SELECT _row, {kind} AS kind, {complaint(field, 'v', fault)} AS message FROM ({found}) AS t"
 
@@ -112,7 +120,7 @@ class Rows:
                 fault = f"refers to no row of {link.entity} (by {link.field})"
                 yield faults(field, _absent(mine, self._keys(link, staged)), fault)
 
-    def _keys(self, link: Reference, staged: Mapping[str, Staged]) -> str:
+    def _keys(self, link: Reference, staged: Mapping[str, StagedEntity]) -> str:
         """A query for the keys that an entity will have. Its bad rows count, so their children get no false errors."""
         parent = self.plan.targets[link.entity]
         queries = [self._stored(f"{link.entity}_loaded", parent.kept, link.field)] if parent.kept else []
@@ -134,7 +142,7 @@ class Rows:
             self._code_lists[kind] = hand_over(f"codes_{kind}", query, self.db, self.engine)
         return self._code_lists[kind]
 
-    def _check_kept_rows(self, target: Target, staged: Mapping[str, Staged]) -> None:
+    def _check_kept_rows(self, target: EntityPlan, staged: Mapping[str, StagedEntity]) -> None:
         """Rows that stay must still find their parents in a table that is replaced."""
         name = target.entity.name
         for field, link in target.entity.links if target.kept else ():
@@ -149,7 +157,7 @@ class Rows:
                         Place(staged[link.entity].source.shown),
                     )
 
-    def _report(self, rows: Staged, queries: Sequence[str]) -> None:
+    def _report(self, rows: StagedEntity, queries: Sequence[str]) -> None:
         """Say each cause once, and write all the rows to a file."""
         name, source, strict = rows.target.entity.name, rows.source, self.request.validate
         faults = quote(self.engine.table(f"{name}_faults", union_all(queries)))
@@ -164,8 +172,8 @@ class Rows:
         for row, message, total in causes:
             others = f", and likewise in {counted(total - 1, 'more row')}" if total > 1 else ""
             empty = _EMPTY_WORD.match(message)
-            mend = f" If it stands for no value, pass --null-value '{empty[1]}'." if empty else ""
-            say(f"{message}{others}.{mend}", Place(source.shown, lines.get(row)))
+            fix = f" If it stands for no value, pass --null-value '{empty[1]}'." if empty else ""
+            say(f"{message}{others}.{fix}", Place(source.shown, lines.get(row)))
         details = f"SELECT _row, array_to_string(list_sort(list(DISTINCT message)), '; ') AS details FROM {faults}"
         columns = ", ".join(["_row", *source.columns, "details"])
         query = f"SELECT {columns} FROM {quote(source.relation)} JOIN ({details} GROUP BY _row) AS d USING (_row)"

@@ -7,21 +7,21 @@ import datetime
 from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.dictionary.database import from_python, hand_over
-from biotope.loaders.dictionary.model import INGESTED_AT, SQL_TYPES, Field, FieldType, lineage
-from biotope.loaders.dictionary.plan import Plan
-from biotope.loaders.dictionary.staging import Staged
+from biotope.loaders.dictionary.model import INGESTED_AT, SQL_TYPES, EntityField, FieldType, lineage
+from biotope.loaders.dictionary.plan import LoadPlan
+from biotope.loaders.dictionary.staging import StagedEntity
 from biotope.sql.quoting import literal, quote
 
 
-class Storing:
+class InsertQueries:
     """`engine` has staged the rows; `db` has the database attached, and may be the same engine."""
 
-    def __init__(self, plan: Plan, engine: Engine, db: DuckDB) -> None:
+    def __init__(self, plan: LoadPlan, engine: Engine, db: DuckDB) -> None:
         self._plan, self._engine, self._db = plan, engine, db
         self._now = datetime.datetime.now(datetime.UTC).replace(tzinfo=None)
         self._hierarchies: dict[tuple[str, FieldType], str] = {}
 
-    def queries(self, rows: Staged) -> list[str]:
+    def queries(self, rows: StagedEntity) -> list[str]:
         """For each table of the entity, a query on `db` for its columns, with the rows in the order of the file."""
         queries = []
         for part, columns in zip(rows.parts, rows.target.tables.values(), strict=True):
@@ -39,7 +39,7 @@ class Storing:
             queries.append(f"SELECT {listed} FROM {quote(relation)}{order}")
         return queries
 
-    def _ancestors(self, field: Field, value: str) -> str:
+    def _ancestors(self, field: EntityField, value: str) -> str:
         """A look-up in each row. A join would need the rows grouped and sorted again, for every such field."""
         name = self._hierarchy(field)
 
@@ -49,10 +49,10 @@ class Storing:
 
         if not field.multi_select:
             return of(value)
-        found = f"list_sort(flatten(list_transform({value}, lambda code: {of('code')})))"
-        return f"list_transform([{found}], lambda codes: {_distinct('codes')})[1]"
+        ancestors = f"list_sort(flatten(list_transform({value}, lambda code: {of('code')})))"
+        return f"list_transform([{ancestors}], lambda codes: {_distinct('codes')})[1]"
 
-    def _hierarchy(self, field: Field) -> str:
+    def _hierarchy(self, field: EntityField) -> str:
         """The name of an enum of the codes, and of a variable that lists the sorted ancestors of each."""
         key = field.coding or "", field.type
         if key not in self._hierarchies:
