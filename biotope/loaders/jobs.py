@@ -11,18 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from biotope.core.errors import BiotopeError
-from biotope.core.files import replacing
 from biotope.core.project import HIDDEN, Project
+from biotope.engine.bad_rows import write_bad_rows
 from biotope.engine.duckdb import DuckDB
-from biotope.sql.quoting import literal, spreadsheet_text
-
-DETAILS = "error_details"
-_CSV_CELL = r"""CASE WHEN regexp_matches(cell, '[",;\t\r\n]') THEN '"' || replace(cell, '"', '""') || '"'
-    ELSE coalesce(cell, '') END"""
 
 
 @dataclass(frozen=True)
 class LoaderJob:
+    """One run of `load` or `ingest`."""
+
     folder: Path
     log_file: Path
 
@@ -38,24 +35,9 @@ class LoaderJob:
     def write_bad_rows(
         self, engine: DuckDB, name: str, query: str, header: Sequence[str], folder: str = "error_files"
     ) -> Path:
-        """Write `<folder>/<name>.csv`, in which nothing runs as a spreadsheet's formula.
-
-        The query gives a row's number (from 1), then a column for each name in `header`, then what is wrong with it.
-        """
+        """Write `<folder>/<name>.csv`, from a query as `engine.bad_rows.write_bad_rows` takes it."""
         path = self.folder / folder / (re.sub(r"[^\w.-]|^\.", "_", name)[:200] + ".csv")
-        titles = [*header, DETAILS]
-        columns = [f"c{index}" for index in range(len(titles))]
-        texts = ", ".join(f"CAST({column} AS VARCHAR)" for column in columns)
-        # The header travels as row 0, so that its names may repeat and are guarded like any other cell.
-        lines = f"""
-            SELECT 0 AS n, {literal(titles)} AS cells
-            UNION ALL SELECT n, [{texts}] FROM ({query}) AS bad(n, {", ".join(columns)})"""
-        # Each line is one text, since the engine's time for separate cells grows with the square of their number.
-        guarded = f"list_transform(cells, lambda cell: {spreadsheet_text('cell')})"
-        line = f"array_to_string(list_transform({guarded}, lambda cell: {_CSV_CELL}), ',')"
-        options = "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', USE_TMP_FILE false"
-        with replacing(path) as draft:
-            engine.copy("bad_rows", f"SELECT {line} FROM ({lines}) ORDER BY n", draft, options)
+        write_bad_rows(engine, path, query, header)
         return path
 
 

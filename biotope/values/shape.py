@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, replace
 
 from biotope.sql.expressions import each as each
 from biotope.sql.expressions import member_of as member_of
 from biotope.sql.expressions import struct_of as struct_of
 from biotope.sql.quoting import quote
-from biotope.values.notation import Notation
+from biotope.values.grammar import SQL_TYPES
+from biotope.values.grammar import ValueKind as ValueKind
+from biotope.values.notation import STANDARD, Notation
 
-ValueKind = Literal["text", "integer", "float", "boolean", "date", "datetime", "list", "struct", "unknown"]
 Route = tuple[str | None, ...]  # from a value to a part of it: a member's name, or None for a list's items
 
-_SQL_TYPES = {"integer": "BIGINT", "float": "DOUBLE", "boolean": "BOOLEAN", "date": "DATE", "datetime": "TIMESTAMP"}
 _NATIVE_KINDS: dict[str, ValueKind] = {
     **dict.fromkeys(("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER"), "integer"),
     **dict.fromkeys(("FLOAT", "DOUBLE"), "float"),
@@ -39,17 +38,18 @@ def native_kind(sql_type: str) -> ValueKind:
 
 @dataclass(frozen=True)
 class Shape:
-    """`unknown` is a type that only the data can tell; the shapes of opened records have none.
+    """The type of a field: a scalar, a list of `item`, or a struct of `members`.
 
-    `stored` is the SQL type of a scalar as it was read, if that is not `sql_type`. Where it is of another kind, the
-    value is read from its text, by `spelling`.
+    `stored` is the SQL type in which a scalar was read, if that is not `sql_type`. An integer in a CSV file is stored
+    as VARCHAR, and its value is parsed from that text in the file's notation. The kind `unknown` is for a manifest that
+    declares no type; opening the records replaces it with what the data shows.
     """
 
     kind: ValueKind
     item: Shape | None = None
     members: tuple[tuple[str, Shape], ...] = ()
     stored: str = ""
-    spelling: Notation = field(default_factory=Notation)
+    spelling: Notation = STANDARD
 
     @property
     def sql_type(self) -> str:
@@ -58,7 +58,7 @@ class Shape:
             return f"{self.item.sql_type}[]"
         if self.members:
             return f"STRUCT({', '.join(f'{quote(name)} {shape.sql_type}' for name, shape in self.members)})"
-        return _SQL_TYPES.get(self.kind, "VARCHAR")
+        return SQL_TYPES.get(self.kind, "VARCHAR")
 
     @property
     def parsed(self) -> bool:
@@ -118,6 +118,7 @@ class Shape:
             yield from shape.leaves((*route, name))
 
     def with_leaves(self, change: Callable[[Route, Shape], Shape], route: Route = ()) -> Shape:
+        """The shape with `change` applied to each scalar in it."""
         if self.item:
             return replace(self, item=self.item.with_leaves(change, (*route, None)))
         if self.members:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from biotope.core.errors import Findings, Place, counted, nearest
 from biotope.engine.base import Engine
-from biotope.loaders.dictionary import values
+from biotope.loaders.dictionary import cells
 from biotope.loaders.dictionary.model import Code, Coding, DataModel, Entity, EntityField, FieldType
 from biotope.loaders.dictionary.sheets import SheetColumns, SheetRow
 from biotope.sql.quoting import literal
@@ -130,7 +130,7 @@ def type_codes(engine: Engine, model: DataModel, places: Places, findings: Findi
         first: dict[object, str] = {}
         for code, value in typed[name, kind].items():
             if value is None:
-                fault = f"is not {values.EXPECTED[kind]}, as the field '{field.name}' needs."
+                fault = f"is not {cells.EXPECTED[kind]}, as the field '{field.name}' needs."
             elif first.setdefault(value, code) != code:
                 fault = f"is the same {kind} as '{first[value]}'. Keep one."
             else:
@@ -143,5 +143,5 @@ def _read(engine: Engine, kind: FieldType, codes: set[str]) -> dict[str, object]
     if kind == "string":
         return {code: code for code in codes}
     texts = f"SELECT unnest({literal(sorted(codes))}) AS code"
-    raw = f"SELECT code, {values.parsed(kind, 'code')} AS v FROM ({texts})"
-    return dict(engine.rows("type_codes", f"SELECT code, {values.clamped(kind, 'v')} FROM ({raw})"))
+    raw = f"SELECT code, {cells.parsed(kind, 'code')} AS value FROM ({texts})"
+    return dict(engine.rows("type_codes", f"SELECT code, {cells.clamped(kind, 'value')} FROM ({raw})"))

@@ -1,4 +1,4 @@
-"""The third phase: find each entity's file, and hold its columns against the model."""
+"""The third phase: find each entity's file, and match its columns to the fields."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from biotope.loaders.dictionary.plan import EntityPlan, LoadPlan
 from biotope.loaders.dictionary.request import LoadRequest
 from biotope.loaders.dictionary.sheets import plain_title
 from biotope.sql.quoting import quote
+from biotope.sql.relation import Relation
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _WIDE = 2000
@@ -29,7 +30,7 @@ class EntityText:
     """An entity's rows as text. `columns` is the SQL of each column under `header`; `cells` is that of each field."""
 
     shown: str
-    relation: str
+    relation: Relation
     header: tuple[str, ...]
     columns: tuple[str, ...]
     cells: Mapping[str, str]
@@ -61,7 +62,7 @@ def read_files(
                 findings.extend(table.warnings)
                 cells = _match_columns(engine, target.entity, table, findings)
                 sources[name] = EntityText(
-                    shown, _relation(engine, table), table.header, table.columns, cells, table.lines
+                    shown, _relation(engine, name, table), table.header, table.columns, cells, table.lines
                 )
         elif not target.kept and not request.stage_only:
             findings.error(f"there is no file for the entity '{name}'. Add {name}.csv or {name}.data.csv.", folder)
@@ -71,11 +72,11 @@ def read_files(
     return sources
 
 
-def _relation(engine: Engine, table: Table) -> str:
+def _relation(engine: Engine, name: str, table: Table) -> Relation:
     """A query on a view plans all the view's columns, so a file that is read in many parts becomes a table."""
     if len(table.columns) <= _WIDE:
         return table.relation
-    relation = engine.table(f"{table.relation}_wide", f"SELECT * FROM {quote(table.relation)}")
+    relation = engine.table(f"{name}_wide", f"SELECT * FROM {table.relation}")
     engine.drop(*table.steps)
     return relation
 
@@ -115,7 +116,7 @@ def _match_columns(engine: Engine, entity: Entity, table: Table, findings: Findi
             cells[field] = column
         elif title:
             unknown.append(title)
-        elif engine.row("unnamed_column", f"SELECT count({column}) FROM {quote(table.relation)}")[0]:
+        elif engine.row("unnamed_column", f"SELECT count({column}) FROM {table.relation}")[0]:
             findings.error(f"column {position} has values, but no name. Name it, or remove it.", place)
     missing = [name for name in fields.values() if name not in cells]
     for title in unknown:
@@ -138,7 +139,7 @@ def read_waiting(engine: Engine, db: DuckDB, plan: LoadPlan, findings: Findings)
 
 def _waiting(engine: Engine, db: DuckDB, target: EntityPlan) -> EntityText:
     name, fields = target.entity.name, target.entity.fields
-    cells = {field.name: f"c{index}" for index, field in enumerate(fields)}
+    cells = {field.name: f"cell_{position}" for position, field in enumerate(fields, 1)}
     texts = ", ".join(
         f"array_to_string({quote(field.name)}, '|') AS {cells[field.name]}"
         if field.multi_select
@@ -146,5 +147,5 @@ def _waiting(engine: Engine, db: DuckDB, target: EntityPlan) -> EntityText:
         for field in fields
     )
     rows = db.table(f"{name}_waiting", f"SELECT {texts} FROM ({side_by_side(target.waiting)})")
-    relation = hand_over(f"{name}_file", f"SELECT *, rowid + 1 AS _row FROM {quote(rows)}", db, engine)
+    relation = hand_over(f"{name}_file", f"SELECT *, rowid + 1 AS _row FROM {rows}", db, engine)
     return EntityText(staging_name(name), relation, tuple(cells), tuple(cells.values()), cells, lambda _: {})

@@ -19,6 +19,7 @@ from biotope.engine.duckdb import DuckDB
 from biotope.loaders.dictionary.model import CODINGS_TABLE, DataModel, Entity, Mode
 from biotope.loaders.dictionary.names import name_fault
 from biotope.sql.quoting import file_literal, literal, quote
+from biotope.sql.relation import Relation
 
 MAX_TABLES = 500  # of one entity
 
@@ -76,7 +77,7 @@ def table_with(tables: Tables, column: str) -> str:
     return qualified(next(table for table, columns in tables.items() if column in columns))
 
 
-def hand_over(name: str, query: str, source: Engine, target: Engine) -> str:
+def hand_over(name: str, query: str, source: Engine, target: Engine) -> Relation:
     """Make the rows of a query on one engine a relation of the other. Between two engines, their order is lost."""
     if source is target:
         return target.view(name, query)
@@ -96,7 +97,7 @@ def from_python(db: DuckDB, name: str, columns: Mapping[str, str], rows: Iterabl
 
 
 class LoadedDatabase:
-    """The file is attached to `db` as `loaded`. One that does not exist is made by the first change."""
+    """The DuckDB file, attached to `db` as `loaded`. One that does not exist is made by the first change."""
 
     def __init__(self, db: DuckDB, path: Path, shown: str) -> None:
         self.db, self.path, self.shown = db, path, shown
@@ -227,7 +228,7 @@ class LoadedDatabase:
 
 
 def _is_sound(model: DataModel) -> bool:
-    """A database may come from a stranger, and the names of entities go into the names of scratch files."""
+    """Whether a stored model has valid names and keys. It may be a stranger's, and scratch files take its names."""
     keys = {(entity.name, entity.key.name) for entity in model.entities if entity.key}
     links = {(link.entity, link.field) for entity in model.entities for _, link in entity.links}
     named = all(entity.fields and not name_fault("entity", entity.name, True) for entity in model.entities)

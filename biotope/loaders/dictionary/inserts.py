@@ -10,11 +10,13 @@ from biotope.loaders.dictionary.database import from_python, hand_over
 from biotope.loaders.dictionary.model import INGESTED_AT, SQL_TYPES, EntityField, FieldType, lineage
 from biotope.loaders.dictionary.plan import LoadPlan
 from biotope.loaders.dictionary.staging import StagedEntity
-from biotope.sql.quoting import literal, quote
+from biotope.sql.expressions import each
+from biotope.sql.query import select
+from biotope.sql.quoting import literal
 
 
 class InsertQueries:
-    """`engine` has staged the rows; `db` has the database attached, and may be the same engine."""
+    """Builds queries to fill the tables. `engine` staged the rows; `db` has the database, and may be the same."""
 
     def __init__(self, plan: LoadPlan, engine: Engine, db: DuckDB) -> None:
         self._plan, self._engine, self._db = plan, engine, db
@@ -31,16 +33,13 @@ class InsertQueries:
                 sql[field.name] = _distinct(value) if field.multi_select else value
                 if field.hierarchical:
                     sql[field.ancestors_column] = self._ancestors(field, value)
-            relation = hand_over(
-                f"{part.relation}_ready", f"SELECT * FROM {quote(part.relation)}", self._engine, self._db
-            )
-            order = "" if self._engine is self._db else " ORDER BY _row"
-            listed = ", ".join(f"{sql[column]} AS c{index}" for index, column in enumerate(columns))
-            queries.append(f"SELECT {listed} FROM {quote(relation)}{order}")
+            relation = hand_over(f"{part.relation.name}_ready", select(["*"], part.relation), self._engine, self._db)
+            order = "" if self._engine is self._db else "_row"
+            queries.append(select((sql[column] for column in columns), relation, order_by=order))
         return queries
 
     def _ancestors(self, field: EntityField, value: str) -> str:
-        """A look-up in each row. A join would need the rows grouped and sorted again, for every such field."""
+        """SQL that looks up a value's ancestors. A join would group and sort the rows again for every such field."""
         name = self._hierarchy(field)
 
         def of(code: str) -> str:
@@ -49,7 +48,7 @@ class InsertQueries:
 
         if not field.multi_select:
             return of(value)
-        ancestors = f"list_sort(flatten(list_transform({value}, lambda code: {of('code')})))"
+        ancestors = f"list_sort(flatten({each(value, of)}))"
         return f"list_transform([{ancestors}], lambda codes: {_distinct('codes')})[1]"
 
     def _hierarchy(self, field: EntityField) -> str:
@@ -59,8 +58,8 @@ class InsertQueries:
             name = self._hierarchies[key] = f"hierarchy_{len(self._hierarchies)}"
             coding, typed, kind = self._plan.model.codings[key[0]], self._plan.codes[key], SQL_TYPES[field.type]
             rows = ((value, [typed[step] for step in lineage(coding, code)]) for code, value in typed.items())
-            listed = from_python(self._db, name, {"v": kind, "ancestors": f"{kind}[]"}, rows)
-            codes = f"(SELECT CAST(v AS VARCHAR) AS code, list_sort(ancestors) AS ancestors FROM ({listed}))"
+            listed = from_python(self._db, name, {"value": kind, "ancestors": f"{kind}[]"}, rows)
+            codes = f"(SELECT CAST(value AS VARCHAR) AS code, list_sort(ancestors) AS ancestors FROM ({listed}))"
             self._db.run(
                 name,
                 f"CREATE TEMP TYPE {name} AS ENUM (SELECT code FROM {codes});"
@@ -71,4 +70,4 @@ class InsertQueries:
 
 def _distinct(items: str) -> str:
     """Each item once, in the order given."""
-    return f"list_filter({items}, lambda x, i: list_position({items}, x) = i AND x IS NOT NULL)"
+    return f"list_filter({items}, lambda item, place: list_position({items}, item) = place AND item IS NOT NULL)"

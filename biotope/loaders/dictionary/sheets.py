@@ -13,7 +13,6 @@ from typing import TypeVar
 from biotope.core.errors import BiotopeError, Findings, Place, nearest
 from biotope.engine.base import Engine
 from biotope.formats.delimited.table import read_table
-from biotope.sql.quoting import quote
 
 MAX_ROWS = 2_000_000
 
@@ -52,14 +51,13 @@ def read_rows(
     engine: Engine, path: Path, shown: str, layout: SheetColumns, encoding: str | None, findings: Findings
 ) -> list[SheetRow] | None:
     """None if the file cannot be used; `findings` then says why."""
-    with findings.catching(Place(shown)):
+    with findings.catching(Place(shown)), engine.scope():
         table = read_table(engine, path, layout.kind.replace(" ", "_"), shown=shown, encoding=encoding)
         findings.extend(table.warnings)
         header = [plain_title(title) for title in table.header]
         _check_header(header, layout, Place(shown, table.layout.first.line), findings)
-        query = f"SELECT {', '.join(table.columns)} FROM {quote(table.relation)} ORDER BY _row LIMIT {MAX_ROWS + 1}"
+        query = f"SELECT {', '.join(table.columns)} FROM {table.relation} ORDER BY _row LIMIT {MAX_ROWS + 1}"
         rows = engine.rows("read_dictionary", query)
-        engine.drop(*table.steps)
         if len(rows) > MAX_ROWS:
             raise BiotopeError(f"the {layout.kind} has more than the limit of {MAX_ROWS:,} rows.")
         extra = frozenset(header) - {"", *layout.required, *layout.optional}

@@ -1,39 +1,45 @@
-"""Turn an entity's text into typed rows, and find the cells that are wrong in themselves."""
+"""Turn an entity's text into typed rows, and check each cell by itself."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from biotope.engine.base import Engine
-from biotope.loaders.dictionary import values
+from biotope.engine.checks import Check, count_failures
+from biotope.loaders.dictionary import cells
 from biotope.loaders.dictionary.codings import TypedCodes
 from biotope.loaders.dictionary.data_files import EntityText
 from biotope.loaders.dictionary.database import staging_name
 from biotope.loaders.dictionary.model import EntityField
+from biotope.loaders.dictionary.notations import FieldNotations, NotationChooser
 from biotope.loaders.dictionary.plan import EntityPlan
-from biotope.loaders.dictionary.spellings import Reading, Speller
-from biotope.sql.quoting import literal, quote
+from biotope.sql.expressions import each
+from biotope.sql.query import select
+from biotope.sql.quoting import literal
+from biotope.sql.relation import Relation
 
 SHORT_CODING = 50  # codes that are quicker to list in the query than to join
 
 
 @dataclass(frozen=True)
 class CellCheck:
-    """`failing` and `message` are SQL over a part's cells. A value that fails a `lossy` check cannot be stored."""
+    """A check of one field's cells. A value that fails a `lossy` one cannot be stored, even with --no-validate."""
 
     field: EntityField
-    failing: str
-    message: str
+    check: Check
     lossy: bool = False
 
 
 @dataclass(frozen=True)
 class StagedTable:
-    """The typed rows for one table. `cells` is the subquery that they came from; some row fails each of `failed`."""
+    """The typed rows for one table, with `_row`, and `_bad`, which is 1 where a cell fails a check.
 
-    relation: str
+    `cells` is the subquery that they came from, over which the checks are written. Some row fails each of `failed`.
+    """
+
+    relation: Relation
     cells: str
     fields: tuple[EntityField, ...]
     count: int
@@ -42,6 +48,8 @@ class StagedTable:
 
 @dataclass(frozen=True)
 class StagedEntity:
+    """An entity's typed rows. It has several `parts` if it is too wide for one table."""
+
     target: EntityPlan
     source: EntityText
     parts: tuple[StagedTable, ...]
@@ -51,7 +59,7 @@ class StagedEntity:
         return self.parts[0].count
 
     @cached_property
-    def _homes(self) -> dict[str, StagedTable]:
+    def _part_of(self) -> dict[str, StagedTable]:
         return {field.name: part for part in reversed(self.parts) for field in part.fields}
 
     def value(self, field: EntityField) -> str:
@@ -59,42 +67,47 @@ class StagedEntity:
         return f"{self.source.cells[field.name]}_value"
 
     def values_of(self, field: EntityField) -> str:
-        """A query for `_row` and `v`, the value of a field."""
-        return f"SELECT _row, {self.value(field)} AS v FROM {quote(self._homes[field.name].relation)}"
+        """A query for `_row`, and the field's `value` in that row."""
+        return select(["_row", f"{self.value(field)} AS value"], self._part_of[field.name].relation)
+
+
+def check_name(code: str, field: str) -> str:
+    """The name of a check of a field: the code of its findings, a space, and the field."""
+    return f"{code} {field}"
 
 
 def complaint(field: EntityField, value: str, fault: str) -> str:
-    """SQL for a message about a value."""
+    """SQL for a message about a value, such as `age: 'x' is not an integer`."""
     return f"{literal(f'{field.name}: ')} || {quoted_value(value)} || {literal(f' {fault}')}"
 
 
 def quoted_value(value: str) -> str:
+    """SQL for a value in single quotes, cut short if it is long."""
     text, mark = f"CAST({value} AS VARCHAR)", literal("'")
     return f"{mark} || CASE WHEN length({text}) > 80 THEN substring({text}, 1, 80) || '...' ELSE {text} END || {mark}"
 
 
-def stage(engine: Engine, target: EntityPlan, codes: TypedCodes, speller: Speller) -> StagedEntity:
-    """Most files follow the format, so other spellings are looked for only once a value does not fit."""
-    readings = speller.given()
-    staged = _stage(engine, target, speller.source, codes, readings)
-    unfit = [check.field for part in staged.parts for check in part.failed if check.lossy]
-    if unfit and (found := speller.found(unfit)):
-        return _stage(engine, target, speller.source, codes, readings | found)
+def stage(engine: Engine, target: EntityPlan, codes: TypedCodes, chooser: NotationChooser) -> StagedEntity:
+    """Type an entity's rows. Local notations are rare, so they are looked for only once a value does not fit."""
+    notations = chooser.given()
+    staged = _stage(engine, target, chooser.source, codes, notations)
+    unfit = [failed.field for part in staged.parts for failed in part.failed if failed.lossy]
+    if unfit and (detected := chooser.detected(unfit)):
+        return _stage(engine, target, chooser.source, codes, notations | detected)
     return staged
 
 
 def _stage(
-    engine: Engine, target: EntityPlan, source: EntityText, codes: TypedCodes, readings: Mapping[str, Reading]
+    engine: Engine, target: EntityPlan, source: EntityText, codes: TypedCodes, notations: FieldNotations
 ) -> StagedEntity:
     entity = target.entity
-    origin = {field.ancestors_column: field for field in entity.fields if field.hierarchical}
-    origin |= {field.name: field for field in entity.fields}
+    field_of = {field.ancestors_column: field for field in entity.fields if field.hierarchical}
+    field_of |= {field.name: field for field in entity.fields}
     parts: list[StagedTable] = []
     checked: set[str] = set()
     for number, columns in enumerate(target.tables.values(), 1):
         name = staging_name(entity.name) + (f"_{number}" if len(target.tables) > 1 else "")
-        fields = tuple(dict.fromkeys(origin[column] for column in columns if column in origin))
-        cells = _typed_cells(source, fields, readings)
+        fields = tuple(dict.fromkeys(field_of[column] for column in columns if column in field_of))
         checks = [
             check
             for field in fields
@@ -102,77 +115,79 @@ def _stage(
             for check in _cell_checks(field, source.cells[field.name], codes)
         ]
         checked.update(field.name for field in fields)
-        parts.append(_part(engine, name, cells, source, fields, checks))
+        parts.append(_stage_table(engine, name, _typed_cells(source, fields, notations), source, fields, checks))
     return StagedEntity(target, source, tuple(parts))
 
 
-def _part(
+def _stage_table(
     engine: Engine,
     name: str,
-    cells: str,
+    typed: str,
     source: EntityText,
     fields: tuple[EntityField, ...],
-    checks: Sequence[CellCheck],
+    cell_checks: Sequence[CellCheck],
 ) -> StagedTable:
-    bad = f"CASE {' '.join(f'WHEN {check.failing} THEN 1' for check in checks)} END" if checks else "CAST(NULL AS INT)"
+    checks = [cell_check.check for cell_check in cell_checks]
+    bad = f"CASE {' '.join(f'WHEN {check.fails} THEN 1' for check in checks)} END" if checks else "CAST(NULL AS INT)"
     columns = ["_row", *(f"{source.cells[field.name]}_value" for field in fields), f"{bad} AS _bad"]
-    relation = engine.table(name, f"SELECT {', '.join(columns)} FROM {cells}")
-    count, bad_rows = engine.row(f"{name}_count", f"SELECT count(*), count(_bad) FROM {quote(relation)}")
+    relation = engine.table(name, select(columns, typed))
+    count, bad_rows = engine.row(f"{name}_count", select(["count(*)", "count(_bad)"], relation))
     if not bad_rows:
-        return StagedTable(relation, cells, fields, count, ())
-    counts = ", ".join(f"count(CASE WHEN {check.failing} THEN 1 END)" for check in checks)
-    failures = engine.row(f"{name}_failures", f"SELECT {counts} FROM {cells}")
-    return StagedTable(
-        relation, cells, fields, count, tuple(c for c, times in zip(checks, failures, strict=True) if times)
-    )
+        return StagedTable(relation, typed, fields, count, ())
+    failures = count_failures(engine, f"{name}_failures", typed, checks)
+    failed = tuple(check for check, times in zip(cell_checks, failures, strict=True) if times)
+    return StagedTable(relation, typed, fields, count, failed)
 
 
-def _typed_cells(source: EntityText, fields: Sequence[EntityField], readings: Mapping[str, Reading]) -> str:
-    """A subquery with, for each field: its cell `c`, `c_text` cleaned or cut into items, and `c_value` typed."""
+def _typed_cells(source: EntityText, fields: Sequence[EntityField], notations: FieldNotations) -> str:
+    """A subquery with, for each field's cell: `<cell>_text`, cleaned or cut into items, and `<cell>_value`, typed."""
     texts, parsed, typed = ["_row"], ["*"], ["*"]
     for field in fields:
-        cell, kind = source.cells[field.name], field.type
+        cell, type_ = source.cells[field.name], field.type
         if field.multi_select:
-            text = values.items(values.cleaned(cell))
-            value = f"list_transform({cell}_text, lambda x: {values.parsed(kind, 'x')})"
-            finite = f"list_transform({cell}_read, lambda x: {values.clamped(kind, 'x')})"
+            text = cells.items(cells.cleaned(cell))
+            value = each(f"{cell}_text", partial(cells.parsed, type_))
+            finite = each(f"{cell}_read", partial(cells.clamped, type_))
         else:
-            free_text = kind == "string" and not (field.coding or field.key or field.reference)
-            text = cell if free_text else values.cleaned(cell)
-            value = values.parsed(kind, f"{cell}_text", readings.get(field.name, ()))
-            finite = values.clamped(kind, f"{cell}_read")
+            free_text = type_ == "string" and not (field.coding or field.key or field.reference)
+            text = cell if free_text else cells.cleaned(cell)
+            value = cells.parsed(type_, f"{cell}_text", notations.get(field.name, ()))
+            finite = cells.clamped(type_, f"{cell}_read")
         texts += [cell, f"{text} AS {cell}_text"]
         parsed.append(f"{value} AS {cell}_read")
-        typed.append(f"{finite if kind == 'float' else f'{cell}_read'} AS {cell}_value")
-    query = quote(source.relation)
-    for columns in (texts, parsed, typed):
-        query = f"(SELECT {', '.join(columns)} FROM {query}) AS t"
+        typed.append(f"{finite} AS {cell}_value")
+    query = str(source.relation)
+    for name, columns in (("texts", texts), ("parsed", parsed), ("typed", typed)):
+        query = f"({select(columns, query)}) AS {name}"
     return query
 
 
 def _cell_checks(field: EntityField, cell: str, codes: TypedCodes) -> Iterator[CellCheck]:
+    def check(code: str, fails: str, cause: str) -> CellCheck:
+        return CellCheck(field, Check(check_name(code, field.name), fails, cause), lossy=code == "wrong_type")
+
     text, value = f"{cell}_text", f"{cell}_value"
-    expected = values.EXPECTED[field.type]
+    expected = cells.EXPECTED[field.type]
     if field.key:
-        yield CellCheck(field, f"{text} IS NULL", literal(f"{field.name}: the primary key is empty"))
+        yield check("empty_key", f"{text} IS NULL", literal(f"{field.name}: the primary key is empty"))
     if field.multi_select:
-        empty, lost = (f"len(list_filter({items}, lambda x: x IS NULL))" for items in (text, value))
-        yield CellCheck(field, f"{empty} > 0", complaint(field, cell, "has an empty item"))
+        empty, lost = (f"len(list_filter({items}, lambda item: item IS NULL))" for items in (text, value))
+        yield check("empty_item", f"{empty} > 0", complaint(field, cell, "has an empty item"))
         if field.type != "string":
-            message = complaint(field, cell, f"has an item that is not {expected}")
-            yield CellCheck(field, f"{lost} > {empty}", message, lossy=True)
+            yield check(
+                "wrong_type", f"{lost} > {empty}", complaint(field, cell, f"has an item that is not {expected}")
+            )
     elif field.type != "string":
         fault = f"is neither a code of {field.coding} nor {expected}" if field.sparse else f"is not {expected}"
-        yield CellCheck(field, f"{value} IS NULL AND {text} IS NOT NULL", complaint(field, cell, fault), lossy=True)
+        yield check("wrong_type", f"{value} IS NULL AND {text} IS NOT NULL", complaint(field, cell, fault))
     if 0 < len(allowed := allowed_codes(field, codes)) <= SHORT_CODING:
         listed, fault = literal(list(allowed.values())), f"is not a code of {field.coding}"
         if field.multi_select:
-            strangers = f"list_filter({value}, lambda x: NOT list_contains({listed}, x))"
-            yield CellCheck(
-                field, f"len({strangers}) > 0", complaint(field, f"array_to_string({strangers}, '|')", fault)
-            )
+            unknown = f"list_filter({value}, lambda item: NOT list_contains({listed}, item))"
+            cause = complaint(field, f"array_to_string({unknown}, '|')", fault)
+            yield check("unknown_code", f"len({unknown}) > 0", cause)
         else:
-            yield CellCheck(field, f"NOT list_contains({listed}, {value})", complaint(field, cell, fault))
+            yield check("unknown_code", f"NOT list_contains({listed}, {value})", complaint(field, cell, fault))
 
 
 def allowed_codes(field: EntityField, codes: TypedCodes) -> Mapping[str, object]:

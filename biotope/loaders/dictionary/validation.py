@@ -4,36 +4,43 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from biotope.core.errors import Findings, Place, counted
 from biotope.core.project import Project
+from biotope.engine.bad_rows import DETAILS, BadRows, faults
 from biotope.engine.base import Engine
+from biotope.engine.checks import Check, FailedCheck, run_checks
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.dictionary.data_files import EntityText
 from biotope.loaders.dictionary.database import Tables, from_python, hand_over, table_with
 from biotope.loaders.dictionary.model import SQL_TYPES, EntityField, FieldType, Reference
+from biotope.loaders.dictionary.notations import NotationChooser
 from biotope.loaders.dictionary.plan import EntityPlan, LoadPlan
 from biotope.loaders.dictionary.request import LoadRequest
-from biotope.loaders.dictionary.spellings import Speller
 from biotope.loaders.dictionary.staging import (
     SHORT_CODING,
     StagedEntity,
     StagedTable,
     allowed_codes,
+    check_name,
     complaint,
     quoted_value,
     stage,
 )
 from biotope.loaders.jobs import LoaderJob
+from biotope.sql.expressions import each, struct_of
+from biotope.sql.query import select
 from biotope.sql.quoting import literal, quote, union_all
+from biotope.sql.relation import Relation
+from biotope.values.probe import TypeProbe
 
 _EMPTY_WORD = re.compile(r"\w+: '(#?N/?A|NULL|None|\\N|[.?-])' (is not|is neither|refers)", re.IGNORECASE)
 
 
 @dataclasses.dataclass(frozen=True)
 class RowValidator:
-    """`engine` stages and checks; `db` has the database attached, and may be the same engine."""
+    """Stages and checks rows on `engine`. `db` has the database attached, and may be the same engine."""
 
     project: Project
     request: LoadRequest
@@ -42,154 +49,171 @@ class RowValidator:
     engine: Engine
     db: DuckDB
     findings: Findings
-    _code_lists: dict[FieldType, str] = dataclasses.field(default_factory=dict)
+    _code_lists: dict[FieldType, Relation] = dataclasses.field(default_factory=dict)
 
     def stage(self, sources: Mapping[str, EntityText]) -> dict[str, StagedEntity]:
         staged = {}
         for name, source in sources.items():
             target = self.plan.targets[name]
-            speller = Speller(self.engine, self.request, target.entity, source, self.findings)
-            staged[name] = stage(self.engine, target, self.plan.codes, speller)
+            probe = TypeProbe(self.engine, source.relation)
+            chooser = NotationChooser(probe, self.request, target.entity, source, self.findings)
+            staged[name] = stage(self.engine, target, self.plan.codes, chooser)
             self.job.log(f"staged {counted(staged[name].count, 'row')} of {name} from {source.shown}")
         for rows in staged.values():
-            faults = [query for part in rows.parts for query in self._cell_faults(rows, part)]
+            queries = [query for part in rows.parts for query in self._cell_faults(part)]
             if self.request.validate:
-                faults += [query for part in rows.parts for query in self._code_faults(rows, part)]
-                faults += self._row_faults(rows, staged)
-            if faults:
-                self._report(rows, faults)
+                queries += [query for part in rows.parts for query in self._code_faults(rows, part)]
+                queries += self._key_faults(rows, staged)
+            if queries:
+                with self.engine.scope():
+                    self._report(rows, BadRows(self.engine, rows.target.entity.name, queries))
         if self.request.validate and not self.request.stage_only:
             for target in self.plan.targets.values():
                 self._check_kept_rows(target, staged)
         self.findings.stop_on_errors()
         return staged
 
-    # A query for faults gives `_row`, a `kind` that is the same for faults of one cause, and a `message`.
-
-    def _cell_faults(self, rows: StagedEntity, part: StagedTable) -> Iterator[str]:
-        found = [
-            f"{{'kind': {literal(f'{part.relation} {index}')},"
-            f" 'message': CASE WHEN {check.failing} THEN {check.message} END}}"
-            for index, check in enumerate(part.failed)
-            if self.request.validate or check.lossy
-        ]
-        if found:
-            bad = f"_row IN (SELECT _row FROM {quote(part.relation)} WHERE _bad = 1)"
-            each = f"SELECT _row, unnest([{', '.join(found)}]) AS f FROM {part.cells} WHERE {bad}"
-            yield f"SELECT _row, f.kind AS kind, f.message AS message FROM ({each}) AS t WHERE f.message IS NOT NULL"
+    def _cell_faults(self, part: StagedTable) -> Iterator[str]:
+        """A query for the cells that are wrong by themselves, if there are any."""
+        if checks := [failed.check for failed in part.failed if self.request.validate or failed.lossy]:
+            bad = select(["*"], part.cells, where=f"_row IN (SELECT _row FROM {part.relation} WHERE _bad = 1)")
+            yield faults(f"({bad}) AS bad", checks)
 
     def _code_faults(self, rows: StagedEntity, part: StagedTable) -> Iterator[str]:
-        """Values outside a long coding. A wide table has thousands of such fields, so those of a type share a join."""
+        """Queries for values outside a long coding. Fields of one type share a join, as there may be thousands."""
         cells: dict[FieldType, list[str]] = {}
         for field in part.fields:
             if len(allowed_codes(field, self.plan.codes)) > SHORT_CODING:
-                value = "x" if field.multi_select else rows.value(field)
-                cell = f"{{'field': {literal(field.name)}, 'coding': {literal(field.coding)}, 'v': {value}}}"
-                cells.setdefault(field.type, []).append(
-                    f"list_transform(coalesce({rows.value(field)}, []), lambda x: {cell})"
-                    if field.multi_select
-                    else f"[{cell}]"
-                )
+                cells.setdefault(field.type, []).append(_coded_cells(field, rows.value(field)))
         for kind, lists in cells.items():
-            each = f"SELECT _row, unnest(flatten([{', '.join(lists)}])) AS c FROM {quote(part.relation)}"
-            mine = f"SELECT _row, c.field AS field, c.coding AS coding, c.v AS v FROM ({each}) AS t"
-            message = f"field || ': ' || {quoted_value('v')} || ' is not a code of ' || coding"
-            yield (
-                f"SELECT _row, field AS kind, {message} AS message FROM ({mine}) AS t"
-                f" ANTI JOIN {quote(self._codes(kind))} AS codes USING (coding, v) WHERE v IS NOT NULL"
+            stacked = select(["_row", f"unnest(flatten([{', '.join(lists)}])) AS cell"], part.relation)
+            members = [f"cell.{member} AS {member}" for member in ("field", "coding", "value")]
+            name = f"{literal(check_name('unknown_code', ''))} || field"
+            cause = f"field || ': ' || {quoted_value('value')} || ' is not a code of ' || coding"
+            yield select(
+                ["_row", f"{name} AS check_name", f"{cause} AS cause"],
+                f"({select(['_row', *members], f'({stacked}) AS stacked')}) AS cells",
+                joins=[f"ANTI JOIN {self._codes(kind)} AS codes USING (coding, value)"],
+                where="value IS NOT NULL",
             )
 
-    def _row_faults(self, rows: StagedEntity, staged: Mapping[str, StagedEntity]) -> Iterator[str]:
-        def faults(field: EntityField, found: str, fault: str) -> str:
-            kind = literal(f"{field.name} {fault}")
-            return f"SELECT _row, {kind} AS kind, {complaint(field, 'v', fault)} AS message FROM ({found}) AS t"
+    def _key_faults(self, rows: StagedEntity, staged: Mapping[str, StagedEntity]) -> Iterator[str]:
+        """Queries for repeated keys, and for references to no row."""
+
+        def as_faults(code: str, field: EntityField, bad_values: str, fault: str) -> str:
+            name, cause = literal(check_name(code, field.name)), complaint(field, "value", fault)
+            return select(["_row", f"{name} AS check_name", f"{cause} AS cause"], f"({bad_values}) AS bad")
 
         target = rows.target
         for field in target.entity.fields:
-            mine = rows.values_of(field)
+            values = rows.values_of(field)
             if field.key or (field.reference and field.reference.one_to_one):
                 rule = "a primary key is unique" if field.key else "the relationship is one_to_one"
-                yield faults(field, _repeated(mine), f"is in an earlier row too, but {rule}")
-                earlier = {"loaded": target.kept, "staged": target.waiting if self.request.stage_only else {}}
-                for state, tables in earlier.items():
+                yield as_faults("duplicate_key", field, _repeated(values), f"is in an earlier row too, but {rule}")
+                earlier = (
+                    ("key_already_loaded", "loaded", target.kept),
+                    ("key_already_staged", "staged", target.waiting if self.request.stage_only else {}),
+                )
+                for code, state, tables in earlier:
                     if tables:
-                        taken = self._stored(f"{target.entity.name}_{state}", tables, field.name)
-                        found = f"SELECT _row, v FROM ({mine}) AS t WHERE v IN ({taken})"
-                        yield faults(field, found, f"is {state} already, but {rule}")
+                        stored = self._stored(f"{target.entity.name}_{state}", tables, field.name)
+                        taken = select(["_row", "value"], f"({values}) AS ours", where=f"value IN ({stored})")
+                        yield as_faults(code, field, taken, f"is {state} already, but {rule}")
             if (link := field.reference) and not self.request.stage_only:
                 fault = f"refers to no row of {link.entity} (by {link.field})"
-                yield faults(field, _absent(mine, self._keys(link, staged)), fault)
+                yield as_faults("dangling_reference", field, _absent(values, self._keys(link, staged)), fault)
 
     def _keys(self, link: Reference, staged: Mapping[str, StagedEntity]) -> str:
         """A query for the keys that an entity will have. Its bad rows count, so their children get no false errors."""
         parent = self.plan.targets[link.entity]
         queries = [self._stored(f"{link.entity}_loaded", parent.kept, link.field)] if parent.kept else []
         if link.entity in staged and parent.entity.key:
-            queries.append(f"SELECT v FROM ({staged[link.entity].values_of(parent.entity.key)}) AS t")
+            queries.append(select(["value"], f"({staged[link.entity].values_of(parent.entity.key)}) AS parents"))
         return union_all(queries)
 
     def _stored(self, name: str, tables: Tables, column: str) -> str:
-        """A query for `v`, one column of the database."""
-        query = f"SELECT {quote(column)} AS v FROM {table_with(tables, column)}"
-        return f"SELECT v FROM {quote(hand_over(f'{name}_{len(self.db.steps)}', query, self.db, self.engine))}"
+        """A query for one column of the database, as `value`."""
+        query = select([f"{quote(column)} AS value"], table_with(tables, column))
+        return select(["value"], hand_over(f"{name}_{len(self.db.steps)}", query, self.db, self.engine))
 
-    def _codes(self, kind: FieldType) -> str:
-        """A relation with each `coding` of fields of this type, and each of its codes `v`."""
+    def _codes(self, kind: FieldType) -> Relation:
+        """A relation with each `coding` of fields of this type, and the `value` of each of its codes."""
         if kind not in self._code_lists:
             typed = (item for item in self.plan.codes.items() if item[0][1] == kind)
             codes = ((coding, value) for (coding, _), values in typed for value in values.values())
-            query = from_python(self.db, f"codes_{kind}", {"coding": "VARCHAR", "v": SQL_TYPES[kind]}, codes)
+            query = from_python(self.db, f"codes_{kind}", {"coding": "VARCHAR", "value": SQL_TYPES[kind]}, codes)
             self._code_lists[kind] = hand_over(f"codes_{kind}", query, self.db, self.engine)
         return self._code_lists[kind]
 
     def _check_kept_rows(self, target: EntityPlan, staged: Mapping[str, StagedEntity]) -> None:
-        """Rows that stay must still find their parents in a table that is replaced."""
+        """Check that the loaded rows which stay still find their parents in a table that is replaced."""
         name = target.entity.name
         for field, link in target.entity.links if target.kept else ():
-            if not self.plan.targets[link.entity].kept:
-                mine = f"SELECT 0 AS _row, v FROM ({self._stored(f'{name}_loaded', target.kept, field.name)}) AS t"
-                orphans = f"SELECT count(*), min(v) FROM ({_absent(mine, self._keys(link, staged))}) AS t"
-                count, example = self.engine.row(f"{name}_orphans", orphans)
-                if count:
-                    self.findings.error(
-                        f"{counted(count, 'loaded row')} of '{name}' would lose the {link.entity} that '{field.name}'"
-                        f" refers to, such as '{example}'. Keep those rows in this file, or overwrite '{name}' too.",
-                        Place(staged[link.entity].source.shown),
-                    )
+            if self.plan.targets[link.entity].kept:
+                continue
+            orphans = _absent(self._stored(f"{name}_loaded", target.kept, field.name), self._keys(link, staged))
+            for failed in run_checks(
+                self.engine, f"{name}_orphans", f"({orphans}) AS orphans", [Check(field.name)], key=["value"]
+            ):
+                example = str(failed.examples[0].key[0])
+                self.findings.error(
+                    f"{counted(failed.count, 'loaded row')} of '{name}' would lose the {link.entity} that"
+                    f" '{field.name}' refers to, such as '{example}'."
+                    f" Keep those rows in this file, or overwrite '{name}' too.",
+                    Place(staged[link.entity].source.shown),
+                    code="referenced_rows_removed",
+                    entity=name,
+                    field=field.name,
+                    count=failed.count,
+                    example=example,
+                )
 
-    def _report(self, rows: StagedEntity, queries: Sequence[str]) -> None:
-        """Say each cause once, and write all the rows to a file."""
+    def _report(self, rows: StagedEntity, bad: BadRows) -> None:
+        """Report each failed check once, and write all the bad rows to a file."""
         name, source, strict = rows.target.entity.name, rows.source, self.request.validate
-        faults = quote(self.engine.table(f"{name}_faults", union_all(queries)))
-        first = f"SELECT *, row_number() OVER (PARTITION BY kind ORDER BY _row, message) AS n FROM {faults}"
-        totals = f"SELECT kind, count(DISTINCT _row) AS total FROM {faults} GROUP BY kind"
-        firsts = f"SELECT _row, message, total FROM ({first}) AS f JOIN ({totals}) AS t USING (kind) WHERE n = 1"
-        causes = sorted(self.engine.rows(f"{name}_causes", firsts))
-        if not causes:
+        failed_checks = bad.failed_checks()
+        if not failed_checks:
             return
         say = self.findings.error if strict else self.findings.warn
-        lines = source.lines([row for row, _, _ in causes])
-        for row, message, total in causes:
-            others = f", and likewise in {counted(total - 1, 'more row')}" if total > 1 else ""
-            empty = _EMPTY_WORD.match(message)
-            fix = f" If it stands for no value, pass --null-value '{empty[1]}'." if empty else ""
-            say(f"{message}{others}.{fix}", Place(source.shown, lines.get(row)))
-        details = f"SELECT _row, array_to_string(list_sort(list(DISTINCT message)), '; ') AS details FROM {faults}"
-        columns = ", ".join(["_row", *source.columns, "details"])
-        query = f"SELECT {columns} FROM {quote(source.relation)} JOIN ({details} GROUP BY _row) AS d USING (_row)"
-        bad = f"SELECT {columns} FROM {quote(hand_over(f'{name}_bad', query, self.engine, self.db))}"
-        path = self.job.write_bad_rows(self.db, name, bad, source.header, "error_files" if strict else "emptied")
-        count = counted(self.engine.row(f"{name}_bad_rows", f"SELECT count(DISTINCT _row) FROM {faults}")[0], "row")
-        outcome = (
-            f"{count} to mend. Nothing was loaded" if strict else f"{count} loaded without the values that do not fit"
-        )
-        say(f"{outcome}; see {self.project.shown(path)}", Place(source.shown))
+        lines = source.lines([failed.examples[0].key[0] for failed in failed_checks])
+        for failed in failed_checks:
+            (row,), (code, field) = failed.examples[0].key, failed.name.split(" ")
+            place = Place(source.shown, lines.get(row))
+            say(_message(failed), place, code=code, entity=name, field=field, count=failed.count, row=row)
+        listing = hand_over(f"{name}_bad", bad.listing(source.relation, source.columns), self.engine, self.db)
+        query = select(["_row", *source.columns, DETAILS], listing)
+        path = self.job.write_bad_rows(self.db, name, query, source.header, "error_files" if strict else "emptied")
+        count, shown = bad.count(), self.project.shown(path)
+        outcome = "to fix. Nothing was loaded" if strict else "loaded without the values that do not fit"
+        message = f"{counted(count, 'row')} {outcome}; see {shown}"
+        say(message, Place(source.shown), code="bad_rows", entity=name, count=count, error_file=shown)
 
 
-def _absent(mine: str, known: str) -> str:
-    return f"SELECT _row, v FROM ({mine}) AS t ANTI JOIN ({known}) AS known USING (v) WHERE v IS NOT NULL"
+def _message(failed: FailedCheck) -> str:
+    cause = failed.examples[0].cause
+    others = f", and likewise in {counted(failed.count - 1, 'more row')}" if failed.count > 1 else ""
+    empty = _EMPTY_WORD.match(cause)
+    fix = f" If it stands for no value, pass --null-value '{empty[1]}'." if empty else ""
+    return f"{cause}{others}.{fix}"
 
 
-def _repeated(mine: str) -> str:
-    firsts = f"SELECT v, min(_row) AS first_row FROM ({mine}) AS t GROUP BY v HAVING count(*) > 1"
-    return f"SELECT _row, v FROM ({mine}) AS t JOIN ({firsts}) AS firsts USING (v) WHERE _row > first_row"
+def _coded_cells(field: EntityField, column: str) -> str:
+    """SQL for a list with a struct for each value in a cell: its `field`, its `coding`, and the `value`."""
+
+    def cell(value: str) -> str:
+        return struct_of([("field", literal(field.name)), ("coding", literal(field.coding)), ("value", value)])
+
+    return each(f"coalesce({column}, [])", cell) if field.multi_select else f"[{cell(column)}]"
+
+
+def _absent(values: str, known: str) -> str:
+    """The rows of one query whose `value` is not in another."""
+    join = f"ANTI JOIN ({known}) AS known USING (value)"
+    return select(["*"], f"({values}) AS ours", joins=[join], where="value IS NOT NULL")
+
+
+def _repeated(values: str) -> str:
+    """The rows of a query whose `value` an earlier row has too."""
+    ours = f"({values}) AS ours"
+    firsts = select(["value", "min(_row) AS first_row"], ours, group_by="value", having="count(*) > 1")
+    return select(["_row", "value"], ours, joins=[f"JOIN ({firsts}) AS firsts USING (value)"], where="_row > first_row")

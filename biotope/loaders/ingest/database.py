@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from biotope.core.errors import BiotopeError, Place, nearest
 from biotope.loaders.ingest.casts import ColumnType
 from biotope.loaders.ingest.mapfiles import find_name
+from biotope.sql.relation import Relation
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,8 @@ class TargetDatabase(ABC):
         """Make any other `ingest` into this table wait until the transaction ends."""
 
     @abstractmethod
-    def fetch(self, name: str, table: StoredTable, columns: Sequence[str]) -> str:
-        """A relation in the engine that has at least these columns of the table, with the types of their fields."""
+    def fetch(self, name: str, table: StoredTable, columns: Sequence[str]) -> Relation | str:
+        """What to read in the engine for these columns of the table: a typed copy, or the table's own SQL name."""
 
     @abstractmethod
     def insert(self, table: StoredTable, columns: Sequence[str], query: str) -> None:

@@ -123,7 +123,8 @@ def _load_all(loader: FileLoader, files: list[InputFile], failed: dict[str, str]
                 findings.warn(f"not tried, because it needs {blockers[0]}, which was not loaded.", place)
             else:
                 try:
-                    with nullcontext() if loader.dry_run else database.transaction(keep=True):
+                    transaction = nullcontext() if loader.dry_run else database.transaction(keep=True)
+                    with transaction, loader.engine.scope():
                         count = loader.load(file)
                 except BiotopeError as error:
                     cause = error.cause if isinstance(error, EngineError) else str(error)

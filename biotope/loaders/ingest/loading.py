@@ -7,15 +7,21 @@ from typing import Literal
 
 from biotope.core.errors import Finding, Findings, Place, counted
 from biotope.core.project import Project
+from biotope.engine.bad_rows import BadRows
+from biotope.engine.checks import LONGEST_CAUSE, FailedCheck, run_checks
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.delimited.table import Table
+from biotope.loaders.ingest.casts import ColumnType
 from biotope.loaders.ingest.database import TargetDatabase
 from biotope.loaders.ingest.plan import FilePlan
-from biotope.loaders.ingest.respelling import respelled
 from biotope.loaders.ingest.rows import RowQuery, cell_texts
 from biotope.loaders.ingest.sinks import JsonPairs, NewRows, Sink
 from biotope.loaders.jobs import LoaderJob
+from biotope.sql.query import select
 from biotope.sql.quoting import literal
+from biotope.sql.relation import Relation
+from biotope.values.detect import TypedText, only_notation
+from biotope.values.probe import TypeProbe
 
 _EXAMPLES = 5
 _ROWS_WORTH_A_LINE = 50_000  # finding a row's line means reading the file up to there
@@ -45,15 +51,21 @@ class FileOutcome:
 
 @dataclass(frozen=True)
 class InputFile:
+    """A file that has been read, and fits its table. `report_name` names the files of its bad and skipped rows."""
+
     report_name: str
     source: Table
     plan: FilePlan
     outcome: FileOutcome
 
-    def finding(self, row: int, cause: str, others: int, severity: Literal["error", "warning"]) -> Finding:
+    def finding(self, failed: FailedCheck, severity: Literal["error", "warning"]) -> Finding:
+        """The message about a check's first bad row. The check's name begins with the finding's code."""
+        (row,), cause = failed.examples[0].key, failed.examples[0].cause[:LONGEST_CAUSE]
         line = self.source.line_of(row) if row <= _ROWS_WORTH_A_LINE else None
-        more = f" ({counted(others, 'more row')} like it)" if others else ""
-        return Finding(f"{cause}{more}.", Place(self.outcome.file, line, "" if line else f"row {row:,}"), severity)
+        place = Place(self.outcome.file, line, "" if line else f"row {row:,}")
+        more = f" ({counted(failed.count - 1, 'more row')} like it)" if failed.count > 1 else ""
+        facts = {"table": self.outcome.table, "count": failed.count, "row": row}
+        return Finding(f"{cause}{more}.", place, severity, code=failed.name.partition(" ")[0], facts=facts)
 
 
 @dataclass(frozen=True)
@@ -71,17 +83,17 @@ class FileLoader:
         engine, outcome, cells = self.engine, file.outcome, cell_texts(file.source)
         self.database.reserve(file.plan.table)
         rows, sink, cautions = self._check(file, cells)
-        if outcome.bad_rows and (respellings := self._respellings(file, cells)):
-            rows, sink, cautions = self._check(file, cells | respellings)
+        if outcome.bad_rows and (converted := self._convert_local_notations(file, cells)):
+            rows, sink, cautions = self._check(file, cells | converted)
         if outcome.bad_rows:
             self._report_bad_rows(file, rows)
             if not self.skip_bad_rows:
                 return None
         new = engine.view("good", "SELECT * FROM checked WHERE NOT _bad")
-        if skipped := sink.skipped(new):
-            skipped = engine.table("skipped", skipped)
+        if query := sink.skipped(new):
+            skipped = engine.table("skipped", query)
             self._report_duplicates(file, skipped)
-            new = engine.view("new", f"SELECT * FROM {new} ANTI JOIN {skipped} ON _n = _skipped")
+            new = engine.view("new_rows", f"SELECT * FROM {new} ANTI JOIN {skipped} ON _n = _skipped")
         if cautions:
             self._report_cautions(file, rows, new)
         count: int = outcome.rows - outcome.bad_rows - outcome.duplicates_in_file - outcome.duplicates_in_table
@@ -104,29 +116,42 @@ class FileLoader:
         file.outcome.rows, file.outcome.bad_rows, cautions = self.engine.row("count", counts)
         return rows, sink, cautions
 
-    def _respellings(self, file: InputFile, cells: dict[str, str]) -> dict[str, str]:
-        found, relation = {}, file.source.relation
+    def _convert_local_notations(self, file: InputFile, cells: dict[str, str]) -> dict[str, str]:
+        """For each column that is certain to be in a local notation, SQL for its text in the standard one."""
+        converted, probe = {}, TypeProbe(self.engine, file.source.relation)
         for column, type_ in file.plan.types.items():
-            if column in cells and (way := respelled(self.engine, relation, cells[column], type_)):
-                found[column], example = way
-                self.findings.warn(f"in the column '{column}', {example}, and so on.", Place(file.outcome.file))
-        return found
+            if column not in cells or not (standard := _in_standard_notation(probe, cells[column], type_)):
+                continue
+            old, new = type_.cast(cells[column]), type_.cast(standard)
+            # A value that the standard notation would have read as another makes the most telling example.
+            changed = select(
+                [cells[column], f"CAST({new} AS VARCHAR)"],
+                probe.relation,
+                where=f"{new} IS DISTINCT FROM {old}",
+                order_by=f"{old} IS NULL, _row",
+            )
+            for text, value in self.engine.rows("example", f"{changed}\nLIMIT 1"):
+                converted[column] = standard
+                message = f"in the column '{column}', '{text}' is read as {value}, and so on."
+                place = Place(file.outcome.file)
+                self.findings.warn(message, place, code="local_notation", column=column, text=text, value=value)
+        return converted
 
     def _report_bad_rows(self, file: InputFile, rows: RowQuery) -> None:
-        outcome, place = file.outcome, Place(file.outcome.file)
-        bad = self.engine.table("bad", rows.failing(rows.checks))
-        written = self.job.write_bad_rows(self.engine, file.report_name, f"FROM {bad}", file.source.header)
+        outcome, source = file.outcome, file.source
+        bad = BadRows(self.engine, "file", [rows.faults])
+        listing = bad.listing(source.relation, source.columns)
+        written = self.job.write_bad_rows(self.engine, file.report_name, listing, source.header)
         outcome.error_file = self.project.shown(written)
         severity: Literal["error", "warning"] = "warning" if self.skip_bad_rows else "error"
-        causes = f"SELECT min(_row) AS first, count(*) - 1, left(_cause, 500) FROM {bad} GROUP BY _cause ORDER BY first"
-        for row, more, cause in self.engine.rows("causes", f"{causes} LIMIT {_EXAMPLES}"):
-            self.findings.extend([file.finding(row, cause, more, severity)])
-        found = f"{counted(outcome.bad_rows, 'bad row')} of {outcome.rows:,}, listed in {outcome.error_file}"
-        fix = "Nothing of this file was loaded. Mend them, or pass --skip-bad-rows to load the rest."
-        message = f"skipped {found}." if self.skip_bad_rows else f"{found}. {fix}"
-        self.findings.extend([Finding(message, place, severity)])
+        self.findings.extend(file.finding(failed, severity) for failed in bad.failed_checks(_EXAMPLES))
+        summary = f"{counted(outcome.bad_rows, 'bad row')} of {outcome.rows:,}, listed in {outcome.error_file}"
+        fix = "Nothing of this file was loaded. Fix them, or pass --skip-bad-rows to load the rest."
+        message = f"skipped {summary}." if self.skip_bad_rows else f"{summary}. {fix}"
+        facts = {"table": outcome.table, "count": outcome.bad_rows, "error_file": outcome.error_file}
+        self.findings.extend([Finding(message, Place(outcome.file), severity, code="bad_rows", facts=facts)])
 
-    def _report_duplicates(self, file: InputFile, skipped: str) -> None:
+    def _report_duplicates(self, file: InputFile, skipped: Relation) -> None:
         outcome, source = file.outcome, file.source
         counts = self.engine.row("duplicates", f"SELECT count(_first), count(*) - count(_first) FROM {skipped}")
         outcome.duplicates_in_file, outcome.duplicates_in_table = counts
@@ -137,12 +162,19 @@ class FileLoader:
             written = self.job.write_bad_rows(self.engine, file.report_name, listed, source.header, folder="duplicates")
             outcome.duplicates_file = self.project.shown(written)
 
-    def _report_cautions(self, file: InputFile, rows: RowQuery, new: str) -> None:
-        for caution in rows.cautions:
-            count, row, cause = self.engine.row(
-                "caution",
-                f"""SELECT count(*), min(_row), arg_min(_cause, _row)
-                FROM ({rows.failing([caution])}) SEMI JOIN {new} ON _row = _n""",
-            )
-            if count:
-                self.findings.extend([file.finding(row, cause, count - 1, "warning")])
+    def _report_cautions(self, file: InputFile, rows: RowQuery, new: Relation) -> None:
+        loaded = f"{rows.joined} SEMI JOIN {new} ON _row = _n"
+        for failed in run_checks(self.engine, "cautions", loaded, rows.cautions):
+            self.findings.extend([file.finding(failed, "warning")])
+
+
+def _in_standard_notation(probe: TypeProbe, text: str, type_: ColumnType) -> str | None:
+    """SQL that rewrites a column's text, if some of it does not fit its type and it has only one other reading."""
+    if type_.kind is None or type_.kind == "boolean":
+        return None
+    filled = f"trim({text}) <> ''"
+    (example,) = probe.aggregate([f"arg_min({text}, _row) FILTER ({filled} AND {type_.cast(text)} IS NULL)"])
+    column = TypedText(f"CASE WHEN {filled} THEN {text} END", type_.kind)
+    if example is None or not (shape := only_notation(probe, column, example)):
+        return None
+    return f"CASE WHEN {filled} THEN CAST({shape.value(text)} AS VARCHAR) ELSE {text} END"

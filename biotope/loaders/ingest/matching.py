@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from biotope.core.errors import Findings, Place, nearest
 from biotope.loaders.ingest.casts import ColumnType
 from biotope.loaders.ingest.mapfiles import Lookup, find_name
+from biotope.sql.expressions import has_match
 from biotope.sql.quoting import literal
+from biotope.sql.relation import Relation
 
 # Why a name that looks right may match nothing.
 _UNSEEN = {
@@ -34,7 +36,7 @@ class Match:
 
     alias: str
     table: str
-    relation: str
+    relation: Relation | str
     stored_id: str
     conditions: Sequence[Condition]
 
@@ -45,14 +47,14 @@ class Match:
 
     @property
     def join(self) -> str:
-        at, found = self.alias, self.stored_id
-        keys = [f"{at}_{index}" for index in range(len(self.conditions))]
+        at = self.alias
+        keys = [f"{at}_key{index}" for index in range(len(self.conditions))]
         stored = ", ".join(f"{c.stored} AS {key}" for c, key in zip(self.conditions, keys, strict=True))
         equal = " AND ".join(f"{c.type.cast(c.text)} = {key}" for c, key in zip(self.conditions, keys, strict=True))
         return f"""LEFT JOIN (
             SELECT {", ".join(keys)}, count(*) AS {at}_rows,
                 CASE WHEN min(_id) = max(_id) AND count(_id) = count(*) THEN min(_id) END AS {self.id}
-            FROM (SELECT {stored}, {found} AS _id FROM {self.relation}) AS {at}_all GROUP BY {", ".join(keys)}
+            FROM (SELECT {stored}, {self.stored_id} AS _id FROM {self.relation}) AS {at}_all GROUP BY {", ".join(keys)}
         ) AS {at} ON {equal}"""
 
     @property
@@ -66,7 +68,7 @@ class Match:
             if not c.type.is_text
         )
         unseen = " ".join(
-            f"WHEN regexp_matches({c.text}, {literal(pattern)}) THEN {literal(f' ({c.column} has {what})')}"
+            f"WHEN {has_match(c.text, pattern)} THEN {literal(f' ({c.column} has {what})')}"
             for c in self.conditions
             for pattern, what in _UNSEEN.items()
             if c.type.is_text
@@ -129,7 +131,7 @@ def column_of(owner: str, columns: Iterable[str], name: str, place: Place, findi
     return column
 
 
-def duplicates(rows: str, keys: Sequence[str], relation: str | None, stored: Sequence[str]) -> str:
+def duplicates(rows: Relation, keys: Sequence[str], relation: Relation | str | None, stored: Sequence[str]) -> str:
     """A query for the rows to skip: `_skipped` is their `_n`, and `_first` that of an earlier row with the same keys.
 
     `rows` has a position `_n`. `_first` is NULL where the keys equal `stored` in a row of `relation` instead.

@@ -15,6 +15,7 @@ from biotope.engine.duckdb import DuckDB
 from biotope.loaders.ingest.casts import ColumnType, type_named
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.sql.quoting import file_literal, quote
+from biotope.sql.relation import Relation
 
 _CHECKED_BY_THE_SERVER = ColumnType("VARCHAR", "a value")
 _BLOCK = 1 << 20
@@ -110,7 +111,7 @@ class Postgres(TargetDatabase):
     def reserve(self, table: StoredTable) -> None:
         self._run("SELECT pg_advisory_xact_lock(%s::regclass::oid::bigint)", table.sql)
 
-    def fetch(self, name: str, table: StoredTable, columns: Sequence[str]) -> str:
+    def fetch(self, name: str, table: StoredTable, columns: Sequence[str]) -> Relation:
         fields = [table.fields[column] for column in dict.fromkeys(columns)]
         path = self.engine.scratch / "fetched.csv"
         texts = ", ".join(f"{quote(field.name)}::text" for field in fields)

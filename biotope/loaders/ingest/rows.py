@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from biotope.engine.checks import Check, fails_any
 from biotope.formats.delimited.table import Table
 from biotope.loaders.ingest.casts import TEXT, ColumnType
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.loaders.ingest.mapfiles import Lookup
 from biotope.loaders.ingest.matching import Condition, Match, described, misfit
+from biotope.sql.query import select
 from biotope.sql.quoting import literal, quote
 
 
@@ -17,14 +17,6 @@ def cell_texts(source: Table) -> dict[str, str]:
     return {
         name: rf"nullif(coalesce({raw}, ''), '\N')" for name, raw in zip(source.header, source.columns, strict=True)
     }
-
-
-@dataclass(frozen=True)
-class Check:
-    """SQL for whether a row fails, and for the text that says why."""
-
-    fails: str
-    cause: str
 
 
 class RowQuery:
@@ -42,11 +34,11 @@ class RowQuery:
         return f"CAST({self._ids[column][0]} AS VARCHAR)" if column in self._ids else self._cells[column]
 
     def look_up(self, line: Lookup, table: StoredTable) -> None:
-        """Conditions see the file's own cells: an id from one line is not visible to another."""
+        """Join a line of an `.nmap`. Its conditions see the file's own cells, not the ids from other lines."""
         match = self.match(
             table, line.id_column, [(ours, self._cells[ours], theirs) for ours, theirs in line.conditions]
         )
-        self.checks.append(Check(f"{match.id} IS NULL", match.cause))
+        self.checks.append(Check("lookup_failed", f"{match.id} IS NULL", match.cause))
         self._ids[line.output] = match.id, table.fields[line.id_column].type
 
     def match(self, table: StoredTable, id_column: str, equal: list[tuple[str, str, str]]) -> Match:
@@ -62,53 +54,71 @@ class RowQuery:
         return self._values.setdefault(expression, f"_value{len(self._values)}")
 
     def value(self, column: str, type_: ColumnType) -> str:
-        """An empty cell is the empty text in a text column, and NULL in any other."""
+        """A column as a value of a type. An empty cell is the empty text in a text column, and NULL in any other."""
         if column in self._ids and self._ids[column][1] == type_:
             return self.named(self._ids[column][0])
         text = self.text(column)
         if type_ == TEXT:
             return self.named(text)
         value = self.named(type_.cast(f"nullif({text}, '')"))
-        self.check(f"{value} IS NULL AND trim({text}) <> ''", misfit(column, text, type_))
+        self.check("wrong_type", f"{value} IS NULL AND trim({text}) <> ''", misfit(column, text, type_))
         return value
 
     def stored(self, column: str, field: TableColumn) -> str:
         """The value for a field, with the checks that its definition asks for."""
         text, value = self.text(column), self.value(column, field.type)
         if field.required and column not in self._ids:
-            self.check(f"{value} IS NULL AND coalesce(trim({text}), '') = ''", literal(f"{column} needs a value"))
+            self.check(
+                "missing_value",
+                f"{value} IS NULL AND coalesce(trim({text}), '') = ''",
+                literal(f"{column} needs a value"),
+            )
         if field.length is not None:
             too_long = literal(f" is longer than {field.length} characters")
-            self.check(f"length({value}) > {field.length}", f"{described(column, text)} || {too_long}")
+            self.check(
+                "value_too_long", f"length({value}) > {field.length}", f"{described(column, text)} || {too_long}"
+            )
         if field.as_written:
             return self.named(f"nullif(trim({text}), '')")
         if field.type.sql in ("FLOAT", "DOUBLE"):
-            self.check(f"isinf({value}) AND {text} NOT ILIKE '%inf%'", f"{described(column, text)} || ' is too large'")
+            self.check(
+                "value_too_large",
+                f"isinf({value}) AND {text} NOT ILIKE '%inf%'",
+                f"{described(column, text)} || ' is too large'",
+            )
         if loses := _loses(field.type, text, value):
             stored_as = f"{described(column, text)} || ' is stored as ' || CAST({value} AS VARCHAR)"
-            self.cautions.append(Check(loses, stored_as))
+            self.cautions.append(Check("value_changed", loses, stored_as))
         return value
 
-    def check(self, fails: str, cause: str) -> None:
-        if Check(fails, cause) not in self.checks:
-            self.checks.append(Check(fails, cause))
+    def check(self, code: str, fails: str, cause: str) -> None:
+        """Add a check, once. It is named by the code of its findings."""
+        if (check := Check(code, fails, cause)) not in self.checks:
+            self.checks.append(check)
 
     @property
-    def _all(self) -> str:
-        values = "".join(f", {expression} AS {name}" for expression, name in self._values.items())
-        return f"(SELECT *{values} FROM {self._source.relation} {' '.join(self._joins)})"
+    def joined(self) -> str:
+        """A subquery with the file's columns, the lookups and the values, over which the checks are written."""
+        values = (f"{expression} AS {name}" for expression, name in self._values.items())
+        return f"({select(['*', *values], self._source.relation, joins=self._joins)}) AS joined"
 
     @property
     def checked(self) -> str:
         """A query for each row's position `_n`, its values, `_bad` and `_caution`."""
-        flags = f"{_any(self.checks)} AS _bad, {_any(self.cautions)} AS _caution"
-        return f"SELECT _row AS _n, {', '.join(self._values.values())}, {flags} FROM {self._all}"
+        flags = f"{fails_any(self.checks)} AS _bad", f"{fails_any(self.cautions)} AS _caution"
+        return select(["_row AS _n", *self._values.values(), *flags], self.joined)
 
-    def failing(self, checks: list[Check]) -> str:
-        """A query for the number of each row that fails one of these, its cells, and `_cause`."""
-        causes = ", ".join(f"CASE WHEN {check.fails} THEN {check.cause} END" for check in checks)
-        cells = ", ".join(self._source.columns)
-        return f"SELECT _row, {cells}, concat_ws('; ', {causes}) AS _cause FROM {self._all} WHERE {_any(checks)}"
+    @property
+    def faults(self) -> str:
+        """A query for `BadRows`, with one fault for each bad row. Rows that have the same causes are reported together.
+
+        `check_name` is the code of the first check that the row fails, a space, and all its causes.
+        """
+        causes = ", ".join(f"CASE WHEN {check.fails} THEN {check.cause} END" for check in self.checks)
+        codes = " ".join(f"WHEN {check.fails} THEN {literal(check.name)}" for check in self.checks)
+        columns = ["_row", f"CASE {codes} END AS _code", f"concat_ws('; ', {causes}) AS cause"]
+        bad = select(columns, self.joined, where=fails_any(self.checks))
+        return select(["_row", "_code || ' ' || cause AS check_name", "cause"], f"({bad}) AS bad")
 
 
 def _loses(type_: ColumnType, text: str, value: str) -> str | None:
@@ -119,7 +129,3 @@ def _loses(type_: ColumnType, text: str, value: str) -> str | None:
     if type_.sql == "TIMESTAMP":
         return f"CAST(TRY_CAST({text} AS TIMESTAMPTZ) AS TIMESTAMP) <> {value}"
     return None
-
-
-def _any(checks: list[Check]) -> str:
-    return f"coalesce({' OR '.join(f'({check.fails})' for check in checks) or 'FALSE'}, FALSE)"

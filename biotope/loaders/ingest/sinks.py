@@ -5,34 +5,39 @@ from __future__ import annotations
 from typing import Protocol
 
 from biotope.core.errors import BiotopeError
+from biotope.engine.checks import Check
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.ingest.casts import TEXT
 from biotope.loaders.ingest.database import TargetDatabase
 from biotope.loaders.ingest.matching import described, duplicates
 from biotope.loaders.ingest.plan import FilePlan, Pairs
-from biotope.loaders.ingest.rows import Check, RowQuery
+from biotope.loaders.ingest.rows import RowQuery
+from biotope.sql.query import no_rows
 from biotope.sql.quoting import literal, quote
+from biotope.sql.relation import Relation
 
 
 class Sink(Protocol):
-    """Making one adds the values and checks that it needs to the rows."""
+    """Where a file's good rows go. Its constructor adds the values and checks that it needs to the `RowQuery`."""
 
-    def skipped(self, good: str) -> str | None:
+    def skipped(self, good: Relation) -> str | None:
         """A query for the good rows that add nothing, as `matching.duplicates` gives them."""
 
-    def write(self, new: str, *, dry_run: bool) -> None: ...
+    def write(self, new: Relation, *, dry_run: bool) -> None: ...
 
 
 class NewRows:
+    """Inserts the rows into a table."""
+
     def __init__(self, database: TargetDatabase, plan: FilePlan, rows: RowQuery) -> None:
         self._database, self._plan = database, plan
         self._values = {field.name: rows.stored(column, field) for column, field in plan.stored.items()}
         self._keys = [rows.value(key.column, key.type) for key in plan.keys]
         for key, value in zip(plan.keys, self._keys, strict=True):
             cause = f"{key.column} is NULL, which equals nothing stored, so another run would load the row again"
-            rows.cautions.append(Check(f"{value} IS NULL", literal(cause)))
+            rows.cautions.append(Check("null_duplicate_key", f"{value} IS NULL", literal(cause)))
 
-    def skipped(self, good: str) -> str | None:
+    def skipped(self, good: Relation) -> str | None:
         fields = [(key.field, key.type) for key in self._plan.keys if key.field]
         if not fields:
             return None
@@ -40,7 +45,7 @@ class NewRows:
         stored = [type_.cast(quote(f.name)) if f.type.is_text else quote(f.name) for f, type_ in fields]
         return duplicates(good, self._keys, relation, stored)
 
-    def write(self, new: str, *, dry_run: bool) -> None:
+    def write(self, new: Relation, *, dry_run: bool) -> None:
         table, values = self._plan.table, dict(self._values)
         sequenced = [field for field in self._plan.counters if field.sequence and not dry_run]
         for field in self._plan.counters:
@@ -58,7 +63,7 @@ class NewRows:
 
 
 class JsonPairs:
-    """Of two values for one key of one parent, the later wins. A NULL value is no pair."""
+    """Merges keys and values into a JSON column. Of two values for one key, the later wins. NULL is no value."""
 
     def __init__(self, engine: DuckDB, database: TargetDatabase, plan: FilePlan, pairs: Pairs, rows: RowQuery) -> None:
         self._engine, self._database, self._table, self._pairs = engine, database, plan.table, pairs
@@ -68,11 +73,11 @@ class JsonPairs:
         if all(line.output != pairs.parent for line, _ in plan.lookups):
             name, text = pairs.id_field.name, rows.text(pairs.parent)
             match = rows.match(plan.table, name, [(pairs.parent, text, name)])
-            rows.check(f"{match.id} IS NULL", match.cause)
+            rows.check("lookup_failed", f"{match.id} IS NULL", match.cause)
 
-    def skipped(self, good: str) -> str | None:
-        repeats = duplicates(good, self._keys, None, []) if self._keys else "SELECT 0 AS _skipped, 0 AS _first LIMIT 0"
-        repeats = self._engine.table("repeats", repeats)
+    def skipped(self, good: Relation) -> str | None:
+        query = duplicates(good, self._keys, None, []) if self._keys else no_rows(_skipped="BIGINT", _first="BIGINT")
+        repeats = self._engine.table("repeats", query)
         id_column, json_column = self._pairs.id_field.name, self._pairs.json_field.name
         parents = self._database.fetch("parents", self._table, [id_column, json_column])
         pointer = "'/' || replace(replace(key, '~', '~0'), '/', '~1')"
@@ -96,7 +101,7 @@ class JsonPairs:
         return f"""SELECT _n AS _skipped, _first FROM {good} AS good
             ANTI JOIN changes USING (_n) LEFT JOIN {repeats} ON _n = _skipped"""
 
-    def write(self, new: str, *, dry_run: bool) -> None:
+    def write(self, new: Relation, *, dry_run: bool) -> None:
         members = "string_agg(to_json(key) || ':' || to_json(value), ',' ORDER BY key)"
         patches = f"SELECT id, '{{' || {members} || '}}' AS patch FROM changes GROUP BY id"
         self._database.merge_json(self._table, self._pairs.id_field.name, self._pairs.json_field.name, patches)
@@ -104,7 +109,7 @@ class JsonPairs:
 
 def _one_pair(rows: RowQuery, key_column: str, value_column: str) -> str:
     key, value = rows.value(key_column, TEXT), rows.value(value_column, TEXT)
-    rows.check(f"coalesce({key}, '') = ''", literal(f"{key_column} needs a value"))
+    rows.check("missing_value", f"coalesce({key}, '') = ''", literal(f"{key_column} needs a value"))
     return f"[{{key: {key}, value: {value}}}]"
 
 
@@ -113,6 +118,8 @@ def _pair_list(rows: RowQuery, column: str) -> str:
     text = rows.text(column)
     items = rows.named(f"list_filter(string_split({text}, ','), lambda item: trim(item) <> '')")
     malformed = rf"list_filter({items}, lambda item: NOT regexp_matches(item, '^\s*[^:\s][^:]*:'))[1]"
-    rows.check(f"{malformed} IS NOT NULL", f"{described(f'{column} item', malformed)} || ' is not key:value'")
+    rows.check(
+        "malformed_pair", f"{malformed} IS NOT NULL", f"{described(f'{column} item', malformed)} || ' is not key:value'"
+    )
     key, value = "item[:strpos(item, ':') - 1]", "item[strpos(item, ':') + 1:]"
     return f"list_transform({items}, lambda item: {{key: trim({key}), value: trim({value})}})"
