@@ -25,7 +25,7 @@ biocypher:
 
 
 @dataclass(frozen=True)
-class Config:
+class BioCypherConfig:
     """The user's own settings. There are none while the file is as a build wrote it."""
 
     document: Document | None = None
@@ -46,25 +46,25 @@ class Config:
         return next((name for name in names if _ALIASES.get(name.lower(), name.lower()) == dbms), dbms)
 
     def section(self, name: str) -> dict[str, Any]:
-        found = (self.document.data or {}).get(name) if self.document else None
-        if not isinstance(found, dict | None):
+        section = (self.document.data or {}).get(name) if self.document else None
+        if not isinstance(section, dict | None):
             raise BiotopeError("expected keys and values.", self.place(name))
-        return found or {}
+        return section or {}
 
     def place(self, *keys: str) -> Place:
         return self.document.place(*keys) if self.document else Place(CONFIG)
 
 
-def read_config(project: Project, build_dir: Path) -> Config:
+def read_config(project: Project, build_dir: Path) -> BioCypherConfig:
     path = build_dir / CONFIG
     if path.is_symlink():
         project.permit(path)
     if not path.is_file() or _is_generated(path):
-        return Config()
+        return BioCypherConfig()
     document = read_yaml(path, CONFIG)
     if not isinstance(document.data, dict | None):
         raise BiotopeError("expected sections, such as `biocypher:` and `neo4j:`.", document.place())
-    return Config(document)
+    return BioCypherConfig(document)
 
 
 def write_config(build_dir: Path, dbms: str) -> None:
@@ -77,5 +77,5 @@ def write_config(build_dir: Path, dbms: str) -> None:
 def _is_generated(path: Path) -> bool:
     with path.open(encoding="utf-8", errors="replace") as file:
         text = file.read(MAX_BYTES)
-    found = re.search(r"dbms: (\w+)", text)
-    return found is not None and text == _GENERATED.format(dbms=found[1])
+    dbms = re.search(r"dbms: (\w+)", text)
+    return dbms is not None and text == _GENERATED.format(dbms=dbms[1])

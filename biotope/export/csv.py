@@ -6,7 +6,7 @@ import keyword
 import unicodedata
 from typing import NamedTuple
 
-from biotope.export.job import Job
+from biotope.export.job import ExportJob
 from biotope.export.names import file_stem, names_of
 from biotope.graph.tables import Kind, position
 from biotope.model.schema import NodeType, Property
@@ -17,46 +17,48 @@ from biotope.values.shape import Shape
 _SPECIAL = ',"\n\r'
 
 
-class _Cell(NamedTuple):
+class _CsvCell(NamedTuple):
     value: str
     is_text: bool = False  # whether it may need quotes
 
 
-def write(job: Job) -> None:
-    stems = names_of(job.kinds, file_stem, job.target)
-    for kind in job.kinds:
-        columns = _columns(job, kind)
+def write(job: ExportJob) -> None:
+    stems = names_of(job.types, file_stem, job.target)
+    for element_type in job.types:
+        columns = _columns(job, element_type)
         header = ",".join(map(_constant, columns))
-        job.lines(f"{stems[kind.term]}.csv", [_lines(list(columns.values()), job.table(kind))], head=header)
+        job.lines(
+            f"{stems[element_type.term]}.csv", [_lines(list(columns.values()), job.table(element_type))], head=header
+        )
     job.write("import_pandas_csv.py", _script(list(stems.values())))
 
 
-def _columns(job: Job, kind: Kind) -> dict[str, _Cell]:
-    term, id_ = _Cell(literal(_constant(kind.term))), _Cell("id", is_text=True)
-    if isinstance(kind, NodeType):
+def _columns(job: ExportJob, element_type: Kind) -> dict[str, _CsvCell]:
+    term, id_ = _CsvCell(literal(_constant(element_type.term))), _CsvCell("id", is_text=True)
+    if isinstance(element_type, NodeType):
         before = {"node_id": id_, "node_label": term}
-        after = {"id": id_, "preferred_id": _Cell(literal(_constant(kind.namespace)))}
+        after = {"id": id_, "preferred_id": _CsvCell(literal(_constant(element_type.namespace)))}
     else:
-        ends = {f"{end}_id": _Cell(end, is_text=True) for end in job.identity(kind)}
-        before, after = {"relationship_id": _Cell("''"), **ends, "relationship_label": term}, {}
-    properties = {name: _cell(found) for name, found in job.properties(kind, before | after).items()}
-    return {"": _Cell(position(job.store, kind))} | before | properties | after
+        ends = {f"{end}_id": _CsvCell(end, is_text=True) for end in job.id_columns(element_type)}
+        before, after = {"relationship_id": _CsvCell("''"), **ends, "relationship_label": term}, {}
+    properties = {name: _cell(prop) for name, prop in job.properties(element_type, before | after).items()}
+    return {"": _CsvCell(position(job.store, element_type))} | before | properties | after
 
 
-def _cell(found: Property) -> _Cell:
+def _cell(prop: Property) -> _CsvCell:
     """Lists and booleans are written as Python prints them."""
-    column, scalar = quote(found.column), Shape(found.type.scalar)
-    if found.type.is_list:
-        return _Cell(python_repr(column, Shape("list", scalar)), is_text=True)
-    if scalar.kind == "text":
-        return _Cell(column, is_text=True)
+    column, scalar = quote(prop.column), Shape(prop.type.scalar)
+    if prop.type.is_list:
+        return _CsvCell(python_repr(column, Shape("list", scalar)), is_text=True)
+    if scalar.element_type == "text":
+        return _CsvCell(column, is_text=True)
     # An explicit cast spells each entry of a Parquet dictionary once.
-    return _Cell(python_repr(column, scalar) if scalar.kind == "boolean" else f"CAST({column} AS VARCHAR)")
+    return _CsvCell(python_repr(column, scalar) if scalar.element_type == "boolean" else f"CAST({column} AS VARCHAR)")
 
 
-def _lines(cells: list[_Cell], table: str) -> str:
+def _lines(cells: list[_CsvCell], table: str) -> str:
     """Few rows need quotes, and one test of a row is faster than COPY's own test of each cell."""
-    numbered = [_Cell(f"_{number}", cell.is_text) for number, cell in enumerate(cells)]
+    numbered = [_CsvCell(f"_{number}", cell.is_text) for number, cell in enumerate(cells)]
     texts = [name for name, is_text in numbered if is_text]
     plain = ", ',', ".join(name for name, _ in numbered)
     careful = ", ',', ".join(

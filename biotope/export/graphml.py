@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xml.sax.saxutils import quoteattr
 
-from biotope.export.job import Job
+from biotope.export.job import ExportJob
 from biotope.export.values import as_text, json_changes, json_value, matches, replaced
 from biotope.graph.tables import Kind, numbered_edges
 from biotope.model.schema import NodeType, Property
@@ -18,7 +18,7 @@ _IN_ATTRIBUTE = _IN_TEXT | {'"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
 Keys = dict[tuple[str, str, str], str]  # the id of each (element, name, type)
 
 
-def write(job: Job) -> None:
+def write(job: ExportJob) -> None:
     keys: Keys = {}
     nodes = [_elements(job, node, keys) for node in job.nodes]
     edges = [_elements(job, edge, keys) for edge in job.edges]
@@ -37,14 +37,14 @@ def write(job: Job) -> None:
     job.lines("graph.graphml", [*nodes, ends, *edges], head="\n".join(head), tail="</graph>\n</graphml>")
 
 
-def _elements(job: Job, kind: Kind, keys: Keys) -> str:
-    if isinstance(kind, NodeType):
-        element, attributes, table = "node", {"id": "id"}, job.table(kind)
+def _elements(job: ExportJob, element_type: Kind, keys: Keys) -> str:
+    if isinstance(element_type, NodeType):
+        element, attributes, table = "node", {"id": "id"}, job.table(element_type)
     else:
         element, attributes = "edge", {"id": "_n", "source": "source", "target": "target"}
-        table = numbered_edges(job.store, kind)
-    properties = job.properties(kind, ["label", *attributes], _NOT_XML)
-    _check(job, kind, properties)
+        table = numbered_edges(job.store, element_type)
+    properties = job.properties(element_type, ["label", *attributes], _NOT_XML)
+    _check(job, element_type, properties)
 
     def data(name: str, type_name: str, text: str) -> str:
         key = keys.setdefault((element, name, type_name), f"d{len(keys)}")
@@ -54,37 +54,37 @@ def _elements(job: Job, kind: Kind, keys: Keys) -> str:
         f"'<{element}'",
         *(f"""' {name}="' || {replaced(column, _IN_ATTRIBUTE)} || '"'""" for name, column in attributes.items()),
         "'>'",
-        data("label", "string", literal(kind.label)),
+        data("label", "string", literal(element_type.label)),
         *(
-            data(name, "string" if found.type.is_list else _TYPES[found.type.scalar], _content(found))
-            for name, found in properties.items()
+            data(name, "string" if prop.type.is_list else _TYPES[prop.type.scalar], _content(prop))
+            for name, prop in properties.items()
         ),
         f"'</{element}>'",
     ]
     return f"SELECT concat({', '.join(parts)}) FROM {table}"
 
 
-def _text(found: Property) -> str:
+def _text(prop: Property) -> str:
     """GraphML has no lists, so a list is JSON text."""
-    if found.type.is_list:
-        return f"CAST(to_json({json_value(found)}) AS VARCHAR)"
-    return as_text(quote(found.column), found.type.scalar)
+    if prop.type.is_list:
+        return f"CAST(to_json({json_value(prop)}) AS VARCHAR)"
+    return as_text(quote(prop.column), prop.type.scalar)
 
 
-def _content(found: Property) -> str:
-    if found.type.scalar != "text":
-        return _text(found)
-    return replaced(f"regexp_replace({_text(found)}, {literal(_NOT_XML)}, '\ufffd', 'g')", _IN_TEXT)
+def _content(prop: Property) -> str:
+    if prop.type.scalar != "text":
+        return _text(prop)
+    return replaced(f"regexp_replace({_text(prop)}, {literal(_NOT_XML)}, '\ufffd', 'g')", _IN_TEXT)
 
 
-def _check(job: Job, kind: Kind, properties: dict[str, Property]) -> None:
+def _check(job: ExportJob, element_type: Kind, properties: dict[str, Property]) -> None:
     not_xml, cause = matches(_NOT_XML), "has a control character, which XML cannot hold."
-    ids = " || ".join(job.identity(kind))
-    job.refuse_where(kind, {f"an id {cause} Remove it with an `expr`, or use another target.": not_xml(ids)})
+    ids = " || ".join(job.id_columns(element_type))
+    job.refuse_where(element_type, {f"an id {cause} Remove it with an `expr`, or use another target.": not_xml(ids)})
     changes = {
-        f"{name!r} {cause} It is written as U+FFFD.": not_xml(_text(found))
-        for name, found in properties.items()
-        if found.type.scalar == "text"
+        f"{name!r} {cause} It is written as U+FFFD.": not_xml(_text(prop))
+        for name, prop in properties.items()
+        if prop.type.scalar == "text"
     }
-    lists = {name: found for name, found in properties.items() if found.type.is_list}
-    job.warn_where(kind, changes | json_changes(lists))
+    lists = {name: prop for name, prop in properties.items() if prop.type.is_list}
+    job.warn_where(element_type, changes | json_changes(lists))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Finding, Findings, counted
 from biotope.core.project import Project
-from biotope.export.config import Config
+from biotope.export.config import BioCypherConfig
 from biotope.graph.store import Store
 from biotope.graph.tables import Kind
 from biotope.model.schema import EdgeType, NodeType, Property
@@ -17,14 +17,14 @@ from biotope.sql.quoting import distinct_names, literal, quote, union_all
 
 
 @dataclass(frozen=True)
-class Job:
+class ExportJob:
     """One target of one build. The target fills `folder`, which moves afterwards, so no file may name it."""
 
     target: str
     variant: str
     store: Store
     project: Project
-    config: Config
+    config: BioCypherConfig
     folder: Path
     findings: Findings
 
@@ -39,15 +39,15 @@ class Job:
         return [edge for edge in self.store.catalog.edges if edge.count]
 
     @property
-    def kinds(self) -> list[Kind]:
+    def types(self) -> list[Kind]:
         return [*self.nodes, *self.edges]
 
-    def table(self, kind: Kind) -> str:
-        return self.store.nodes(kind) if isinstance(kind, NodeType) else self.store.edges(kind)
+    def table(self, element_type: Kind) -> str:
+        return self.store.nodes(element_type) if isinstance(element_type, NodeType) else self.store.edges(element_type)
 
-    def identity(self, kind: Kind) -> tuple[str, ...]:
+    def id_columns(self, element_type: Kind) -> tuple[str, ...]:
         """The stored columns before the properties."""
-        return ("id",) if isinstance(kind, NodeType) else ("source", "target")
+        return ("id",) if isinstance(element_type, NodeType) else ("source", "target")
 
     def step(self, subject: str) -> str:
         return re.sub(r"\W", "_", f"export_{self.target}_{subject}")
@@ -55,37 +55,41 @@ class Job:
     def warn(self, message: str) -> None:
         self.findings.warn(f"{self.target}: {message}")
 
-    def properties(self, kind: Kind, reserved: Iterable[str] = (), unfit: str | None = None) -> dict[str, Property]:
+    def properties(
+        self, element_type: Kind, reserved: Iterable[str] = (), unfit: str | None = None
+    ) -> dict[str, Property]:
         """A type's properties by their names in the target.
 
         A name changes, with a warning, if it is `reserved` or holds characters that match the pattern `unfit`.
         """
-        wanted = [re.sub(unfit, "_", found.name) if unfit else found.name for found in kind.properties]
-        named = dict(zip(distinct_names(wanted, reserved), kind.properties, strict=True))
-        for name, found in named.items():
-            if name != found.name:
+        wanted = [re.sub(unfit, "_", prop.name) if unfit else prop.name for prop in element_type.properties]
+        named = dict(zip(distinct_names(wanted, reserved), element_type.properties, strict=True))
+        for name, prop in named.items():
+            if name != prop.name:
                 self.warn(
-                    f"the property {found.name!r} of {kind.label} is written as {name!r}: its name is taken or unfit."
+                    f"the property {prop.name!r} of {element_type.label} is written as {name!r}: its name is taken or unfit."
                 )
         return named
 
-    def warn_where(self, kind: Kind, conditions: Mapping[str, str]) -> None:
+    def warn_where(self, element_type: Kind, conditions: Mapping[str, str]) -> None:
         """Warn of each message whose condition holds for some of a type's rows, with their count and an example."""
-        for message in self._where(kind, conditions):
+        for message in self._where(element_type, conditions):
             self.warn(message)
 
-    def refuse_where(self, kind: Kind, conditions: Mapping[str, str]) -> None:
-        if messages := self._where(kind, conditions):
+    def refuse_where(self, element_type: Kind, conditions: Mapping[str, str]) -> None:
+        if messages := self._where(element_type, conditions):
             raise BiotopeError(Finding(f"{self.target}: {message}") for message in messages)
 
-    def _where(self, kind: Kind, conditions: Mapping[str, str]) -> list[str]:
+    def _where(self, element_type: Kind, conditions: Mapping[str, str]) -> list[str]:
         if not conditions:
             return []
-        noun, example = ("node", "id") if isinstance(kind, NodeType) else ("edge", "source || ' -> ' || target")
+        noun, example = ("node", "id") if isinstance(element_type, NodeType) else ("edge", "source || ' -> ' || target")
         sums = ", ".join(f"count_if({test}), min({example}) FILTER ({test})" for test in conditions.values())
-        row = self.store.engine.row(self.step(f"check_{kind.label}"), f"SELECT {sums} FROM {self.table(kind)}")
+        row = self.store.engine.row(
+            self.step(f"check_{element_type.label}"), f"SELECT {sums} FROM {self.table(element_type)}"
+        )
         return [
-            f"in {counted(count, noun)} of {kind.label}, such as {first!r:.100}, {message}"
+            f"in {counted(count, noun)} of {element_type.label}, such as {first!r:.100}, {message}"
             for message, count, first in zip(conditions, row[::2], row[1::2], strict=True)
             if count
         ]

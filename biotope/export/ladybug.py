@@ -9,7 +9,7 @@ from pathlib import Path
 import ladybug
 
 from biotope.core.errors import BiotopeError
-from biotope.export.job import Job
+from biotope.export.job import ExportJob
 from biotope.export.names import names_of, pascal_case
 from biotope.export.values import selection
 from biotope.graph.tables import Kind
@@ -21,8 +21,8 @@ _RESERVED = ["_id", "_label", "_src", "_dst", "_direction", "_length", "_nodes",
 _RESERVED += ["_row_offset", "_src_offset", "_dst_offset"]
 
 
-def write(job: Job) -> None:
-    names = names_of(job.kinds, pascal_case, job.target)
+def write(job: ExportJob) -> None:
+    names = names_of(job.types, pascal_case, job.target)
     engine = job.store.engine
     limits = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
     threads, memory = engine.row(job.step("limits"), limits)
@@ -31,18 +31,18 @@ def write(job: Job) -> None:
             ladybug.Database(job.folder / "graph.lbug", max_num_threads=threads, buffer_pool_size=memory) as database,
             ladybug.Connection(database) as connection,
         ):
-            loader = _Loader(job, connection.execute, names)
+            loader = _LadybugLoader(job, connection.execute, names)
             for node in job.nodes:
                 loader.nodes(node)
             for edge in job.edges:
                 loader.edges(edge)
     except RuntimeError as error:
-        mend = " Raise --memory-limit, or lower --threads." if "buffer pool" in str(error) else ""
-        raise BiotopeError(f"ladybug could not load the graph: {error}{mend}") from error
+        fix = " Raise --memory-limit, or lower --threads." if "buffer pool" in str(error) else ""
+        raise BiotopeError(f"ladybug could not load the graph: {error}{fix}") from error
 
 
-class _Loader:
-    def __init__(self, job: Job, execute: Callable[[str], object], names: dict[str, str]) -> None:
+class _LadybugLoader:
+    def __init__(self, job: ExportJob, execute: Callable[[str], object], names: dict[str, str]) -> None:
         self.job, self.execute, self.names = job, execute, names
 
     def nodes(self, node: NodeType) -> None:
@@ -75,19 +75,19 @@ class _Loader:
             JOIN ({types}) AS a ON a.id = edge.source JOIN ({types}) AS b ON b.id = edge.target ORDER BY ALL"""
         return [(nodes[a], nodes[b]) for a, b in job.store.engine.rows(job.step(f"ends_{edge.label}"), query)]
 
-    def _columns(self, kind: Kind, *reserved: str) -> list[str]:
+    def _columns(self, element_type: Kind, *reserved: str) -> list[str]:
         return [
-            f"{_name(name)} {_TYPES[found.type.scalar]}{'[]' if found.type.is_list else ''}"
-            for name, found in self.job.properties(kind, [*reserved, *_RESERVED], "`").items()
+            f"{_name(name)} {_TYPES[prop.type.scalar]}{'[]' if prop.type.is_list else ''}"
+            for name, prop in self.job.properties(element_type, [*reserved, *_RESERVED], "`").items()
         ]
 
-    def _copy(self, kind: Kind, rows: str, options: str = "") -> None:
+    def _copy(self, element_type: Kind, rows: str, options: str = "") -> None:
         """ladybug binds a file's columns by position."""
         job, file = self.job, self.job.folder / "rows.parquet"
-        columns = [*job.identity(kind), *(quote(found.column) for found in kind.properties)]
+        columns = [*job.id_columns(element_type), *(quote(prop.column) for prop in element_type.properties)]
         numbered = selection((f"c{number}", column) for number, column in enumerate(columns))
         job.copy(file.name, f"SELECT {numbered} {rows}", "FORMAT parquet")
-        self.execute(f"COPY {_name(self.names[kind.term])} FROM {_path(file)} {options}")
+        self.execute(f"COPY {_name(self.names[element_type.term])} FROM {_path(file)} {options}")
         file.unlink()
 
 

@@ -36,11 +36,11 @@ def names_of(types: Iterable[Kind], reduce: Callable[[str], str], target: str) -
     findings = Findings()
     first: dict[str, Kind] = {}
     names = {}
-    for kind in types:
-        name = names[kind.term] = reduce(kind.term)
-        if (other := first.setdefault(folded(name), kind)) is not kind:
+    for element_type in types:
+        name = names[element_type.term] = reduce(element_type.term)
+        if (other := first.setdefault(folded(name), element_type)) is not element_type:
             findings.error(
-                f"{target}: '{other.label}' (term '{other.term}') and '{kind.label}' (term '{kind.term}') would both"
+                f"{target}: '{other.label}' (term '{other.term}') and '{element_type.label}' (term '{element_type.term}') would both"
                 f" be written as {name}. Give one of them another schema_term."
             )
     findings.stop_on_errors()

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from biotope.export.job import Job
+from biotope.export.job import ExportJob
 from biotope.export.values import selection
 from biotope.sql.quoting import quote
 
 
-def write(job: Job) -> None:
-    for folder, kinds in (("nodes", job.nodes), ("edges", job.edges)):
-        for kind in kinds:
-            identity = job.identity(kind)
-            properties = {name: quote(found.column) for name, found in job.properties(kind, identity).items()}
+def write(job: ExportJob) -> None:
+    for folder, types in (("nodes", job.nodes), ("edges", job.edges)):
+        for element_type in types:
+            identity = job.id_columns(element_type)
+            properties = {name: quote(prop.column) for name, prop in job.properties(element_type, identity).items()}
             columns = selection([*zip(identity, identity, strict=True), *properties.items()])
-            query = f"SELECT {columns} FROM {job.table(kind)}"
-            job.copy(f"{folder}/{kind.label}.parquet", query, "FORMAT parquet, COMPRESSION zstd")
+            query = f"SELECT {columns} FROM {job.table(element_type)}"
+            job.copy(f"{folder}/{element_type.label}.parquet", query, "FORMAT parquet, COMPRESSION zstd")

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from biotope.core.errors import BiotopeError
-from biotope.export.job import Job
+from biotope.export.job import ExportJob
 from biotope.export.names import class_term
 from biotope.export.settings import WEB_IRI, read_settings
-from biotope.export.values import each, float_text, replaced
+from biotope.export.values import each_value, float_text, replaced
 from biotope.graph.tables import Kind, numbered_edges
 from biotope.model.claims import Scalar
 from biotope.model.schema import EdgeType, NodeType, Property
@@ -51,7 +51,7 @@ class _Iris:
         return self.of_name(section, term if colon and prefix in self.prefixes else label)
 
 
-def write(job: Job) -> None:
+def write(job: ExportJob) -> None:
     catalog, settings = job.store.catalog, read_settings(job.project).rdf
     iris = _Iris(settings.base or f"urn:biotope:{urllib.parse.quote(catalog.name, safe='')}:", settings.prefixes)
     _refuse_shared_iris(job, iris)
@@ -65,7 +65,7 @@ def write(job: Job) -> None:
     job.lines("graph.nt", queries, head="\n".join(classes))
 
 
-def _refuse_shared_iris(job: Job, iris: _Iris) -> None:
+def _refuse_shared_iris(job: ExportJob, iris: _Iris) -> None:
     """Encoding keeps ids apart under one prefix, but two prefixes can overlap, and an id can be an IRI itself."""
     if not iris.prefixes and not iris.base.startswith("http"):
         return
@@ -78,7 +78,7 @@ def _refuse_shared_iris(job: Job, iris: _Iris) -> None:
         )
 
 
-def _nodes(job: Job, iris: _Iris, node: NodeType) -> str:
+def _nodes(job: ExportJob, iris: _Iris, node: NodeType) -> str:
     lines = [
         _triple("_n", f"<{_RDF}type>", literal(iris.of_type("class", node.label, node.term))),
         _triple("_n", _IDENTIFIER, _literal("id", "text")),
@@ -87,7 +87,7 @@ def _nodes(job: Job, iris: _Iris, node: NodeType) -> str:
     return _lines(lines, f"SELECT * REPLACE ({iris.of_id('id')} AS _n) FROM {job.table(node)}")
 
 
-def _edges(job: Job, iris: _Iris, edge: EdgeType) -> str:
+def _edges(job: ExportJob, iris: _Iris, edge: EdgeType) -> str:
     """An edge is one triple. If its type has properties, they are on a statement that describes the triple."""
     relation = iris.of_type("relation", edge.label, edge.term)
     lines = [_triple("source", relation, "target")]
@@ -110,19 +110,19 @@ def _lines(lines: list[str], rows: str) -> str:
     return f"SELECT concat_ws(chr(10), {', '.join(lines)}) FROM ({rows})"
 
 
-def _property_triples(job: Job, iris: _Iris, kind: Kind) -> list[str]:
-    lists = {found.name: quote(found.column) for found in kind.properties if found.type.is_list}
+def _property_triples(job: ExportJob, iris: _Iris, element_type: Kind) -> list[str]:
+    lists = {prop.name: quote(prop.column) for prop in element_type.properties if prop.type.is_list}
     message = "the list {!r} has null or repeated items. RDF holds each value once."
     job.warn_where(
-        kind, {message.format(name): f"list_unique({items}) < len({items})" for name, items in lists.items()}
+        element_type, {message.format(name): f"list_unique({items}) < len({items})" for name, items in lists.items()}
     )
-    return [_values(found, iris.of_name("property", found.name)) for found in kind.properties]
+    return [_values(prop, iris.of_name("property", prop.name)) for prop in element_type.properties]
 
 
-def _values(found: Property, predicate: str) -> str:
+def _values(prop: Property, predicate: str) -> str:
     """A triple for the value, or for each item of a list; null if there is none."""
-    lines = each(found, lambda value: _triple("_n", predicate, _literal(value, found.type.scalar)))
-    return f"nullif(array_to_string({lines}, chr(10)), '')" if found.type.is_list else lines
+    lines = each_value(prop, lambda value: _triple("_n", predicate, _literal(value, prop.type.scalar)))
+    return f"nullif(array_to_string({lines}, chr(10)), '')" if prop.type.is_list else lines
 
 
 def _triple(subject: str, predicate: str, value: str) -> str:

@@ -17,7 +17,9 @@ _TYPES = {"text": "str", "integer": "int", "float": "float", "boolean": "bool", 
 
 def write_schema(catalog: Catalog, config: Path, output: Path) -> None:
     schema = schema_config(catalog)
-    present = {kind.term for kinds in (catalog.nodes, catalog.edges) for kind in kinds if kind.count}
+    present = {
+        element_type.term for types in (catalog.nodes, catalog.edges) for element_type in types if element_type.count
+    }
     info = {term: _info(entry, present=term in present) for term, entry in schema_config(catalog).items()}
     (config / "schema_config.yaml").write_text(yaml_text(schema), "utf-8")
     (output / "schema_info.yaml").write_text(yaml_text(info | {"is_schema_info": True}), "utf-8")
@@ -48,8 +50,11 @@ def _edge(catalog: Catalog, label: str, ends: Sequence[tuple[str, str]]) -> dict
     return {"represented_as": "edge", "input_label": label, "source": source, "target": target}
 
 
-def _properties(kind: Kind) -> dict[str, str]:
-    return {name: type_name(found.type) for name, found in zip(biocypher_names(kind), kind.properties, strict=True)}
+def _properties(element_type: Kind) -> dict[str, str]:
+    return {
+        name: type_name(prop.type)
+        for name, prop in zip(biocypher_names(element_type), element_type.properties, strict=True)
+    }
 
 
 def _info(entry: dict[str, Any], *, present: bool) -> dict[str, Any]:

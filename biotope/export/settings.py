@@ -48,17 +48,17 @@ class KgxSettings(Section):
     agent_type: str = "not_provided"
 
 
-class Settings(Section):
+class TargetSettings(Section):
     rdf: RdfSettings = RdfSettings()
     kgx: KgxSettings = KgxSettings()
 
 
-def read_settings(project: Project) -> Settings:
+def read_settings(project: Project) -> TargetSettings:
     path = project.schemas / "targets.yaml"
     if not path.is_file():
-        return Settings()
+        return TargetSettings()
     findings = Findings()
-    settings = read_yaml(project.permit(path), project.shown(path)).parse(Settings, findings)
+    settings = read_yaml(project.permit(path), project.shown(path)).parse(TargetSettings, findings)
     if settings is None:
         raise BiotopeError(findings)
     return settings

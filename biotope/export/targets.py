@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 from biotope.core.errors import BiotopeError, Finding, Findings, UsageError, nearest
 from biotope.core.project import Project
-from biotope.export.config import CONFIG, Config, read_config, write_config
+from biotope.export.config import CONFIG, BioCypherConfig, read_config, write_config
 
 if TYPE_CHECKING:
-    from biotope.export.job import Job
+    from biotope.export.job import ExportJob
     from biotope.graph.store import Store
 
 OUTPUT = "biocypher-out"
@@ -77,7 +77,7 @@ def check_config(project: Project, names: Sequence[str], build_dir: Path) -> Non
 
 def export(store: Store, project: Project, names: Sequence[str], build_dir: Path) -> list[Finding]:
     """Write `config/` and `biocypher-out/` in `build_dir`, and return the warnings."""
-    from biotope.export.job import Job
+    from biotope.export.job import ExportJob
     from biotope.export.schema import write_schema
 
     findings, config = Findings(), read_config(project, build_dir)
@@ -90,18 +90,18 @@ def export(store: Store, project: Project, names: Sequence[str], build_dir: Path
     for name in names:
         module, _, variant = name.partition(":")
         with tempfile.TemporaryDirectory(dir=build_dir) as folder:
-            job = Job(name, variant, store, project, config, Path(folder), findings)
+            job = ExportJob(name, variant, store, project, config, Path(folder), findings)
             import_module(f"biotope.export.{module}" + ".target" * (module == "biocypher")).write(job)
             _deliver(job, output)
     return findings.warnings
 
 
-def _chosen(config: Config, given: Sequence[str], findings: Findings) -> list[str]:
+def _chosen(config: BioCypherConfig, given: Sequence[str], findings: Findings) -> list[str]:
     """The targets to write, once they and the user's settings for them are checked."""
     names = list(dict.fromkeys(given)) or [_target_of(config)]
     check_targets(names)
     if config.is_own:
-        from biotope.export.writers import check_sections
+        from biotope.export.config_sections import check_sections
 
         systems = {name: dbms for name in names if (dbms := _dbms_of(name))}
         check_sections(config, systems, findings)
@@ -118,7 +118,7 @@ def _dbms_of(name: str) -> str | None:
     return variant if module == "biocypher" else module if module in ("csv", "neo4j") else None
 
 
-def _target_of(config: Config) -> str:
+def _target_of(config: BioCypherConfig) -> str:
     known = {dbms: name for name in reversed(NAMES) if (dbms := _dbms_of(name))}
     dbms = config.dbms or "csv"
     if dbms not in known:
@@ -126,7 +126,7 @@ def _target_of(config: Config) -> str:
     return known[dbms]
 
 
-def _deliver(job: Job, output: Path) -> None:
+def _deliver(job: ExportJob, output: Path) -> None:
     """Move a target's files to the output or, if another target took one of their names, to a folder in it."""
     from biotope.export.names import folded
 

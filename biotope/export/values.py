@@ -21,15 +21,15 @@ def replaced(text: str, replacements: Mapping[str, str]) -> str:
     return text
 
 
-def each(found: Property, change: Callable[[str], str]) -> str:
+def each_value(prop: Property, change: Callable[[str], str]) -> str:
     """The property with `change` applied to its value, or to each item of a list."""
-    column = quote(found.column)
-    return f"list_transform({column}, lambda item: {change('item')})" if found.type.is_list else change(column)
+    column = quote(prop.column)
+    return f"list_transform({column}, lambda item: {change('item')})" if prop.type.is_list else change(column)
 
 
-def holds(found: Property, test: Callable[[str], str]) -> str:
+def any_value(prop: Property, test: Callable[[str], str]) -> str:
     """Whether the property's value, or any item of a list, passes `test`."""
-    return f"list_contains({each(found, test)}, TRUE)" if found.type.is_list else each(found, test)
+    return f"list_contains({each_value(prop, test)}, TRUE)" if prop.type.is_list else each_value(prop, test)
 
 
 def matches(pattern: str) -> Callable[[str], str]:
@@ -49,21 +49,21 @@ def float_text(number: str, infinity: str = "Infinity") -> str:
     )
 
 
-def json_value(found: Property) -> str:
+def json_value(prop: Property) -> str:
     """The property, ready for `json_object` or `to_json`. JSON has no NaN or infinity, so these become text."""
-    if found.type.scalar != "float":
-        return quote(found.column)
-    return each(found, lambda number: f"if(isfinite({number}), to_json({number}), to_json({float_text(number)}))")
+    if prop.type.scalar != "float":
+        return quote(prop.column)
+    return each_value(prop, lambda number: f"if(isfinite({number}), to_json({number}), to_json({float_text(number)}))")
 
 
 def json_changes(properties: Mapping[str, Property]) -> dict[str, str]:
-    """What `json_value` changes, for `Job.warn_where`."""
+    """What `json_value` changes, for `ExportJob.warn_where`."""
     return {
-        f"{name!r} is NaN or infinite. JSON has no such number, so it is written as text.": holds(
-            found, lambda number: f"NOT isfinite({number})"
+        f"{name!r} is NaN or infinite. JSON has no such number, so it is written as text.": any_value(
+            prop, lambda number: f"NOT isfinite({number})"
         )
-        for name, found in properties.items()
-        if found.type.scalar == "float"
+        for name, prop in properties.items()
+        if prop.type.scalar == "float"
     }
 
 

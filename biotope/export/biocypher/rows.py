@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from biotope.export.job import Job
+from biotope.export.config_sections import WriterSettings
+from biotope.export.job import ExportJob
 from biotope.export.schema import type_name
-from biotope.export.values import as_text, each, holds, matches, replaced
-from biotope.export.writers import Writer
+from biotope.export.values import any_value, as_text, each_value, matches, replaced
 from biotope.graph.tables import Kind
 from biotope.model.schema import NodeType, Property
 from biotope.sql.quoting import literal, quote
@@ -32,11 +32,11 @@ _KEYWORDS = re.compile(
 
 
 @dataclass(frozen=True)
-class Rows:
+class WriterInput:
     """How one of BioCypher's writers is fed."""
 
-    job: Job
-    settings: Writer
+    job: ExportJob
+    settings: WriterSettings
 
     @property
     def dbms(self) -> str:
@@ -53,20 +53,20 @@ class Rows:
         words = words if words[:1].isalpha() else f"x{words}"
         return f"{words} table" if self.dbms in RELATIONAL and _KEYWORDS.fullmatch(words.replace(" ", "")) else words
 
-    def properties(self, kind: Kind) -> dict[str, Property]:
-        return self.job.properties(kind, _OWN_COLUMNS, r"[^A-Za-z0-9_]")
+    def properties(self, element_type: Kind) -> dict[str, Property]:
+        return self.job.properties(element_type, _OWN_COLUMNS, r"[^A-Za-z0-9_]")
 
-    def columns(self, kind: Kind) -> tuple[list[str], dict[str, tuple[str, str]]]:
+    def columns(self, element_type: Kind) -> tuple[list[str], dict[str, tuple[str, str]]]:
         """SQL for the identity, and each property's SQL and BioCypher's name for its type."""
-        identity = [self._id(column) for column in self.job.identity(kind)]
-        named = self.properties(kind)
-        self.job.warn_where(kind, self._changes(kind, named))
+        identity = [self._id(column) for column in self.job.id_columns(element_type)]
+        named = self.properties(element_type)
+        self.job.warn_where(element_type, self._changes(element_type, named))
         if self.dbms in RELATIONAL:
-            properties = {f'"{name}"': self._for_sql(found) for name, found in named.items()}
+            properties = {f'"{name}"': self._for_sql(prop) for name, prop in named.items()}
         else:
-            properties = {name: (self._dates_as_text(found), type_name(found.type)) for name, found in named.items()}
-        if isinstance(kind, NodeType):
-            own = {"id": "id", "preferred_id": literal(kind.namespace)}
+            properties = {name: (self._dates_as_text(prop), type_name(prop.type)) for name, prop in named.items()}
+        if isinstance(element_type, NodeType):
+            own = {"id": "id", "preferred_id": literal(element_type.namespace)}
             properties |= {n: (self._escaped(v) if self.dbms in RELATIONAL else v, "str") for n, v in own.items()}
         return identity, properties
 
@@ -81,40 +81,43 @@ class Rows:
         mark = self.settings.quote_character
         return replaced(text, {mark: mark * 2, "\0": "\ufffd"})
 
-    def _dates_as_text(self, found: Property) -> str:
-        return each(found, lambda date: as_text(date, "date")) if found.type.scalar == "date" else quote(found.column)
+    def _dates_as_text(self, prop: Property) -> str:
+        return (
+            each_value(prop, lambda date: as_text(date, "date")) if prop.type.scalar == "date" else quote(prop.column)
+        )
 
-    def _for_sql(self, found: Property) -> tuple[str, str]:
-        scalar = found.type.scalar
-        if found.type.is_list:
-            items = each(found, lambda item: self._escaped(_array_item(as_text(item, scalar))))
+    def _for_sql(self, prop: Property) -> tuple[str, str]:
+        scalar = prop.type.scalar
+        if prop.type.is_list:
+            items = each_value(prop, lambda item: self._escaped(_array_item(as_text(item, scalar))))
             return items, "str[]"
-        column = self._dates_as_text(found)
+        column = self._dates_as_text(prop)
         return self._escaped(column) if scalar == "text" else column, _SQL_TYPES[scalar]
 
-    def _changes(self, kind: Kind, properties: dict[str, Property]) -> dict[str, str]:
+    def _changes(self, element_type: Kind, properties: dict[str, Property]) -> dict[str, str]:
         changes: dict[str, str] = {}
-        for name, found in properties.items():
-            changes |= {f"{name!r} {change}": test for change, test in self._changes_of(kind, found).items()}
+        for name, prop in properties.items():
+            changes |= {f"{name!r} {change}": test for change, test in self._changes_of(element_type, prop).items()}
         if self.is_csv:
             self.job.refuse_where(
-                kind, {"an id has a NUL character.": matches(r"\x00")(" || ".join(self.job.identity(kind)))}
+                element_type,
+                {"an id has a NUL character.": matches(r"\x00")(" || ".join(self.job.id_columns(element_type)))},
             )
         return changes
 
-    def _changes_of(self, kind: Kind, found: Property) -> dict[str, str]:
-        column, scalar, is_list = quote(found.column), found.type.scalar, found.type.is_list
+    def _changes_of(self, element_type: Kind, prop: Property) -> dict[str, str]:
+        column, scalar, is_list = quote(prop.column), prop.type.scalar, prop.type.is_list
         changes = {}
         if scalar == "text" and self.dbms in RELATIONAL:
-            changes["has a NUL character, which is written as U+FFFD."] = holds(found, matches(r"\x00"))
-        elif scalar == "text" and isinstance(kind, NodeType):
-            changes["has a line break, which BioCypher replaces with a space."] = holds(found, matches(r"[\r\n]"))
+            changes["has a NUL character, which is written as U+FFFD."] = any_value(prop, matches(r"\x00"))
+        elif scalar == "text" and isinstance(element_type, NodeType):
+            changes["has a line break, which BioCypher replaces with a space."] = any_value(prop, matches(r"[\r\n]"))
         elif scalar == "text" and self.is_csv:
-            changes["has a line break, which BioCypher's script does not allow."] = holds(found, matches(r"[\r\n]"))
+            changes["has a line break, which BioCypher's script does not allow."] = any_value(prop, matches(r"[\r\n]"))
         if is_list and self.is_csv and self.dbms in _DELIMITED:
             delimiter = (self.settings.array_delimiter or _DELIMITED[self.dbms]).replace("\\t", "\t")
-            splits = holds(
-                found, lambda item: f"{item} IS NULL OR contains({as_text(item, scalar)}, {literal(delimiter)})"
+            splits = any_value(
+                prop, lambda item: f"{item} IS NULL OR contains({as_text(item, scalar)}, {literal(delimiter)})"
             )
             changes[f"has an item that is null or holds {delimiter!r}, which BioCypher does not escape."] = splits
         if is_list and scalar == "boolean" and self.is_csv and self.dbms in _DELIMITED:

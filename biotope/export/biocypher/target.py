@@ -16,12 +16,12 @@ from typing import Any
 
 from biotope.core.errors import BiotopeError, Place
 from biotope.core.yamlfile import yaml_text
-from biotope.export.biocypher.rows import RELATIONAL, Rows
-from biotope.export.job import Job
+from biotope.export.biocypher.rows import RELATIONAL, WriterInput
+from biotope.export.config_sections import CSV_SPELLINGS, CoreSettings, Ontology, WriterSettings, read_section
+from biotope.export.job import ExportJob
 from biotope.export.names import class_term, names_of
 from biotope.export.neo4j.script import HOME_PREFIX
 from biotope.export.values import selection
-from biotope.export.writers import CSV_SPELLINGS, Core, Ontology, Writer, read_section
 from biotope.graph.tables import Kind, numbered_edges
 from biotope.model.schema import NodeType
 from biotope.sql.quoting import quote
@@ -40,11 +40,11 @@ _CAUTIONS = {
 _SCRIPT_HEAD = '#!/usr/bin/env bash\nset -e\nCDPATH= cd -- "$(dirname -- "$0")"\n'
 
 
-def write(job: Job) -> None:
-    rows = Rows(job, read_section(job.config, job.variant, Writer))
+def write(job: ExportJob) -> None:
+    rows = WriterInput(job, read_section(job.config, job.variant, WriterSettings))
     config = {"biocypher": _core_settings(job), job.variant: _writer_settings(job, rows.settings)}
-    names_of(job.kinds, lambda term: rows.term(term).replace(" ", ""), job.target)
-    if not job.kinds:
+    names_of(job.types, lambda term: rows.term(term).replace(" ", ""), job.target)
+    if not job.types:
         return
     if job.variant in _CAUTIONS:
         job.warn(_CAUTIONS[job.variant])
@@ -63,21 +63,21 @@ def write(job: Job) -> None:
         script.chmod(0o755)
 
 
-def _restore_nulls(rows: Rows) -> str:
+def _restore_nulls(rows: WriterInput) -> str:
     """A last line for the script, since SQLite imports an empty cell as empty text."""
     updates = []
-    for kind in rows.job.kinds:
-        columns = map(quote, rows.properties(kind))
+    for element_type in rows.job.types:
+        columns = map(quote, rows.properties(element_type))
         if changes := ", ".join(f"{column} = nullif({column}, '')" for column in columns):
-            updates.append(f"UPDATE {rows.term(kind.term).replace(' ', '').lower()} SET {changes};\n")
+            updates.append(f"UPDATE {rows.term(element_type.term).replace(' ', '').lower()} SET {changes};\n")
     rows.job.write("restore_nulls.sql", "".join(updates))
     program = shlex.quote(f"{rows.settings.import_call_bin_prefix or ''}sqlite3")
     return f"\n{program} {rows.settings.database_name or 'sqlite.db'} < restore_nulls.sql\n"
 
 
-def _core_settings(job: Job) -> dict[str, Any]:
+def _core_settings(job: ExportJob) -> dict[str, Any]:
     """Every setting that could make BioCypher connect, download or write elsewhere is fixed here."""
-    core = read_section(job.config, "biocypher", Core)
+    core = read_section(job.config, "biocypher", CoreSettings)
     if job.variant in ("owl", "biopathnet") and not core.head_ontology:
         raise BiotopeError(
             f"{job.target} needs an ontology. Give `head_ontology` the `url` of a file in the project, and its"
@@ -101,7 +101,7 @@ def _core_settings(job: Job) -> dict[str, Any]:
     }
 
 
-def _local(job: Job, ontology: Ontology, place: Place) -> dict[str, Any]:
+def _local(job: ExportJob, ontology: Ontology, place: Place) -> dict[str, Any]:
     if "://" in ontology.url:
         raise BiotopeError("a build downloads nothing. Save the ontology in schemas/, and give its path.", place)
     path = job.project.permit(job.project.root / ontology.url, place)
@@ -110,7 +110,7 @@ def _local(job: Job, ontology: Ontology, place: Place) -> dict[str, Any]:
     return ontology.model_dump(exclude_none=True) | {"url": str(path)}
 
 
-def _writer_settings(job: Job, writer: Writer) -> dict[str, Any]:
+def _writer_settings(job: ExportJob, writer: WriterSettings) -> dict[str, Any]:
     """BioCypher puts these into its script as they are."""
     settings = writer.model_dump(exclude_none=True)
     for key in settings.keys() & {"user", "password", "host", "import_call_bin_prefix"}:
@@ -122,7 +122,7 @@ def _writer_settings(job: Job, writer: Writer) -> dict[str, Any]:
     return settings | {"import_call_file_prefix": writer.import_call_file_prefix or "."}
 
 
-def _write_input(rows: Rows, work: Path) -> None:
+def _write_input(rows: WriterInput, work: Path) -> None:
     job, schema = rows.job, {}
     plan: dict[str, Any] = {
         "nodes": [],
@@ -130,27 +130,31 @@ def _write_input(rows: Rows, work: Path) -> None:
         "batch_size": _BATCH,
         "keep_line_breaks": job.variant in RELATIONAL,
     }
-    for number, kind in enumerate(job.kinds):
-        identity, properties = rows.columns(kind)
-        is_node, file, term = isinstance(kind, NodeType), f"{number}.parquet", rows.term(kind.term)
-        table = job.table(kind) if isinstance(kind, NodeType) else numbered_edges(job.store, kind)
+    for number, element_type in enumerate(job.types):
+        identity, properties = rows.columns(element_type)
+        is_node, file, term = isinstance(element_type, NodeType), f"{number}.parquet", rows.term(element_type.term)
+        table = (
+            job.table(element_type) if isinstance(element_type, NodeType) else numbered_edges(job.store, element_type)
+        )
         values = [*([] if is_node else ["_n"]), *identity, *(value for value, _ in properties.values())]
         query = f"SELECT {selection((f'c{place}', value) for place, value in enumerate(values))} FROM {table}"
-        job.store.engine.store(job.step(kind.label), query, work / file)
+        job.store.engine.store(job.step(element_type.label), query, work / file)
         plan["nodes" if is_node else "edges"].append({"file": file, "term": term, "properties": list(properties)})
-        schema[term] = _entry(rows, kind) | {"properties": {name: type_ for name, (_, type_) in properties.items()}}
+        schema[term] = _entry(rows, element_type) | {
+            "properties": {name: type_ for name, (_, type_) in properties.items()}
+        }
     (work / "schema.yaml").write_text(yaml_text(schema), "utf-8")
     (work / "plan.json").write_text(json.dumps(plan), "utf-8")
 
 
-def _entry(rows: Rows, kind: Kind) -> dict[str, Any]:
-    entry: dict[str, Any] = {"represented_as": "node" if isinstance(kind, NodeType) else "edge"}
-    if isinstance(kind, NodeType) and kind.ancestors:
-        entry["is_a"] = [rows.term(class_term(rows.job.store.catalog, label)) for label in kind.ancestors]
-    return entry | {"input_label": kind.label}
+def _entry(rows: WriterInput, element_type: Kind) -> dict[str, Any]:
+    entry: dict[str, Any] = {"represented_as": "node" if isinstance(element_type, NodeType) else "edge"}
+    if isinstance(element_type, NodeType) and element_type.ancestors:
+        entry["is_a"] = [rows.term(class_term(rows.job.store.catalog, label)) for label in element_type.ancestors]
+    return entry | {"input_label": element_type.label}
 
 
-def _run(job: Job, work: Path) -> None:
+def _run(job: ExportJob, work: Path) -> None:
     # The hash seed fixes the order of the lines in BioCypher's scripts.
     environment = os.environ | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
     command = [sys.executable, "-m", "biotope.export.biocypher.process"]

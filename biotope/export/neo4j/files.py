@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from biotope.core.errors import BiotopeError, nearest
-from biotope.export.job import Job
+from biotope.export.config_sections import WriterSettings, read_section
+from biotope.export.job import ExportJob
 from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.neo4j.script import write_script
-from biotope.export.values import as_text, each, holds, matches, selection
-from biotope.export.writers import Writer, read_section
+from biotope.export.values import any_value, as_text, each_value, matches, selection
 from biotope.graph.tables import Kind
 from biotope.model.claims import ValueType
 from biotope.model.schema import NodeType, Property
@@ -23,7 +23,7 @@ _UNFIT_IN_HEADER = r"""[\x00-\x1f:(){}\[\]"']|^\s|\s$"""
 
 
 @dataclass(frozen=True)
-class _Dialect:
+class _ImportDialect:
     delimiter: str = ","
     array_delimiter: str = ";"
     quote: str = '"'
@@ -33,7 +33,7 @@ class _Dialect:
 
 
 @dataclass(frozen=True)
-class _Column:
+class _ImportColumn:
     name: str
     value: str
     type: ValueType = _TEXT
@@ -44,24 +44,32 @@ class _Column:
         return self.name if self.type == _TEXT else self.name + suffix
 
 
-def write(job: Job) -> None:
-    settings = read_section(job.config, "neo4j", Writer)
+def write(job: ExportJob) -> None:
+    settings = read_section(job.config, "neo4j", WriterSettings)
     labels = names_of(job.nodes, pascal_case, job.target) | names_of(job.edges, pascal_case, job.target)
     # Java cannot open a file with other letters in its name under the C locale.
-    stems = distinct_names(labels[kind.term].encode("ascii", "ignore").decode() or "X" for kind in job.kinds)
+    stems = distinct_names(
+        labels[element_type.term].encode("ascii", "ignore").decode() or "X" for element_type in job.types
+    )
     dialect = _dialect(job, settings) if _file_format(job, settings) == "csv" else None
     inputs = []
-    for kind, stem in zip(job.kinds, stems, strict=True):
-        names = _labels(job, kind, settings) if isinstance(kind, NodeType) else [labels[kind.term]]
-        columns = _columns(job, kind, names, dialect)
-        files = _write_csv(job, kind, stem, columns, dialect) if dialect else _write_parquet(job, kind, stem, columns)
-        inputs.append(f"--{'nodes' if isinstance(kind, NodeType) else 'relationships'}={files}")
+    for element_type, stem in zip(job.types, stems, strict=True):
+        names = (
+            _labels(job, element_type, settings) if isinstance(element_type, NodeType) else [labels[element_type.term]]
+        )
+        columns = _columns(job, element_type, names, dialect)
+        files = (
+            _write_csv(job, element_type, stem, columns, dialect)
+            if dialect
+            else _write_parquet(job, element_type, stem, columns)
+        )
+        inputs.append(f"--{'nodes' if isinstance(element_type, NodeType) else 'relationships'}={files}")
     for edge in job.edges:
         job.warn_of_dangling(edge, "Neo4j cannot hold such edges, so the import skips them.")
     write_script(job, settings, _csv_options(job, dialect) if dialect else ["--input-type=parquet"], inputs)
 
 
-def _file_format(job: Job, settings: Writer) -> str:
+def _file_format(job: ExportJob, settings: WriterSettings) -> str:
     chosen = job.variant or settings.file_format or "csv"
     if chosen not in (formats := ("csv", "parquet")):
         place = job.config.place(job.config.section_of("neo4j"), "file_format")
@@ -69,99 +77,103 @@ def _file_format(job: Job, settings: Writer) -> str:
     return chosen
 
 
-def _labels(job: Job, node: NodeType, settings: Writer) -> list[str]:
+def _labels(job: ExportJob, node: NodeType, settings: WriterSettings) -> list[str]:
     order = settings.labels_order if settings.node_labels_order in (None, "None") else settings.node_labels_order
     ancestors = [] if order == "Leaves" else [class_term(job.store.catalog, label) for label in node.ancestors]
     return list(dict.fromkeys(map(pascal_case, [node.term, *ancestors])))
 
 
-def _dialect(job: Job, settings: Writer) -> _Dialect:
+def _dialect(job: ExportJob, settings: WriterSettings) -> _ImportDialect:
     """Neo4j cannot escape the delimiter of a list's items, so it must be one that no item holds."""
     delimiter = (settings.delimiter or ",").replace("\\t", "\t")
     candidates = (settings.array_delimiter or "").replace("\\t", "\t") + _ARRAY_DELIMITERS
     for candidate in candidates.replace(delimiter, ""):
         if not _any_text(job, f"\\x{{{ord(candidate):x}}}", only_lists=True):
-            return _Dialect(delimiter, candidate, settings.quote_character)
+            return _ImportDialect(delimiter, candidate, settings.quote_character)
     raise BiotopeError(f"neo4j: the lists hold every delimiter of {candidates!r}. Use the target neo4j:parquet.")
 
 
-def _any_text(job: Job, pattern: str, *, only_lists: bool) -> bool:
-    for kind in job.kinds:
-        texts = [found for found in kind.properties if found.type.scalar == "text"]
-        tests = [holds(found, matches(pattern)) for found in texts if found.type.is_list or not only_lists]
-        tests += [] if only_lists else map(matches(pattern), job.identity(kind))
-        query = f"SELECT 1 FROM {job.table(kind)} WHERE {' OR '.join(tests)} LIMIT 1"
-        if tests and job.store.engine.rows(job.step(f"search_{kind.label}"), query):
+def _any_text(job: ExportJob, pattern: str, *, only_lists: bool) -> bool:
+    for element_type in job.types:
+        texts = [prop for prop in element_type.properties if prop.type.scalar == "text"]
+        tests = [any_value(prop, matches(pattern)) for prop in texts if prop.type.is_list or not only_lists]
+        tests += [] if only_lists else map(matches(pattern), job.id_columns(element_type))
+        query = f"SELECT 1 FROM {job.table(element_type)} WHERE {' OR '.join(tests)} LIMIT 1"
+        if tests and job.store.engine.rows(job.step(f"search_{element_type.label}"), query):
             return True
     return False
 
 
-def _csv_options(job: Job, dialect: _Dialect) -> list[str]:
+def _csv_options(job: ExportJob, dialect: _ImportDialect) -> list[str]:
     characters = {"delimiter": dialect.delimiter, "array-delimiter": dialect.array_delimiter, "quote": dialect.quote}
     options = [f"--{name}={c if '!' <= c <= '~' else f'U+{ord(c):04X}'}" for name, c in characters.items()]
     # Fields that span lines slow the import down, so they are allowed only where there are some.
     return options + ["--multiline-fields=true"] * _any_text(job, r"[\r\n]", only_lists=False)
 
 
-def _columns(job: Job, kind: Kind, labels: list[str], dialect: _Dialect | None) -> list[_Column]:
+def _columns(
+    job: ExportJob, element_type: Kind, labels: list[str], dialect: _ImportDialect | None
+) -> list[_ImportColumn]:
     names = literal((dialect.array_delimiter if dialect else ";").join(labels))
-    if isinstance(kind, NodeType):
-        before, after = {":ID": "id"}, {"id": "id", "preferred_id": literal(kind.namespace), ":LABEL": names}
+    if isinstance(element_type, NodeType):
+        before, after = {":ID": "id"}, {"id": "id", "preferred_id": literal(element_type.namespace), ":LABEL": names}
     else:
         before, after = {":START_ID": "source", "id": "CAST(NULL AS VARCHAR)"}, {":END_ID": "target", ":TYPE": names}
-    properties = job.properties(kind, before | after, _UNFIT_IN_HEADER)
+    properties = job.properties(element_type, before | after, _UNFIT_IN_HEADER)
     job.warn_where(
-        kind, dict(change for name, found in properties.items() for change in _changes(name, found, dialect))
+        element_type, dict(change for name, prop in properties.items() for change in _changes(name, prop, dialect))
     )
     return [
-        *(_Column(name, value) for name, value in before.items()),
-        *(_column(name, found, dialect) for name, found in properties.items()),
-        *(_Column(name, value) for name, value in after.items()),
+        *(_ImportColumn(name, value) for name, value in before.items()),
+        *(_column(name, prop, dialect) for name, prop in properties.items()),
+        *(_ImportColumn(name, value) for name, value in after.items()),
     ]
 
 
-def _column(name: str, found: Property, dialect: _Dialect | None) -> _Column:
-    texts = each(found, lambda item: as_text(item, found.type.scalar))
-    if dialect and found.type.is_list:
-        return _Column(name, f"array_to_string({texts}, {literal(dialect.array_delimiter)})", found.type)
-    if dialect or not found.type.is_list:
-        return _Column(name, texts if dialect else quote(found.column), found.type)
-    items, type_ = (texts, _TEXTS) if found.type == _DATES else (quote(found.column), found.type)
-    return _Column(name, f"list_filter({items}, lambda item: item IS NOT NULL)", type_)
+def _column(name: str, prop: Property, dialect: _ImportDialect | None) -> _ImportColumn:
+    texts = each_value(prop, lambda item: as_text(item, prop.type.scalar))
+    if dialect and prop.type.is_list:
+        return _ImportColumn(name, f"array_to_string({texts}, {literal(dialect.array_delimiter)})", prop.type)
+    if dialect or not prop.type.is_list:
+        return _ImportColumn(name, texts if dialect else quote(prop.column), prop.type)
+    items, type_ = (texts, _TEXTS) if prop.type == _DATES else (quote(prop.column), prop.type)
+    return _ImportColumn(name, f"list_filter({items}, lambda item: item IS NOT NULL)", type_)
 
 
-def _changes(name: str, found: Property, dialect: _Dialect | None) -> Iterator[tuple[str, str]]:
+def _changes(name: str, prop: Property, dialect: _ImportDialect | None) -> Iterator[tuple[str, str]]:
     """What Neo4j will not give back as it is, and for which rows."""
-    column, unread = quote(found.column), f"{name!r} is empty, which the importer reads as no value."
-    if found.type.is_list:
+    column, unread = quote(prop.column), f"{name!r} is empty, which the importer reads as no value."
+    if prop.type.is_list:
         yield f"{name!r} has a null item, which Neo4j cannot hold.", f"list_count({column}) < len({column})"
-    if dialect and found.type.is_list:
-        yield f"{unread} neo4j:parquet keeps it.", f"{_column(name, found, dialect).value} = ''"
-    if not dialect and found.type == _TEXT:
+    if dialect and prop.type.is_list:
+        yield f"{unread} neo4j:parquet keeps it.", f"{_column(name, prop, dialect).value} = ''"
+    if not dialect and prop.type == _TEXT:
         yield f"{unread} neo4j:csv keeps it.", f"{column} = ''"
-    if not dialect and found.type == _DATES:
+    if not dialect and prop.type == _DATES:
         yield f"{name!r} is written as text, as the importer drops a list of dates.", f"{column} IS NOT NULL"
 
 
-def _write_csv(job: Job, kind: Kind, stem: str, columns: list[_Column], dialect: _Dialect) -> str:
+def _write_csv(
+    job: ExportJob, element_type: Kind, stem: str, columns: list[_ImportColumn], dialect: _ImportDialect
+) -> str:
     header, part = f"{stem}-header.csv", f"{stem}-part000.csv"
     job.write(header, dialect.line(column.heading for column in columns))
     characters = f"DELIMITER {literal(dialect.delimiter)}, QUOTE {literal(dialect.quote)}"
     options = f"FORMAT csv, HEADER false, FORCE_QUOTE *, {characters}, ESCAPE {literal(dialect.quote)}"
-    job.copy(part, _query(job, kind, columns), options)
+    job.copy(part, _query(job, element_type, columns), options)
     return f"{header},{part}"
 
 
-def _write_parquet(job: Job, kind: Kind, stem: str, columns: list[_Column]) -> str:
+def _write_parquet(job: ExportJob, element_type: Kind, stem: str, columns: list[_ImportColumn]) -> str:
     """The importer misreads lists and dates unless a second file gives the columns' types."""
     types, part = f"{stem}-types.csv", f"{stem}-part000.parquet"
-    job.copy(part, _query(job, kind, columns), "FORMAT parquet, COMPRESSION zstd")
+    job.copy(part, _query(job, element_type, columns), "FORMAT parquet, COMPRESSION zstd")
     if not any(column.type.is_list or column.type.scalar == "date" for column in columns):
         return part
-    line = _Dialect().line
+    line = _ImportDialect().line
     job.write(types, f"{line(column.heading for column in columns)}\n{line(column.name for column in columns)}\n")
     return f"{types},{part}"
 
 
-def _query(job: Job, kind: Kind, columns: list[_Column]) -> str:
-    return f"SELECT {selection((column.name, column.value) for column in columns)} FROM {job.table(kind)}"
+def _query(job: ExportJob, element_type: Kind, columns: list[_ImportColumn]) -> str:
+    return f"SELECT {selection((column.name, column.value) for column in columns)} FROM {job.table(element_type)}"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import shlex
 
-from biotope.export.job import Job
-from biotope.export.writers import Writer
+from biotope.export.config_sections import WriterSettings
+from biotope.export.job import ExportJob
 
 SCRIPT = "neo4j-admin-import-call.sh"
 HOME_PREFIX = '"${NEO4J_HOME:+$NEO4J_HOME/bin/}"'  # BioCypher's own default, bin/, could run a project's file
@@ -32,7 +32,7 @@ exec "$admin" database import full "${{NEO4J_DATABASE:-{database}}}" "$@" \\
 """
 
 
-def write_script(job: Job, settings: Writer, format_options: list[str], files: list[str]) -> None:
+def write_script(job: ExportJob, settings: WriterSettings, format_options: list[str], files: list[str]) -> None:
     own = _joined(shlex.split(settings.import_call_additional_options or ""))
     overridden = {option.partition("=")[0] for option in own}
     ours = [option for option in (*format_options, *_options(job, settings)) if option.split("=")[0] not in overridden]
@@ -58,7 +58,7 @@ def _joined(words: list[str]) -> list[str]:
     return options
 
 
-def _options(job: Job, settings: Writer) -> list[str]:
+def _options(job: ExportJob, settings: WriterSettings) -> list[str]:
     orphans = sum(edge.orphans for edge in job.edges) if job.store.catalog.orphans == "keep" else 0
     options = [] if settings.wipe is False else ["--overwrite-destination=true"]
     if settings.skip_duplicate_nodes:

@@ -11,7 +11,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import AfterValidator, AliasChoices, ConfigDict, Field
 
 from biotope.core.errors import BiotopeError, Findings, nearest
-from biotope.export.config import Config
+from biotope.export.config import BioCypherConfig
 from biotope.export.settings import Iri, Section
 
 CSV_SPELLINGS = {
@@ -52,7 +52,7 @@ class _Section(Section):
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
 
 
-class Writer(_Section):
+class WriterSettings(_Section):
     """What BioCypher's writers read from the section of their dbms. None leaves the choice to the writer."""
 
     database_name: Name | None = None
@@ -86,7 +86,7 @@ class Ontology(_Section):
     merge_nodes: bool = True
 
 
-class Core(_Section):
+class CoreSettings(_Section):
     """What a build takes from the section `biocypher`."""
 
     strict_mode: bool = False
@@ -94,10 +94,10 @@ class Core(_Section):
     tail_ontologies: dict[str, Ontology] | None = None
 
 
-_Model = TypeVar("_Model", Writer, Core)
+_Model = TypeVar("_Model", WriterSettings, CoreSettings)
 
 
-def read_section(config: Config, name: str, model: type[_Model]) -> _Model:
+def read_section(config: BioCypherConfig, name: str, model: type[_Model]) -> _Model:
     findings, name = Findings(), config.section_of(name)
     section = config.document.parse(model, findings, name) if config.document and config.section(name) else model()
     if section is None:
@@ -105,26 +105,28 @@ def read_section(config: Config, name: str, model: type[_Model]) -> _Model:
     return section
 
 
-def check_sections(config: Config, targets: Mapping[str, str], findings: Findings) -> None:
+def check_sections(config: BioCypherConfig, targets: Mapping[str, str], findings: Findings) -> None:
     """Find the wrong values, and the settings that a build passes over. `targets` has the dbms of each target."""
     with findings.catching():
-        read_section(config, "biocypher", Core)
+        read_section(config, "biocypher", CoreSettings)
         for key, value in config.section("biocypher").items():
             if value != _FIXED.get(key, value):
                 message = f"a build always works as with `{key}: {json.dumps(_FIXED[key])}`."
                 findings.warn(message, config.place("biocypher", key))
-        _warn_of_unknown(config, "biocypher", [*Core.model_fields, *_FIXED, *_HARMLESS], findings)
+        _warn_of_unknown(config, "biocypher", [*CoreSettings.model_fields, *_FIXED, *_HARMLESS], findings)
         for target, dbms in targets.items():
             if not target.startswith("biocypher") and config.section("biocypher").get(_ONTOLOGY):
                 message = f"the target {target} reads no ontology. The target biocypher:{dbms} does."
                 findings.warn(message, config.place("biocypher", _ONTOLOGY))
     for dbms in targets.values():
         with findings.catching():
-            read_section(config, dbms, Writer)
-            _warn_of_unknown(config, dbms, [*Writer.model_fields, *CSV_SPELLINGS.values(), *_HARMLESS], findings)
+            read_section(config, dbms, WriterSettings)
+            _warn_of_unknown(
+                config, dbms, [*WriterSettings.model_fields, *CSV_SPELLINGS.values(), *_HARMLESS], findings
+            )
 
 
-def _warn_of_unknown(config: Config, name: str, known: list[str], findings: Findings) -> None:
+def _warn_of_unknown(config: BioCypherConfig, name: str, known: list[str], findings: Findings) -> None:
     name = config.section_of(name)
     for key in config.section(name):
         if key not in known:
