@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from biotope.core.errors import BiotopeError
+    from biotope.export.target import Target
     from biotope.graph.graph import Graph
     from biotope.pipeline.build import build
 
 __version__ = "1.0.0"
-__all__ = ["BiotopeError", "Graph", "__version__", "build"]
+__all__ = ["BiotopeError", "Graph", "Target", "__version__", "build"]
 
-_HOMES = {"BiotopeError": "biotope.core.errors", "Graph": "biotope.graph.graph", "build": "biotope.pipeline.build"}
+_HOMES = {
+    "BiotopeError": "biotope.core.errors",
+    "Graph": "biotope.graph.graph",
+    "Target": "biotope.export.target",
+    "build": "biotope.pipeline.build",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -48,7 +48,7 @@ class BioCypherConfig:
     def section(self, name: str) -> dict[str, Any]:
         section = (self.document.data or {}).get(name) if self.document else None
         if not isinstance(section, dict | None):
-            raise BiotopeError("expected keys and values.", self.place(name))
+            raise BiotopeError("expected keys and values.", self.place(name), code="invalid_value", key=name)
         return section or {}
 
     def place(self, *keys: str) -> Place:
@@ -63,7 +63,9 @@ def read_config(project: Project, build_dir: Path) -> BioCypherConfig:
         return BioCypherConfig()
     document = read_yaml(path, CONFIG)
     if not isinstance(document.data, dict | None):
-        raise BiotopeError("expected sections, such as `biocypher:` and `neo4j:`.", document.place())
+        raise BiotopeError(
+            "expected sections, such as `biocypher:` and `neo4j:`.", document.place(), code="invalid_value"
+        )
     return BioCypherConfig(document)
 
 

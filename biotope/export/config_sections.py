@@ -112,12 +112,12 @@ def check_sections(config: BioCypherConfig, targets: Mapping[str, str], findings
         for key, value in config.section("biocypher").items():
             if value != _FIXED.get(key, value):
                 message = f"a build always works as with `{key}: {json.dumps(_FIXED[key])}`."
-                findings.warn(message, config.place("biocypher", key))
+                findings.warn(message, config.place("biocypher", key), code="setting_ignored", key=key)
         _warn_of_unknown(config, "biocypher", [*CoreSettings.model_fields, *_FIXED, *_HARMLESS], findings)
         for target, dbms in targets.items():
             if not target.startswith("biocypher") and config.section("biocypher").get(_ONTOLOGY):
                 message = f"the target {target} reads no ontology. The target biocypher:{dbms} does."
-                findings.warn(message, config.place("biocypher", _ONTOLOGY))
+                findings.warn(message, config.place("biocypher", _ONTOLOGY), code="setting_ignored", key=_ONTOLOGY)
     for dbms in targets.values():
         with findings.catching():
             read_section(config, dbms, WriterSettings)
@@ -130,4 +130,5 @@ def _warn_of_unknown(config: BioCypherConfig, name: str, known: list[str], findi
     name = config.section_of(name)
     for key in config.section(name):
         if key not in known:
-            findings.warn(f"a build does not use this setting. {nearest(key, known)}", config.place(name, key))
+            message = f"a build does not use this setting. {nearest(key, known)}"
+            findings.warn(message, config.place(name, key), code="setting_ignored", key=key, known=known)

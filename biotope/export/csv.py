@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 from biotope.export.job import ExportJob
 from biotope.export.names import file_stem, names_of
+from biotope.export.values import aliased
 from biotope.graph.tables import Kind, position
 from biotope.model.schema import NodeType, Property
+from biotope.sql.csv import SPECIAL, csv_field, csv_line
+from biotope.sql.expressions import has_any
+from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import distinct_names, literal, quote
+from biotope.sql.relation import Relation
 from biotope.values.python_repr import python_repr
 from biotope.values.shape import Shape
-
-_SPECIAL = ',"\n\r'
 
 
 class _CsvCell(NamedTuple):
@@ -27,9 +30,7 @@ def write(job: ExportJob) -> None:
     for element_type in job.types:
         columns = _columns(job, element_type)
         header = ",".join(map(_constant, columns))
-        job.lines(
-            f"{stems[element_type.term]}.csv", [_lines(list(columns.values()), job.table(element_type))], head=header
-        )
+        job.lines(f"{stems[element_type.term]}.csv", [_lines(columns, job.table(element_type))], head=header)
     job.write("import_pandas_csv.py", _script(list(stems.values())))
 
 
@@ -46,41 +47,34 @@ def _columns(job: ExportJob, element_type: Kind) -> dict[str, _CsvCell]:
 
 
 def _cell(prop: Property) -> _CsvCell:
-    """Lists and booleans are written as Python prints them."""
+    """A property's cell. Lists and booleans are written as Python prints them."""
     column, scalar = quote(prop.column), Shape(prop.type.scalar)
     if prop.type.is_list:
         return _CsvCell(python_repr(column, Shape("list", scalar)), is_text=True)
-    if scalar.element_type == "text":
+    if scalar.kind == "text":
         return _CsvCell(column, is_text=True)
     # An explicit cast spells each entry of a Parquet dictionary once.
-    return _CsvCell(python_repr(column, scalar) if scalar.element_type == "boolean" else f"CAST({column} AS VARCHAR)")
+    return _CsvCell(python_repr(column, scalar) if scalar.kind == "boolean" else f"CAST({column} AS VARCHAR)")
 
 
-def _lines(cells: list[_CsvCell], table: str) -> str:
-    """Few rows need quotes, and one test of a row is faster than COPY's own test of each cell."""
-    numbered = [_CsvCell(f"_{number}", cell.is_text) for number, cell in enumerate(cells)]
-    texts = [name for name, is_text in numbered if is_text]
-    plain = ", ',', ".join(name for name, _ in numbered)
-    careful = ", ',', ".join(
-        f"if({name} = '' OR {_has_special(name)}, {_quoted(name)}, {name})" if is_text else name
-        for name, is_text in numbered
-    )
-    needs_quotes = " OR ".join([_has_special("_texts"), *(f"{name} = ''" for name in texts)])
-    values = ", ".join(f"{cell.value} AS _{number}" for number, cell in enumerate(cells))
-    return f"""SELECT CASE WHEN {needs_quotes} THEN concat({careful}) ELSE concat({plain}) END
-        FROM (SELECT *, concat({", ".join(texts)}) AS _texts FROM (SELECT {values} FROM {table}))"""
-
-
-def _has_special(text: str) -> str:
-    return " OR ".join(f"contains({text}, {literal(character)})" for character in _SPECIAL)
-
-
-def _quoted(text: str) -> str:
-    return f"""'"' || replace({text}, '"', '""') || '"'"""
+def _lines(cells: dict[str, _CsvCell], table: Relation) -> str:
+    """A query for the file's lines. Few rows need quotes, and one test of a row is faster than a test of each cell."""
+    names = distinct_names((name or "index" for name in cells), ["all_text"])
+    is_text = {quote(name): cell.is_text for name, cell in zip(names, cells.values(), strict=True)}
+    texts = [column for column in is_text if is_text[column]]
+    needs_quotes = " OR ".join([has_any("all_text", SPECIAL), *(f"{column} = ''" for column in texts)])
+    quoted = csv_line(csv_field(column) if is_text[column] else column for column in is_text)
+    steps = {
+        "cells": select(aliased(zip(names, (cell.value for cell in cells.values()), strict=True)), table),
+        "tested": select(["*", f"concat({', '.join(texts)}) AS all_text"], "cells"),
+    }
+    line = f"CASE WHEN {needs_quotes}\n  THEN {quoted}\n  ELSE {csv_line(is_text)} END"
+    return with_steps(steps, select([line], "tested"))
 
 
 def _constant(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if set(text) & set(_SPECIAL) else text
+    """A field that is known before the query runs, in quotes if it needs them."""
+    return '"' + text.replace('"', '""') + '"' if set(text) & set(SPECIAL) else text
 
 
 def _script(stems: list[str]) -> str:

@@ -5,26 +5,29 @@ from __future__ import annotations
 from xml.sax.saxutils import quoteattr
 
 from biotope.export.job import ExportJob
-from biotope.export.values import as_text, json_changes, json_value, matches, replaced
+from biotope.export.limitations import Limitation
+from biotope.export.values import as_text, concat, json_limitations, json_value, matches, replaced
 from biotope.graph.tables import Kind, numbered_edges
 from biotope.model.schema import NodeType, Property
+from biotope.sql.query import select
 from biotope.sql.quoting import literal, quote
+from biotope.sql.relation import Relation
 
 _TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean", "date": "string"}
 _NOT_XML = "[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\ufffe\uffff]"
 _IN_TEXT = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 _IN_ATTRIBUTE = _IN_TEXT | {'"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
 
-Keys = dict[tuple[str, str, str], str]  # the id of each (element, name, type)
+_KeyIds = dict[tuple[str, str, str], str]  # the id of each (element, name, type)
 
 
 def write(job: ExportJob) -> None:
-    keys: Keys = {}
+    keys: _KeyIds = {}
     nodes = [_elements(job, node, keys) for node in job.nodes]
     edges = [_elements(job, edge, keys) for edge in job.edges]
     # An edge must join two nodes of the file, so the missing ends of orphans are nodes without a label.
     bare_node = f"""'<node id="' || {replaced("id", _IN_ATTRIBUTE)} || '"/>'"""
-    ends = f"(SELECT {bare_node} FROM {job.missing_ends()} ORDER BY id)"
+    ends = select([bare_node], job.missing_ends(), order_by="id")
     head = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
@@ -37,7 +40,8 @@ def write(job: ExportJob) -> None:
     job.lines("graph.graphml", [*nodes, ends, *edges], head="\n".join(head), tail="</graph>\n</graphml>")
 
 
-def _elements(job: ExportJob, element_type: Kind, keys: Keys) -> str:
+def _elements(job: ExportJob, element_type: Kind, keys: _KeyIds) -> str:
+    table: Relation | str
     if isinstance(element_type, NodeType):
         element, attributes, table = "node", {"id": "id"}, job.table(element_type)
     else:
@@ -61,11 +65,11 @@ def _elements(job: ExportJob, element_type: Kind, keys: Keys) -> str:
         ),
         f"'</{element}>'",
     ]
-    return f"SELECT concat({', '.join(parts)}) FROM {table}"
+    return select([concat(parts)], table)
 
 
 def _text(prop: Property) -> str:
-    """GraphML has no lists, so a list is JSON text."""
+    """A property as text. GraphML has no lists, so a list is JSON text."""
     if prop.type.is_list:
         return f"CAST(to_json({json_value(prop)}) AS VARCHAR)"
     return as_text(quote(prop.column), prop.type.scalar)
@@ -80,11 +84,11 @@ def _content(prop: Property) -> str:
 def _check(job: ExportJob, element_type: Kind, properties: dict[str, Property]) -> None:
     not_xml, cause = matches(_NOT_XML), "has a control character, which XML cannot hold."
     ids = " || ".join(job.id_columns(element_type))
-    job.refuse_where(element_type, {f"an id {cause} Remove it with an `expr`, or use another target.": not_xml(ids)})
-    changes = {
-        f"{name!r} {cause} It is written as U+FFFD.": not_xml(_text(prop))
-        for name, prop in properties.items()
-        if prop.type.scalar == "text"
-    }
+    refusal = f"an id {cause} Remove it with an `expr`, or use another target."
+    limitations = [Limitation(refusal, not_xml(ids), code="id_not_exportable", severity="error")]
+    for name, prop in properties.items():
+        if prop.type.scalar == "text":
+            message = f"{name!r} {cause} It is written as U+FFFD."
+            limitations.append(Limitation(message, not_xml(_text(prop)), code="character_replaced", property=name))
     lists = {name: prop for name, prop in properties.items() if prop.type.is_list}
-    job.warn_where(element_type, changes | json_changes(lists))
+    job.check(element_type, limitations + json_limitations(lists))

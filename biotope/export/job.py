@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from biotope.core.errors import BiotopeError, Finding, Findings, counted
+from biotope.core.errors import BiotopeError, Finding, Findings, Place, counted
 from biotope.core.project import Project
+from biotope.engine.checks import Check, run_checks
 from biotope.export.config import BioCypherConfig
+from biotope.export.limitations import Limitation
 from biotope.graph.store import Store
 from biotope.graph.tables import Kind
 from biotope.model.schema import EdgeType, NodeType, Property
+from biotope.sql.query import no_rows, select, subquery
 from biotope.sql.quoting import distinct_names, literal, quote, union_all
+from biotope.sql.relation import Relation
 
 
 @dataclass(frozen=True)
 class ExportJob:
-    """One target of one build. The target fills `folder`, which moves afterwards, so no file may name it."""
+    """The writing of one target. The target fills `folder`, which moves afterwards, so no file may name its path."""
 
-    target: str
-    variant: str
+    target: str  # as the user typed it, such as `kgx:jsonl`
+    variant: str  # what follows the colon, or ""
     store: Store
     project: Project
     config: BioCypherConfig
@@ -40,59 +45,57 @@ class ExportJob:
 
     @property
     def types(self) -> list[Kind]:
+        """The node types, then the edge types."""
         return [*self.nodes, *self.edges]
 
-    def table(self, element_type: Kind) -> str:
+    def table(self, element_type: Kind) -> Relation:
+        """A type's nodes or edges: its `id_columns`, a column for each property, and `_n`, which gives their order."""
         return self.store.nodes(element_type) if isinstance(element_type, NodeType) else self.store.edges(element_type)
 
     def id_columns(self, element_type: Kind) -> tuple[str, ...]:
-        """The stored columns before the properties."""
+        """The columns that hold ids: a node's own, or an edge's ends."""
         return ("id",) if isinstance(element_type, NodeType) else ("source", "target")
 
     def step(self, subject: str) -> str:
+        """A name for one of this target's SQL steps."""
         return re.sub(r"\W", "_", f"export_{self.target}_{subject}")
 
-    def warn(self, message: str) -> None:
-        self.findings.warn(f"{self.target}: {message}")
+    def warn(self, message: str, *, code: str, **facts: Any) -> None:
+        """Add a warning that names this target."""
+        self.findings.warn(f"{self.target}: {message}", code=code, **{"target": self.target, **facts})
 
     def properties(
-        self, element_type: Kind, reserved: Iterable[str] = (), unfit: str | None = None
+        self, element_type: Kind, reserved: Iterable[str] = (), forbidden: str | None = None
     ) -> dict[str, Property]:
         """A type's properties by their names in the target.
 
-        A name changes, with a warning, if it is `reserved` or holds characters that match the pattern `unfit`.
+        A name changes, with a warning, if it is `reserved` or holds characters that match the pattern `forbidden`.
         """
-        wanted = [re.sub(unfit, "_", prop.name) if unfit else prop.name for prop in element_type.properties]
-        named = dict(zip(distinct_names(wanted, reserved), element_type.properties, strict=True))
+        label, properties = element_type.label, element_type.properties
+        wanted = [re.sub(forbidden, "_", prop.name) if forbidden else prop.name for prop in properties]
+        named = dict(zip(distinct_names(wanted, reserved), properties, strict=True))
         for name, prop in named.items():
             if name != prop.name:
-                self.warn(
-                    f"the property {prop.name!r} of {element_type.label} is written as {name!r}: its name is taken or unfit."
-                )
+                message = f"the property {prop.name!r} of {label} is written as {name!r}: its name is taken or unfit."
+                self.warn(message, code="property_renamed", label=label, property=prop.name, written_as=name)
         return named
 
-    def warn_where(self, element_type: Kind, conditions: Mapping[str, str]) -> None:
-        """Warn of each message whose condition holds for some of a type's rows, with their count and an example."""
-        for message in self._where(element_type, conditions):
-            self.warn(message)
-
-    def refuse_where(self, element_type: Kind, conditions: Mapping[str, str]) -> None:
-        if messages := self._where(element_type, conditions):
-            raise BiotopeError(Finding(f"{self.target}: {message}") for message in messages)
-
-    def _where(self, element_type: Kind, conditions: Mapping[str, str]) -> list[str]:
-        if not conditions:
-            return []
+    def check(self, element_type: Kind, limitations: Iterable[Limitation]) -> None:
+        """Report each limitation that some of a type's rows meet, with a count and an example. Errors are raised."""
+        label, by_message = element_type.label, {each.message: each for each in limitations}
         noun, example = ("node", "id") if isinstance(element_type, NodeType) else ("edge", "source || ' -> ' || target")
-        sums = ", ".join(f"count_if({test}), min({example}) FILTER ({test})" for test in conditions.values())
-        row = self.store.engine.row(
-            self.step(f"check_{element_type.label}"), f"SELECT {sums} FROM {self.table(element_type)}"
-        )
-        return [
-            f"in {counted(count, noun)} of {element_type.label}, such as {first!r:.100}, {message}"
-            for message, count, first in zip(conditions, row[::2], row[1::2], strict=True)
-            if count
-        ]
+        checks = [Check(message, each.condition) for message, each in by_message.items()]
+        table, findings = self.table(element_type), Findings()
+        for failed in run_checks(self.store.engine, self.step(f"check_{label}"), table, checks, key=[example]):
+            limitation, (first,) = by_message[failed.name], failed.examples[0].key
+            message = (
+                f"{self.target}: in {counted(failed.count, noun)} of {label}, such as {first!r:.100}, {failed.name}"
+            )
+            facts = {"target": self.target, "label": label, "count": failed.count, "example": first, **limitation.facts}
+            findings.extend([Finding(message, Place(), limitation.severity, limitation.code, facts)])
+        if findings.errors:
+            raise BiotopeError(findings.errors)
+        self.findings.extend(findings)
 
     def all_ids(self) -> str:
         """A query for the ids of all nodes, and of the missing ends of the orphans that are kept."""
@@ -100,27 +103,34 @@ class ExportJob:
         return union_all([*ids, self.missing_ends()])
 
     def missing_ends(self) -> str:
-        """A query for each `id` that an edge names and no node has."""
+        """A query, in brackets, for each `id` that an edge names and no node has."""
         kept = [edge for edge in self.edges if edge.orphans and self.store.catalog.orphans == "keep"]
-        ends = [f"SELECT unnest([source, target]) AS id FROM {self.table(edge)}" for edge in kept]
-        nodes = "".join(f" EXCEPT SELECT id FROM {self.table(node)}" for node in self.nodes)
-        return f"(SELECT DISTINCT id FROM ({union_all(ends)}){nodes})" if ends else "(SELECT '' AS id WHERE FALSE)"
+        if not kept:
+            return f"({no_rows(id='VARCHAR')})"
+        ends = union_all(f"SELECT unnest([source, target]) AS id FROM {self.table(edge)}" for edge in kept)
+        nodes = "".join(f"\nEXCEPT SELECT id FROM {self.table(node)}" for node in self.nodes)
+        return f"(SELECT DISTINCT id FROM {subquery(ends)}{nodes})"
 
-    def warn_of_dangling(self, edge: EdgeType, consequence: str) -> None:
+    def warn_of_orphans(self, edge: EdgeType, consequence: str) -> None:
+        """Warn of the orphans that `--orphans keep` wrote, for a target that cannot hold them."""
         if edge.orphans and self.store.catalog.orphans == "keep":
             missing = self.missing_ends()
             message = f"an end is no node. {consequence} Build with `--orphans stub` to load them."
-            self.warn_where(edge, {message: f"source IN {missing} OR target IN {missing}"})
+            is_orphan = f"source IN {missing} OR target IN {missing}"
+            self.check(edge, [Limitation(message, is_orphan, code="orphans_not_exported")])
 
     def copy(self, file: str, query: str, options: str) -> None:
+        """Write a query's rows with DuckDB's COPY. `options` are such as `FORMAT csv, HEADER true`."""
         self.store.engine.copy(self.step(file), query, self.folder / file, options)
 
-    def lines(self, file: str, queries: Iterable[str], head: str = "", tail: str = "") -> None:
+    def lines(self, file: str, queries: Sequence[str], head: str = "", tail: str = "") -> None:
         """Write the one text column of each query's rows as lines, between `head` and `tail`."""
-        query = union_all([*queries, *([f"SELECT {literal(tail)}"] if tail else [])]) or "SELECT '' WHERE FALSE"
+        parts = [*queries, f"SELECT {literal(tail)}"] if tail else queries
+        lines = union_all(subquery(part) if len(parts) > 1 else part for part in parts) or no_rows(line="VARCHAR")
         # The head is the column's name: as one more part of the union, it would leave the work to one thread.
-        options = f"FORMAT csv, HEADER {literal(bool(head))}, QUOTE '', ESCAPE ''"
-        self.copy(file, f"SELECT * FROM ({query}) AS t({quote(head or 'line')})", options)
+        query = select(["*"], f"{subquery(lines)} AS lines({quote(head or 'line')})")
+        self.copy(file, query, f"FORMAT csv, HEADER {literal(bool(head))}, QUOTE '', ESCAPE ''")
 
     def write(self, file: str, text: str) -> None:
+        """Write a small file, such as a script."""
         (self.folder / file).write_bytes(text.encode())

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from biotope.export.job import ExportJob
-from biotope.export.values import json_changes, json_object, json_value
+from biotope.export.values import json_limitations, json_object, json_value
 from biotope.graph.tables import Kind
+from biotope.sql.query import select
 from biotope.sql.quoting import literal
 
 
@@ -15,9 +16,9 @@ def write(job: ExportJob) -> None:
 
 def _elements(job: ExportJob, element_type: Kind) -> str:
     properties = {prop.name: prop for prop in element_type.properties}
-    job.warn_where(element_type, json_changes(properties))
+    job.check(element_type, json_limitations(properties))
     members = {column: column for column in job.id_columns(element_type)} | {
         "label": literal(element_type.label),
         "properties": json_object({name: json_value(prop) for name, prop in properties.items()}),
     }
-    return f"SELECT CAST({json_object(members)} AS VARCHAR) FROM {job.table(element_type)}"
+    return select([f"CAST({json_object(members)} AS VARCHAR)"], job.table(element_type))

@@ -7,12 +7,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from biotope.export.job import ExportJob
+from biotope.export.limitations import Limitation
 from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.settings import KgxSettings, read_settings
-from biotope.export.values import any_value, as_text, each_value, json_changes, json_object, json_value, matches
+from biotope.export.values import any_value, as_text, each_value, json_limitations, json_object, json_value, matches
 from biotope.graph.tables import Kind, numbered_edges
 from biotope.model.schema import EdgeType, NodeType, Property
+from biotope.sql.query import select
 from biotope.sql.quoting import literal, quote
+from biotope.sql.relation import Relation
 
 _CURIE = re.compile(r"[A-Za-z][\w.-]*:[\w.-]+")
 _BREAKS = r"[\t\n\r\x00]"
@@ -23,7 +26,7 @@ class _KgxRecords:
     """One type's records. `own` has the SQL for KGX's own fields, which a property of that name overrides."""
 
     element_type: Kind
-    table: str
+    table: Relation | str
     own: dict[str, str]
     properties: dict[str, Property]
 
@@ -72,9 +75,9 @@ def _fields(rows: _KgxRecords, value: Callable[[Property], str]) -> dict[str, st
 
 
 def _json(job: ExportJob, rows: _KgxRecords) -> str:
-    job.warn_where(rows.element_type, json_changes(rows.properties))
+    job.check(rows.element_type, json_limitations(rows.properties))
     without_nulls = f"json_merge_patch('{{}}', {json_object(_fields(rows, json_value))})"
-    return f"SELECT CAST({without_nulls} AS VARCHAR) FROM {rows.table}"
+    return select([f"CAST({without_nulls} AS VARCHAR)"], rows.table)
 
 
 def _write_tsv(job: ExportJob, file: str, first: list[str], types: list[_KgxRecords]) -> None:
@@ -84,7 +87,7 @@ def _write_tsv(job: ExportJob, file: str, first: list[str], types: list[_KgxReco
     for rows, cells in zip(types, fields, strict=True):
         _check_tsv(job, rows)
         line = ", chr(9), ".join(cells.get(name, "''") for name in header)
-        queries.append(f"SELECT concat({line}) FROM {rows.table}")
+        queries.append(select([f"concat({line})"], rows.table))
     job.lines(file, queries, head="\t".join(header))
 
 
@@ -97,13 +100,19 @@ def _cell(prop: Property) -> str:
 
 
 def _check_tsv(job: ExportJob, rows: _KgxRecords) -> None:
-    """KGX's TSV has no quoting."""
+    """Report the values that KGX's TSV cannot hold, as it has no quoting."""
     breaks, fix = matches(_BREAKS), "The target kgx:jsonl keeps it."
     ids = " || ".join(job.id_columns(rows.element_type))
-    job.refuse_where(rows.element_type, {f"an id has a tab or a line break. {fix}": breaks(ids)})
-    changes = {f"an id has a '|', where KGX splits it. {fix}": f"contains({ids}, '|')"}
+    limitations = [
+        Limitation(f"an id has a tab or a line break. {fix}", breaks(ids), code="id_not_exportable", severity="error"),
+        Limitation(f"an id has a '|', where KGX splits it. {fix}", f"contains({ids}, '|')", code="delimiter_in_value"),
+    ]
     for name, prop in rows.properties.items():
         if prop.type.scalar == "text":
-            changes[f"{name!r} has a tab or a line break, which is written as a space. {fix}"] = any_value(prop, breaks)
-            changes[f"{name!r} has a '|', where KGX splits it. {fix}"] = any_value(prop, matches(r"\|"))
-    job.warn_where(rows.element_type, changes)
+            replaced = f"{name!r} has a tab or a line break, which is written as a space. {fix}"
+            split = f"{name!r} has a '|', where KGX splits it. {fix}"
+            limitations += [
+                Limitation(replaced, any_value(prop, breaks), code="character_replaced", property=name),
+                Limitation(split, any_value(prop, matches(r"\|")), code="delimiter_in_value", property=name),
+            ]
+    job.check(rows.element_type, limitations)

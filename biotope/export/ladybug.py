@@ -11,10 +11,10 @@ import ladybug
 from biotope.core.errors import BiotopeError
 from biotope.export.job import ExportJob
 from biotope.export.names import names_of, pascal_case
-from biotope.export.values import selection
 from biotope.graph.tables import Kind
 from biotope.model.schema import EdgeType, NodeType
-from biotope.sql.quoting import quote, union_all
+from biotope.sql.query import select, with_steps
+from biotope.sql.quoting import literal, quote, union_all
 
 _TYPES = {"text": "STRING", "integer": "INT64", "float": "DOUBLE", "boolean": "BOOLEAN", "date": "DATE"}
 _RESERVED = ["_id", "_label", "_src", "_dst", "_direction", "_length", "_nodes", "_rels", "_place_holder"]
@@ -38,7 +38,8 @@ def write(job: ExportJob) -> None:
                 loader.edges(edge)
     except RuntimeError as error:
         fix = " Raise --memory-limit, or lower --threads." if "buffer pool" in str(error) else ""
-        raise BiotopeError(f"ladybug could not load the graph: {error}{fix}") from error
+        message = f"ladybug could not load the graph: {error}{fix}"
+        raise BiotopeError(message, code="export_failed", target=job.target, cause=str(error)) from error
 
 
 class _LadybugLoader:
@@ -48,12 +49,12 @@ class _LadybugLoader:
     def nodes(self, node: NodeType) -> None:
         table = _name(self.names[node.term])
         self.execute(f"CREATE NODE TABLE {table}({', '.join(['id STRING PRIMARY KEY', *self._columns(node, 'id')])})")
-        self._copy(node, f"FROM {self.job.table(node)}")
+        self._copy(node)
 
     def edges(self, edge: EdgeType) -> None:
-        """A table lists the pairs of node tables that it joins, and is loaded pair by pair."""
+        """Create and load an edge table. It lists the pairs of node tables that it joins, and loads pair by pair."""
         job = self.job
-        job.warn_of_dangling(edge, "ladybug cannot hold such edges, so they are left out.")
+        job.warn_of_orphans(edge, "ladybug cannot hold such edges, so they are left out.")
         pairs = self._pairs(edge)
         if not pairs:
             return
@@ -62,18 +63,20 @@ class _LadybugLoader:
         ]
         self.execute(f"CREATE REL TABLE {_name(self.names[edge.term])}({', '.join([*ends, *self._columns(edge)])})")
         for source, target in pairs:
-            rows = f"""FROM {job.table(edge)} WHERE source IN (SELECT id FROM {job.table(source)})
-                AND target IN (SELECT id FROM {job.table(target)}) ORDER BY _n"""
-            self._copy(edge, rows, f"(from='{self.names[source.term]}', to='{self.names[target.term]}')")
+            sources, targets = (f"(SELECT id FROM {job.table(node)})" for node in (source, target))
+            joins_pair = f"source IN {sources} AND target IN {targets}"
+            self._copy(edge, joins_pair, f"(from='{self.names[source.term]}', to='{self.names[target.term]}')")
 
     def _pairs(self, edge: EdgeType) -> list[tuple[NodeType, NodeType]]:
+        """The node types at the ends of an edge type's edges, in the order of the catalog."""
         job, nodes = self.job, self.job.nodes
         if not nodes:
             return []
-        types = union_all(f"SELECT id, {number} AS type FROM {job.table(node)}" for number, node in enumerate(nodes))
-        query = f"""SELECT DISTINCT a.type, b.type FROM {job.table(edge)} AS edge
-            JOIN ({types}) AS a ON a.id = edge.source JOIN ({types}) AS b ON b.id = edge.target ORDER BY ALL"""
-        return [(nodes[a], nodes[b]) for a, b in job.store.engine.rows(job.step(f"ends_{edge.label}"), query)]
+        labelled = union_all(f"SELECT id, {literal(node.label)} AS label FROM {job.table(node)}" for node in nodes)
+        joins = [f"JOIN nodes AS {end}_node ON {end}_node.id = edge.{end}" for end in ("source", "target")]
+        query = select(["DISTINCT source_node.label", "target_node.label"], f"{job.table(edge)} AS edge", joins=joins)
+        pairs = set(job.store.engine.rows(job.step(f"ends_{edge.label}"), with_steps({"nodes": labelled}, query)))
+        return [(source, target) for source in nodes for target in nodes if (source.label, target.label) in pairs]
 
     def _columns(self, element_type: Kind, *reserved: str) -> list[str]:
         return [
@@ -81,12 +84,12 @@ class _LadybugLoader:
             for name, prop in self.job.properties(element_type, [*reserved, *_RESERVED], "`").items()
         ]
 
-    def _copy(self, element_type: Kind, rows: str, options: str = "") -> None:
-        """ladybug binds a file's columns by position."""
+    def _copy(self, element_type: Kind, where: str = "", options: str = "") -> None:
+        """Load a type's rows through a Parquet file, whose columns ladybug binds by position."""
         job, file = self.job, self.job.folder / "rows.parquet"
         columns = [*job.id_columns(element_type), *(quote(prop.column) for prop in element_type.properties)]
-        numbered = selection((f"c{number}", column) for number, column in enumerate(columns))
-        job.copy(file.name, f"SELECT {numbered} {rows}", "FORMAT parquet")
+        query = select(columns, job.table(element_type), where=where, order_by="_n" if where else "")
+        job.copy(file.name, query, "FORMAT parquet")
         self.execute(f"COPY {_name(self.names[element_type.term])} FROM {_path(file)} {options}")
         file.unlink()
 
@@ -96,5 +99,5 @@ def _name(name: str) -> str:
 
 
 def _path(file: Path) -> str:
-    """ladybug reads a path as a pattern, and a backslash in a string as an escape."""
+    """A path as a Cypher string. ladybug reads it as a pattern, and a backslash as an escape."""
     return "'" + glob.escape(file.as_posix()).replace("\\", "\\\\").replace("'", "\\'") + "'"

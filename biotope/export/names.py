@@ -27,21 +27,25 @@ def pascal_case(term: str) -> str:
 
 
 def folded(name: str) -> str:
-    """What a file system that ignores case compares."""
+    """The name as a file system that ignores case compares it."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def names_of(types: Iterable[Kind], reduce: Callable[[str], str], target: str) -> dict[str, str]:
+def names_of(types: Iterable[Kind], name_for: Callable[[str], str], target: str) -> dict[str, str]:
     """Each type's name in a target, by its term. Two terms that give one name are refused."""
     findings = Findings()
     first: dict[str, Kind] = {}
     names = {}
     for element_type in types:
-        name = names[element_type.term] = reduce(element_type.term)
+        name = names[element_type.term] = name_for(element_type.term)
         if (other := first.setdefault(folded(name), element_type)) is not element_type:
             findings.error(
-                f"{target}: '{other.label}' (term '{other.term}') and '{element_type.label}' (term '{element_type.term}') would both"
-                f" be written as {name}. Give one of them another schema_term."
+                f"{target}: '{other.label}' (term '{other.term}') and '{element_type.label}'"
+                f" (term '{element_type.term}') would both be written as {name}. Give one of them another schema_term.",
+                code="export_name_clash",
+                target=target,
+                labels=[other.label, element_type.label],
+                name=name,
             )
     findings.stop_on_errors()
     return names

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from biotope.export.job import ExportJob
-from biotope.export.values import selection
+from biotope.export.values import aliased
+from biotope.sql.query import select
 from biotope.sql.quoting import quote
 
 
 def write(job: ExportJob) -> None:
     for folder, types in (("nodes", job.nodes), ("edges", job.edges)):
         for element_type in types:
-            identity = job.id_columns(element_type)
-            properties = {name: quote(prop.column) for name, prop in job.properties(element_type, identity).items()}
-            columns = selection([*zip(identity, identity, strict=True), *properties.items()])
-            query = f"SELECT {columns} FROM {job.table(element_type)}"
+            ids = job.id_columns(element_type)
+            properties = {name: quote(prop.column) for name, prop in job.properties(element_type, ids).items()}
+            columns = aliased([*zip(ids, ids, strict=True), *properties.items()])
+            query = select(columns, job.table(element_type))
             job.copy(f"{folder}/{element_type.label}.parquet", query, "FORMAT parquet, COMPRESSION zstd")

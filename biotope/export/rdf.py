@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 from biotope.core.errors import BiotopeError
 from biotope.export.job import ExportJob
+from biotope.export.limitations import Limitation
 from biotope.export.names import class_term
 from biotope.export.settings import WEB_IRI, read_settings
-from biotope.export.values import each_value, float_text, replaced
+from biotope.export.values import concat, each_value, float_text, replaced
 from biotope.graph.tables import Kind, numbered_edges
 from biotope.model.claims import Scalar
 from biotope.model.schema import EdgeType, NodeType, Property
-from biotope.sql.quoting import literal, quote
+from biotope.sql.query import select, with_steps
+from biotope.sql.quoting import distinct_names, literal, quote
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _SUBCLASS = "<http://www.w3.org/2000/01/rdf-schema#subClassOf>"
@@ -46,7 +48,7 @@ class _Iris:
         return f"<{start or f'{self.base}{section}/'}{urllib.parse.quote(local, safe=':/')}>"
 
     def of_type(self, section: str, label: str, term: str) -> str:
-        """A term such as `biolink:Gene` is used if its prefix is declared, and otherwise the label."""
+        """The IRI of a type: from its term, such as `biolink:Gene`, if that prefix is declared, or else its label."""
         prefix, colon, _ = term.partition(":")
         return self.of_name(section, term if colon and prefix in self.prefixes else label)
 
@@ -66,30 +68,34 @@ def write(job: ExportJob) -> None:
 
 
 def _refuse_shared_iris(job: ExportJob, iris: _Iris) -> None:
-    """Encoding keeps ids apart under one prefix, but two prefixes can overlap, and an id can be an IRI itself."""
+    """Refuse two ids that would get one IRI. That happens if two prefixes overlap, or if an id is an IRI itself."""
     if not iris.prefixes and not iris.base.startswith("http"):
         return
-    query = f"""SELECT {iris.of_id("id")} AS iri, min(id), max(id) FROM ({job.all_ids()})
-        GROUP BY iri HAVING count(*) > 1 ORDER BY iri LIMIT 1"""
+    columns = [f"{iris.of_id('id')} AS iri", "min(id)", "max(id)"]
+    query = select(columns, f"({job.all_ids()})", group_by="iri", having="count(*) > 1", order_by="iri") + "\nLIMIT 1"
     for iri, first, second in job.store.engine.rows(job.step("shared_iris"), query):
         raise BiotopeError(
             f"rdf: the ids {first!r} and {second!r} would both be {iri}."
-            " Merge the two nodes, or change the prefixes in schemas/targets.yaml."
+            " Merge the two nodes, or change the prefixes in schemas/targets.yaml.",
+            code="iri_clash",
+            ids=[first, second],
+            iri=iri,
         )
 
 
 def _nodes(job: ExportJob, iris: _Iris, node: NodeType) -> str:
+    subject = _subject_column(node)
     lines = [
-        _triple("_n", f"<{_RDF}type>", literal(iris.of_type("class", node.label, node.term))),
-        _triple("_n", _IDENTIFIER, _literal("id", "text")),
+        _triple(subject, f"<{_RDF}type>", literal(iris.of_type("class", node.label, node.term))),
+        _triple(subject, _IDENTIFIER, _literal("id", "text")),
         *_property_triples(job, iris, node),
     ]
-    return _lines(lines, f"SELECT * REPLACE ({iris.of_id('id')} AS _n) FROM {job.table(node)}")
+    return _lines(lines, select(["*", f"{iris.of_id('id')} AS {subject}"], job.table(node)))
 
 
 def _edges(job: ExportJob, iris: _Iris, edge: EdgeType) -> str:
     """An edge is one triple. If its type has properties, they are on a statement that describes the triple."""
-    relation = iris.of_type("relation", edge.label, edge.term)
+    relation, subject = iris.of_type("relation", edge.label, edge.term), _subject_column(edge)
     lines = [_triple("source", relation, "target")]
     if edge.properties:
         described = {
@@ -98,30 +104,42 @@ def _edges(job: ExportJob, iris: _Iris, edge: EdgeType) -> str:
             "predicate": literal(relation),
             "object": "target",
         }
-        lines += [_triple("_n", f"<{_RDF}{name}>", value) for name, value in described.items()]
+        lines += [_triple(subject, f"<{_RDF}{name}>", value) for name, value in described.items()]
         lines += _property_triples(job, iris, edge)
     statement = f"{literal(f'<{iris.base}edge/')} || _n || '>'"
     ends = ", ".join(f"{iris.of_id(end)} AS {end}" for end in ("source", "target"))
-    return _lines(lines, f"SELECT * REPLACE ({ends}, {statement} AS _n) FROM {numbered_edges(job.store, edge)}")
+    rows = select([f"* REPLACE ({ends})", f"{statement} AS {subject}"], numbered_edges(job.store, edge))
+    return _lines(lines, rows)
 
 
-def _lines(lines: list[str], rows: str) -> str:
-    """In `rows`, the column `_n` is the IRI of the node or statement."""
-    return f"SELECT concat_ws(chr(10), {', '.join(lines)}) FROM ({rows})"
+def _subject_column(element_type: Kind) -> str:
+    """A free name for the column that holds the IRI of a node, or of the statement about an edge."""
+    return distinct_names(["iri"], [prop.column for prop in element_type.properties])[0]
+
+
+def _lines(triples: list[str], rows: str) -> str:
+    return with_steps({"with_iris": rows}, select([concat(["chr(10)", *triples], "concat_ws")], "with_iris"))
 
 
 def _property_triples(job: ExportJob, iris: _Iris, element_type: Kind) -> list[str]:
-    lists = {prop.name: quote(prop.column) for prop in element_type.properties if prop.type.is_list}
-    message = "the list {!r} has null or repeated items. RDF holds each value once."
-    job.warn_where(
-        element_type, {message.format(name): f"list_unique({items}) < len({items})" for name, items in lists.items()}
-    )
-    return [_values(prop, iris.of_name("property", prop.name)) for prop in element_type.properties]
+    limitations = [
+        Limitation(
+            f"the list {prop.name!r} has null or repeated items. RDF holds each value once.",
+            f"list_unique({quote(prop.column)}) < len({quote(prop.column)})",
+            code="list_items_lost",
+            property=prop.name,
+        )
+        for prop in element_type.properties
+        if prop.type.is_list
+    ]
+    job.check(element_type, limitations)
+    subject = _subject_column(element_type)
+    return [_values(subject, iris.of_name("property", prop.name), prop) for prop in element_type.properties]
 
 
-def _values(prop: Property, predicate: str) -> str:
+def _values(subject: str, predicate: str, prop: Property) -> str:
     """A triple for the value, or for each item of a list; null if there is none."""
-    lines = each_value(prop, lambda value: _triple("_n", predicate, _literal(value, prop.type.scalar)))
+    lines = each_value(prop, lambda value: _triple(subject, predicate, _literal(value, prop.type.scalar)))
     return f"nullif(array_to_string({lines}, chr(10)), '')" if prop.type.is_list else lines
 
 

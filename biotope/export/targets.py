@@ -1,18 +1,16 @@
-"""The targets of `build --target`, and how their files come together in `biocypher-out/`."""
+"""Write a build's targets, and bring their files together in `biocypher-out/`."""
 
 from __future__ import annotations
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from biotope.core.errors import BiotopeError, Finding, Findings, UsageError, nearest
+from biotope.core.errors import BiotopeError, Finding, Findings, nearest
 from biotope.core.project import Project
 from biotope.export.config import CONFIG, BioCypherConfig, read_config, write_config
+from biotope.export.registry import BUILT_IN, by_full_name, find_targets
 
 if TYPE_CHECKING:
     from biotope.export.job import ExportJob
@@ -21,41 +19,9 @@ if TYPE_CHECKING:
 OUTPUT = "biocypher-out"
 
 
-@dataclass(frozen=True)
-class Target:
-    """The module of the same name in this package has `write(job)`. A variant is spelled `name:variant`."""
-
-    variants: tuple[str, ...] = ("",)
-    extra: str | None = None  # the optional package that it needs, and the extra of that name
-
-
-TARGETS = {
-    "csv": Target(),
-    "jsonl": Target(),
-    "parquet": Target(),
-    "neo4j": Target(("", "csv", "parquet")),
-    "ladybug": Target(extra="ladybug"),
-    "kgx": Target(("", "tsv", "jsonl")),
-    "rdf": Target(),
-    "graphml": Target(),
-    "biocypher": Target(
-        ("postgresql", "sqlite", "arangodb", "neo4j", "csv", "networkx", "rdf", "owl", "biopathnet"), "biocypher"
-    ),
-}
-NAMES = [f"{name}:{variant}".rstrip(":") for name, target in TARGETS.items() for variant in target.variants]
-
-
 def check_targets(names: Sequence[str]) -> None:
-    """Refuse a target that is unknown or not installed."""
-    if unknown := [Finding(f"unknown target '{name}'. {nearest(name, NAMES)}") for name in names if name not in NAMES]:
-        raise UsageError(unknown)
-    missing = [
-        Finding(f"the target '{name}' needs the package {extra}. In biotope's folder, run: pip install '.[{extra}]'")
-        for name in names
-        if (extra := TARGETS[name.partition(":")[0]].extra) and not find_spec(extra)
-    ]
-    if missing:
-        raise BiotopeError(missing)
+    """Refuse a target that is unknown, broken or not installed."""
+    find_targets(names)
 
 
 def check_settings(project: Project) -> None:
@@ -87,17 +53,17 @@ def export(store: Store, project: Project, names: Sequence[str], build_dir: Path
     output = build_dir / OUTPUT
     output.mkdir(exist_ok=True)
     write_schema(store.catalog, (build_dir / CONFIG).parent, output)
-    for name in names:
-        module, _, variant = name.partition(":")
+    for name, target in find_targets(names).items():
         with tempfile.TemporaryDirectory(dir=build_dir) as folder:
-            job = ExportJob(name, variant, store, project, config, Path(folder), findings)
-            import_module(f"biotope.export.{module}" + ".target" * (module == "biocypher")).write(job)
+            job = ExportJob(name, name.partition(":")[2], store, project, config, Path(folder), findings)
+            with store.engine.scope(), store.engine.about(f"--target {name}"):
+                target.write(job)
             _deliver(job, output)
     return findings.warnings
 
 
 def _chosen(config: BioCypherConfig, given: Sequence[str], findings: Findings) -> list[str]:
-    """The targets to write, once they and the user's settings for them are checked."""
+    """Check the targets and the user's settings for them, and return their names: those given, or the default."""
     names = list(dict.fromkeys(given)) or [_target_of(config)]
     check_targets(names)
     if config.is_own:
@@ -107,22 +73,23 @@ def _chosen(config: BioCypherConfig, given: Sequence[str], findings: Findings) -
         check_sections(config, systems, findings)
         if config.dbms and config.dbms not in systems.values():
             message = f"'{config.dbms}' is not written, since --target overrides it."
-            findings.warn(message, config.place("biocypher", "dbms"))
+            findings.warn(message, config.place("biocypher", "dbms"), code="setting_ignored", key="dbms")
         findings.stop_on_errors()
     return names
 
 
 def _dbms_of(name: str) -> str | None:
     """BioCypher's name for a target, if it has one."""
-    module, _, variant = name.partition(":")
-    return variant if module == "biocypher" else module if module in ("csv", "neo4j") else None
+    base, _, variant = name.partition(":")
+    return variant if base == "biocypher" else base if base in ("csv", "neo4j") else None
 
 
 def _target_of(config: BioCypherConfig) -> str:
-    known = {dbms: name for name in reversed(NAMES) if (dbms := _dbms_of(name))}
+    known = {dbms: name for name in reversed(by_full_name(BUILT_IN)) if (dbms := _dbms_of(name))}
     dbms = config.dbms or "csv"
     if dbms not in known:
-        raise BiotopeError(f"unknown dbms '{dbms}'. {nearest(dbms, known)}", config.place("biocypher", "dbms"))
+        message, place = f"unknown dbms '{dbms}'. {nearest(dbms, known)}", config.place("biocypher", "dbms")
+        raise BiotopeError(message, place, code="unknown_target", target=dbms, known=list(known))
     return known[dbms]
 
 
@@ -135,6 +102,7 @@ def _deliver(job: ExportJob, output: Path) -> None:
     if clash := next((path.name for path in files if folded(path.name) in taken), None):
         output /= job.target.replace(":", "-")
         output.mkdir()
-        job.warn(f"another target wrote {clash}, so this one's files are in {OUTPUT}/{output.name}/.")
+        message = f"another target wrote {clash}, so this one's files are in {OUTPUT}/{output.name}/."
+        job.warn(message, code="target_files_moved", file=clash, folder=f"{OUTPUT}/{output.name}")
     for path in files:
         path.rename(output / path.name)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
+from biotope.export.limitations import Limitation
 from biotope.model.claims import Scalar
 from biotope.model.schema import Property
+from biotope.sql.expressions import each, has_match
 from biotope.sql.quoting import literal, quote
 
 
-def selection(columns: Iterable[tuple[str, str]]) -> str:
-    """The list after SELECT, from (name, expression)."""
-    return ", ".join(f"{expression} AS {quote(name)}" for name, expression in columns)
+def aliased(columns: Iterable[tuple[str, str]]) -> list[str]:
+    """The columns of a SELECT, from pairs of a name and an expression."""
+    return [value if value in (name, quote(name)) else f"{value} AS {quote(name)}" for name, value in columns]
 
 
 def replaced(text: str, replacements: Mapping[str, str]) -> str:
@@ -24,7 +26,7 @@ def replaced(text: str, replacements: Mapping[str, str]) -> str:
 def each_value(prop: Property, change: Callable[[str], str]) -> str:
     """The property with `change` applied to its value, or to each item of a list."""
     column = quote(prop.column)
-    return f"list_transform({column}, lambda item: {change('item')})" if prop.type.is_list else change(column)
+    return each(column, change) if prop.type.is_list else change(column)
 
 
 def any_value(prop: Property, test: Callable[[str], str]) -> str:
@@ -33,8 +35,8 @@ def any_value(prop: Property, test: Callable[[str], str]) -> str:
 
 
 def matches(pattern: str) -> Callable[[str], str]:
-    """A test for `holds`: whether a text has a match of `pattern`."""
-    return lambda text: f"regexp_matches({text}, {literal(pattern)})"
+    """A test for `any_value`: whether a text has a match of `pattern`."""
+    return lambda text: has_match(text, pattern)
 
 
 def as_text(value: str, scalar: Scalar) -> str:
@@ -56,15 +58,23 @@ def json_value(prop: Property) -> str:
     return each_value(prop, lambda number: f"if(isfinite({number}), to_json({number}), to_json({float_text(number)}))")
 
 
-def json_changes(properties: Mapping[str, Property]) -> dict[str, str]:
-    """What `json_value` changes, for `ExportJob.warn_where`."""
-    return {
-        f"{name!r} is NaN or infinite. JSON has no such number, so it is written as text.": any_value(
-            prop, lambda number: f"NOT isfinite({number})"
+def json_limitations(properties: Mapping[str, Property]) -> list[Limitation]:
+    """The values that `json_value` changes."""
+    return [
+        Limitation(
+            f"{name!r} is NaN or infinite. JSON has no such number, so it is written as text.",
+            any_value(prop, lambda number: f"NOT isfinite({number})"),
+            code="exported_as_text",
+            property=name,
         )
         for name, prop in properties.items()
         if prop.type.scalar == "float"
-    }
+    ]
+
+
+def concat(parts: Iterable[str], function: str = "concat") -> str:
+    """A call that joins texts, with one argument on each line."""
+    return f"{function}(\n" + ",\n".join(f"    {part}" for part in parts) + "\n  )"
 
 
 def json_object(members: Mapping[str, str]) -> str:

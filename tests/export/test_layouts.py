@@ -11,7 +11,7 @@ from export.readers import READERS, json_lines
 from biotope.core.errors import BiotopeError
 from biotope.core.yamlfile import read_yaml
 from biotope.engine.base import Settings
-from biotope.export.targets import TARGETS, Target
+from biotope.export.registry import BUILT_IN, BuiltInTarget
 
 
 def test_csv_is_the_default_and_has_the_columns_of_0_8(farm):
@@ -164,9 +164,9 @@ def test_targets_whose_files_clash_get_a_folder(farm):
     assert (farm.out / "Grower-part000.csv").is_file() and (farm.out / "neo4j-parquet/Grower-part000.parquet").is_file()
 
 
-def test_an_unknown_or_missing_target_is_refused_with_its_mend(farm, monkeypatch):
+def test_an_unknown_or_missing_target_is_refused_with_its_fix(farm, monkeypatch):
     assert "Did you mean 'neo4j'?" in farm.run("build", "--target", "neo4", code=2).text
-    monkeypatch.setitem(TARGETS, "ladybug", Target(extra="absent_package"))
+    monkeypatch.setitem(BUILT_IN, "ladybug", BuiltInTarget("absent", extra="absent_package"))
     assert "pip install '.[absent_package]'" in farm.run("build", "--target", "ladybug", code=1).text
 
 

@@ -1,4 +1,4 @@
-"""Stream rows through BioCypher, in a process and a folder of its own, which `biocypher.py` has prepared.
+"""Stream rows through BioCypher, in a process and a folder of its own, which `target.py` has prepared.
 
 BioCypher reads its settings from the working directory when it is imported, keeps them in globals, and logs.
 """

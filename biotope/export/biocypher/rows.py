@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from biotope.export.config_sections import WriterSettings
 from biotope.export.job import ExportJob
+from biotope.export.limitations import Limitation
 from biotope.export.schema import type_name
 from biotope.export.values import any_value, as_text, each_value, matches, replaced
 from biotope.graph.tables import Kind
@@ -33,7 +35,7 @@ _KEYWORDS = re.compile(
 
 @dataclass(frozen=True)
 class WriterInput:
-    """How one of BioCypher's writers is fed."""
+    """The terms, ids and values of a graph, as one of BioCypher's writers must be given them."""
 
     job: ExportJob
     settings: WriterSettings
@@ -48,7 +50,7 @@ class WriterInput:
         return self.dbms in (*RELATIONAL, "arangodb") or (self.dbms, self.settings.file_format) == ("neo4j", "csv")
 
     def term(self, term: str) -> str:
-        """Words of ASCII letters and digits: BioCypher puts a term into scripts and SQL as it is."""
+        """The term as words of ASCII letters and digits, since BioCypher puts it into scripts and SQL as it is."""
         words = re.sub(r" (?=\d)", "", " ".join(re.findall(r"[A-Za-z0-9]+", term)))[:60].strip()
         words = words if words[:1].isalpha() else f"x{words}"
         return f"{words} table" if self.dbms in RELATIONAL and _KEYWORDS.fullmatch(words.replace(" ", "")) else words
@@ -57,10 +59,10 @@ class WriterInput:
         return self.job.properties(element_type, _OWN_COLUMNS, r"[^A-Za-z0-9_]")
 
     def columns(self, element_type: Kind) -> tuple[list[str], dict[str, tuple[str, str]]]:
-        """SQL for the identity, and each property's SQL and BioCypher's name for its type."""
-        identity = [self._id(column) for column in self.job.id_columns(element_type)]
+        """SQL for the id columns, and each property's SQL and BioCypher's name for its type."""
+        ids = [self._id(column) for column in self.job.id_columns(element_type)]
         named = self.properties(element_type)
-        self.job.warn_where(element_type, self._changes(element_type, named))
+        self.job.check(element_type, self._limitations(element_type, named))
         if self.dbms in RELATIONAL:
             properties = {f'"{name}"': self._for_sql(prop) for name, prop in named.items()}
         else:
@@ -68,7 +70,7 @@ class WriterInput:
         if isinstance(element_type, NodeType):
             own = {"id": "id", "preferred_id": literal(element_type.namespace)}
             properties |= {n: (self._escaped(v) if self.dbms in RELATIONAL else v, "str") for n, v in own.items()}
-        return identity, properties
+        return ids, properties
 
     def _id(self, column: str) -> str:
         if not self.is_csv:
@@ -94,41 +96,49 @@ class WriterInput:
         column = self._dates_as_text(prop)
         return self._escaped(column) if scalar == "text" else column, _SQL_TYPES[scalar]
 
-    def _changes(self, element_type: Kind, properties: dict[str, Property]) -> dict[str, str]:
-        changes: dict[str, str] = {}
-        for name, prop in properties.items():
-            changes |= {f"{name!r} {change}": test for change, test in self._changes_of(element_type, prop).items()}
+    def _limitations(self, element_type: Kind, properties: dict[str, Property]) -> Iterator[Limitation]:
         if self.is_csv:
-            self.job.refuse_where(
-                element_type,
-                {"an id has a NUL character.": matches(r"\x00")(" || ".join(self.job.id_columns(element_type)))},
-            )
-        return changes
+            has_nul = matches(r"\x00")(" || ".join(self.job.id_columns(element_type)))
+            yield Limitation("an id has a NUL character.", has_nul, code="id_not_exportable", severity="error")
+        for name, prop in properties.items():
+            if prop.type.scalar == "text":
+                yield from self._text_limitations(element_type, name, prop)
+            if prop.type.is_list:
+                yield from self._list_limitations(name, prop)
+            elif self.dbms in ("csv", "networkx") and prop.type.scalar == "integer":
+                message = f"{name!r} is null, so BioCypher turns the whole column into floats."
+                yield Limitation(message, f"{quote(prop.column)} IS NULL", code="exported_as_float", property=name)
 
-    def _changes_of(self, element_type: Kind, prop: Property) -> dict[str, str]:
-        column, scalar, is_list = quote(prop.column), prop.type.scalar, prop.type.is_list
-        changes = {}
-        if scalar == "text" and self.dbms in RELATIONAL:
-            changes["has a NUL character, which is written as U+FFFD."] = any_value(prop, matches(r"\x00"))
-        elif scalar == "text" and isinstance(element_type, NodeType):
-            changes["has a line break, which BioCypher replaces with a space."] = any_value(prop, matches(r"[\r\n]"))
-        elif scalar == "text" and self.is_csv:
-            changes["has a line break, which BioCypher's script does not allow."] = any_value(prop, matches(r"[\r\n]"))
-        if is_list and self.is_csv and self.dbms in _DELIMITED:
+    def _text_limitations(self, element_type: Kind, name: str, prop: Property) -> Iterator[Limitation]:
+        has_break = any_value(prop, matches(r"[\r\n]"))
+        if self.dbms in RELATIONAL:
+            message = f"{name!r} has a NUL character, which is written as U+FFFD."
+            yield Limitation(message, any_value(prop, matches(r"\x00")), code="character_replaced", property=name)
+        elif isinstance(element_type, NodeType):
+            message = f"{name!r} has a line break, which BioCypher replaces with a space."
+            yield Limitation(message, has_break, code="character_replaced", property=name)
+        elif self.is_csv:
+            message = f"{name!r} has a line break, which BioCypher's script does not allow."
+            yield Limitation(message, has_break, code="delimiter_in_value", property=name)
+        if self.dbms == "sqlite" and not prop.type.is_list:
+            message = f"{name!r} is empty text, which SQLite's import cannot tell from null."
+            yield Limitation(message, f"{quote(prop.column)} = ''", code="empty_value_lost", property=name)
+
+    def _list_limitations(self, name: str, prop: Property) -> Iterator[Limitation]:
+        column, scalar = quote(prop.column), prop.type.scalar
+        if self.is_csv and self.dbms in _DELIMITED:
             delimiter = (self.settings.array_delimiter or _DELIMITED[self.dbms]).replace("\\t", "\t")
             splits = any_value(
                 prop, lambda item: f"{item} IS NULL OR contains({as_text(item, scalar)}, {literal(delimiter)})"
             )
-            changes[f"has an item that is null or holds {delimiter!r}, which BioCypher does not escape."] = splits
-        if is_list and scalar == "boolean" and self.is_csv and self.dbms in _DELIMITED:
-            changes["is written with `True`, which the database may read as false."] = f"list_contains({column}, TRUE)"
-        if self.dbms == "sqlite" and scalar == "text" and not is_list:
-            changes["is empty text, which SQLite's import cannot tell from null."] = f"{column} = ''"
-        if self.dbms == "sqlite" and is_list:
-            changes["is a list, which SQLite holds as text, such as {a,b}."] = f"{column} IS NOT NULL"
-        if self.dbms in ("csv", "networkx") and scalar == "integer" and not is_list:
-            changes["is null, so BioCypher turns the whole column into floats."] = f"{column} IS NULL"
-        return changes
+            message = f"{name!r} has an item that is null or holds {delimiter!r}, which BioCypher does not escape."
+            yield Limitation(message, splits, code="delimiter_in_value", property=name)
+            if scalar == "boolean":
+                message = f"{name!r} is written with `True`, which the database may read as false."
+                yield Limitation(message, f"list_contains({column}, TRUE)", code="exported_as_text", property=name)
+        if self.dbms == "sqlite":
+            message = f"{name!r} is a list, which SQLite holds as text, such as {{a,b}}."
+            yield Limitation(message, f"{column} IS NOT NULL", code="exported_as_text", property=name)
 
 
 def _array_item(text: str) -> str:

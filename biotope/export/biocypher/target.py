@@ -21,10 +21,11 @@ from biotope.export.config_sections import CSV_SPELLINGS, CoreSettings, Ontology
 from biotope.export.job import ExportJob
 from biotope.export.names import class_term, names_of
 from biotope.export.neo4j.script import HOME_PREFIX
-from biotope.export.values import selection
+from biotope.export.values import aliased
 from biotope.graph.tables import Kind, numbered_edges
 from biotope.model.schema import NodeType
-from biotope.sql.quoting import quote
+from biotope.sql.query import select
+from biotope.sql.quoting import distinct_names, quote
 
 _BATCH = 100_000  # rows of one type that BioCypher holds in memory
 _IRIS = (
@@ -47,7 +48,7 @@ def write(job: ExportJob) -> None:
     if not job.types:
         return
     if job.variant in _CAUTIONS:
-        job.warn(_CAUTIONS[job.variant])
+        job.warn(_CAUTIONS[job.variant], code="lossy_target")
     # BioCypher looks for its own files with a pattern that it does not escape.
     scratch = job.store.engine.scratch
     with tempfile.TemporaryDirectory(dir=scratch if glob.escape(str(scratch)) == str(scratch) else None) as name:
@@ -76,13 +77,15 @@ def _restore_nulls(rows: WriterInput) -> str:
 
 
 def _core_settings(job: ExportJob) -> dict[str, Any]:
-    """Every setting that could make BioCypher connect, download or write elsewhere is fixed here."""
+    """The section `biocypher`, with each setting fixed that could make it connect, download or write elsewhere."""
     core = read_section(job.config, "biocypher", CoreSettings)
     if job.variant in ("owl", "biopathnet") and not core.head_ontology:
         raise BiotopeError(
             f"{job.target} needs an ontology. Give `head_ontology` the `url` of a file in the project, and its"
             " `root_node`.",
             job.config.place("biocypher", "head_ontology"),
+            code="missing_key",
+            key="head_ontology",
         )
     head, tails = core.head_ontology, core.tail_ontologies or {}
     return {
@@ -103,15 +106,17 @@ def _core_settings(job: ExportJob) -> dict[str, Any]:
 
 def _local(job: ExportJob, ontology: Ontology, place: Place) -> dict[str, Any]:
     if "://" in ontology.url:
-        raise BiotopeError("a build downloads nothing. Save the ontology in schemas/, and give its path.", place)
+        message = "a build downloads nothing. Save the ontology in schemas/, and give its path."
+        raise BiotopeError(message, place, code="remote_ontology", url=ontology.url)
     path = job.project.permit(job.project.root / ontology.url, place)
     if not path.is_file():
-        raise BiotopeError(f"{ontology.url} does not exist. The path starts at the project's root.", place)
+        message = f"{ontology.url} does not exist. The path starts at the project's root."
+        raise BiotopeError(message, place, code="missing_file", file=ontology.url)
     return ontology.model_dump(exclude_none=True) | {"url": str(path)}
 
 
 def _writer_settings(job: ExportJob, writer: WriterSettings) -> dict[str, Any]:
-    """BioCypher puts these into its script as they are."""
+    """The writer's section, quoted for a shell, since BioCypher puts it into its script as it is."""
     settings = writer.model_dump(exclude_none=True)
     for key in settings.keys() & {"user", "password", "host", "import_call_bin_prefix"}:
         settings[key] = shlex.quote(str(settings[key])) if settings[key] != "" else ""
@@ -131,13 +136,15 @@ def _write_input(rows: WriterInput, work: Path) -> None:
         "keep_line_breaks": job.variant in RELATIONAL,
     }
     for number, element_type in enumerate(job.types):
-        identity, properties = rows.columns(element_type)
+        ids, properties = rows.columns(element_type)
         is_node, file, term = isinstance(element_type, NodeType), f"{number}.parquet", rows.term(element_type.term)
         table = (
             job.table(element_type) if isinstance(element_type, NodeType) else numbered_edges(job.store, element_type)
         )
-        values = [*([] if is_node else ["_n"]), *identity, *(value for value, _ in properties.values())]
-        query = f"SELECT {selection((f'c{place}', value) for place, value in enumerate(values))} FROM {table}"
+        values = [*([] if is_node else ["_n"]), *ids, *(value for value, _ in properties.values())]
+        wanted = [*([] if is_node else ["edge_id"]), *job.id_columns(element_type), *properties]
+        names = distinct_names(name.strip('"') for name in wanted)  # the process reads the columns by position
+        query = select(aliased(zip(names, values, strict=True)), table)
         job.store.engine.store(job.step(element_type.label), query, work / file)
         plan["nodes" if is_node else "edges"].append({"file": file, "term": term, "properties": list(properties)})
         schema[term] = _entry(rows, element_type) | {
@@ -162,4 +169,6 @@ def _run(job: ExportJob, work: Path) -> None:
     if done.returncode:
         lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
         cause = next((line.removeprefix("ERROR -- ") for line in lines if line.startswith("ERROR -- ")), lines[-1])
-        raise BiotopeError(f"{job.target}: BioCypher stopped: {cause}")
+        raise BiotopeError(
+            f"{job.target}: BioCypher stopped: {cause}", code="export_failed", target=job.target, cause=cause
+        )

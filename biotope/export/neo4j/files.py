@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from biotope.core.errors import BiotopeError, nearest
 from biotope.export.config_sections import WriterSettings, read_section
 from biotope.export.job import ExportJob
+from biotope.export.limitations import Limitation
 from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.neo4j.script import write_script
-from biotope.export.values import any_value, as_text, each_value, matches, selection
+from biotope.export.values import aliased, any_value, as_text, each_value, matches
 from biotope.graph.tables import Kind
 from biotope.model.claims import ValueType
 from biotope.model.schema import NodeType, Property
+from biotope.sql.query import select
 from biotope.sql.quoting import distinct_names, literal, quote
 
 _TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean", "date": "date"}
@@ -65,7 +67,7 @@ def write(job: ExportJob) -> None:
         )
         inputs.append(f"--{'nodes' if isinstance(element_type, NodeType) else 'relationships'}={files}")
     for edge in job.edges:
-        job.warn_of_dangling(edge, "Neo4j cannot hold such edges, so the import skips them.")
+        job.warn_of_orphans(edge, "Neo4j cannot hold such edges, so the import skips them.")
     write_script(job, settings, _csv_options(job, dialect) if dialect else ["--input-type=parquet"], inputs)
 
 
@@ -73,7 +75,8 @@ def _file_format(job: ExportJob, settings: WriterSettings) -> str:
     chosen = job.variant or settings.file_format or "csv"
     if chosen not in (formats := ("csv", "parquet")):
         place = job.config.place(job.config.section_of("neo4j"), "file_format")
-        raise BiotopeError(f"unknown format '{chosen}'. {nearest(chosen, formats)}", place)
+        message = f"unknown format '{chosen}'. {nearest(chosen, formats)}"
+        raise BiotopeError(message, place, code="invalid_value", key="file_format", value=chosen, known=list(formats))
     return chosen
 
 
@@ -84,13 +87,14 @@ def _labels(job: ExportJob, node: NodeType, settings: WriterSettings) -> list[st
 
 
 def _dialect(job: ExportJob, settings: WriterSettings) -> _ImportDialect:
-    """Neo4j cannot escape the delimiter of a list's items, so it must be one that no item holds."""
+    """Choose the delimiters. Neo4j cannot escape that of a list's items, so it must be one that no item holds."""
     delimiter = (settings.delimiter or ",").replace("\\t", "\t")
     candidates = (settings.array_delimiter or "").replace("\\t", "\t") + _ARRAY_DELIMITERS
     for candidate in candidates.replace(delimiter, ""):
         if not _any_text(job, f"\\x{{{ord(candidate):x}}}", only_lists=True):
             return _ImportDialect(delimiter, candidate, settings.quote_character)
-    raise BiotopeError(f"neo4j: the lists hold every delimiter of {candidates!r}. Use the target neo4j:parquet.")
+    message = f"neo4j: the lists hold every delimiter of {candidates!r}. Use the target neo4j:parquet."
+    raise BiotopeError(message, code="no_free_delimiter", delimiters=list(candidates))
 
 
 def _any_text(job: ExportJob, pattern: str, *, only_lists: bool) -> bool:
@@ -98,7 +102,7 @@ def _any_text(job: ExportJob, pattern: str, *, only_lists: bool) -> bool:
         texts = [prop for prop in element_type.properties if prop.type.scalar == "text"]
         tests = [any_value(prop, matches(pattern)) for prop in texts if prop.type.is_list or not only_lists]
         tests += [] if only_lists else map(matches(pattern), job.id_columns(element_type))
-        query = f"SELECT 1 FROM {job.table(element_type)} WHERE {' OR '.join(tests)} LIMIT 1"
+        query = select(["1"], job.table(element_type), where="\n  OR ".join(tests)) + "\nLIMIT 1"
         if tests and job.store.engine.rows(job.step(f"search_{element_type.label}"), query):
             return True
     return False
@@ -120,9 +124,7 @@ def _columns(
     else:
         before, after = {":START_ID": "source", "id": "CAST(NULL AS VARCHAR)"}, {":END_ID": "target", ":TYPE": names}
     properties = job.properties(element_type, before | after, _UNFIT_IN_HEADER)
-    job.warn_where(
-        element_type, dict(change for name, prop in properties.items() for change in _changes(name, prop, dialect))
-    )
+    job.check(element_type, (each for name, prop in properties.items() for each in _limitations(name, prop, dialect)))
     return [
         *(_ImportColumn(name, value) for name, value in before.items()),
         *(_column(name, prop, dialect) for name, prop in properties.items()),
@@ -140,17 +142,20 @@ def _column(name: str, prop: Property, dialect: _ImportDialect | None) -> _Impor
     return _ImportColumn(name, f"list_filter({items}, lambda item: item IS NOT NULL)", type_)
 
 
-def _changes(name: str, prop: Property, dialect: _ImportDialect | None) -> Iterator[tuple[str, str]]:
-    """What Neo4j will not give back as it is, and for which rows."""
+def _limitations(name: str, prop: Property, dialect: _ImportDialect | None) -> Iterator[Limitation]:
+    """The values of a property that Neo4j will not give back as they are. Without `dialect`, the files are Parquet."""
     column, unread = quote(prop.column), f"{name!r} is empty, which the importer reads as no value."
     if prop.type.is_list:
-        yield f"{name!r} has a null item, which Neo4j cannot hold.", f"list_count({column}) < len({column})"
+        message = f"{name!r} has a null item, which Neo4j cannot hold."
+        yield Limitation(message, f"list_count({column}) < len({column})", code="list_items_lost", property=name)
     if dialect and prop.type.is_list:
-        yield f"{unread} neo4j:parquet keeps it.", f"{_column(name, prop, dialect).value} = ''"
+        is_empty = f"{_column(name, prop, dialect).value} = ''"
+        yield Limitation(f"{unread} neo4j:parquet keeps it.", is_empty, code="empty_value_lost", property=name)
     if not dialect and prop.type == _TEXT:
-        yield f"{unread} neo4j:csv keeps it.", f"{column} = ''"
+        yield Limitation(f"{unread} neo4j:csv keeps it.", f"{column} = ''", code="empty_value_lost", property=name)
     if not dialect and prop.type == _DATES:
-        yield f"{name!r} is written as text, as the importer drops a list of dates.", f"{column} IS NOT NULL"
+        message = f"{name!r} is written as text, as the importer drops a list of dates."
+        yield Limitation(message, f"{column} IS NOT NULL", code="exported_as_text", property=name)
 
 
 def _write_csv(
@@ -165,7 +170,7 @@ def _write_csv(
 
 
 def _write_parquet(job: ExportJob, element_type: Kind, stem: str, columns: list[_ImportColumn]) -> str:
-    """The importer misreads lists and dates unless a second file gives the columns' types."""
+    """Write a type's Parquet file, and a file of column types if it has lists or dates, which would be misread."""
     types, part = f"{stem}-types.csv", f"{stem}-part000.parquet"
     job.copy(part, _query(job, element_type, columns), "FORMAT parquet, COMPRESSION zstd")
     if not any(column.type.is_list or column.type.scalar == "date" for column in columns):
@@ -176,4 +181,4 @@ def _write_parquet(job: ExportJob, element_type: Kind, stem: str, columns: list[
 
 
 def _query(job: ExportJob, element_type: Kind, columns: list[_ImportColumn]) -> str:
-    return f"SELECT {selection((column.name, column.value) for column in columns)} FROM {job.table(element_type)}"
+    return select(aliased((column.name, column.value) for column in columns), job.table(element_type))
