@@ -47,7 +47,7 @@ def read_alignment(project: Project, path: Path, mappings: Mappings, findings: F
     for index, entry in enumerate((document.parse(AlignmentFile, findings) or AlignmentFile()).equivalences):
         place, sides = document.place("equivalences", index), []
         if entry.kind == "similarity":
-            findings.warn("a similarity merges nothing, and is ignored.", place)
+            findings.warn("a similarity merges nothing, and is ignored.", place, code="similarity_ignored")
             continue
         for side in ("a", "b"):
             with findings.catching():
@@ -55,7 +55,11 @@ def read_alignment(project: Project, path: Path, mappings: Mappings, findings: F
         if len(sides) == 2:
             (a, on_a), (b, on_b) = sides
             if a is b and on_a is on_b:
-                findings.error("both sides are the same. To merge the records of one source, give it a key.", place)
+                findings.error(
+                    "both sides are the same. To merge the records of one source, give it a key.",
+                    place,
+                    code="alignment_with_itself",
+                )
             name = (
                 f"{a.slot.mapping.stem}.{a.slot.label}.{on_a.name} = {b.slot.mapping.stem}.{b.slot.label}.{on_b.name}"
             )
@@ -78,22 +82,37 @@ def _side(
         return []
     if not mapping:
         place = document.place("equivalences", index, name, "mapping")
-        raise BiotopeError(f"no mapping '{side.mapping}'. {nearest(side.mapping, stems)}", place)
-    entities = {label: found for label, found in mapping.content.entities.items() if not found.is_stub}
+        raise BiotopeError(
+            f"no mapping '{side.mapping}'. {nearest(side.mapping, stems)}",
+            place,
+            code="unknown_mapping",
+            mapping=side.mapping,
+            known=list(stems),
+        )
+    entities = {label: spec for label, spec in mapping.content.entities.items() if not spec.is_stub}
     if side.node_type not in entities:
         place = document.place("equivalences", index, name, "node_type")
         raise BiotopeError(
-            f"{mapping.stem} binds no entity '{side.node_type}'. {nearest(side.node_type, entities)}", place
+            f"{mapping.stem} binds no entity '{side.node_type}'. {nearest(side.node_type, entities)}",
+            place,
+            code="unknown_entity",
+            entity=side.node_type,
+            known=list(entities),
         )
     for bound in mappings.bound:
         slot = bound.slot
         if slot.mapping is mapping and slot.label == side.node_type and isinstance(slot.content, EntitySpec):
-            if found := property_named(bound, joined):
-                return [(bound, found)]
+            if claimed := property_named(bound, joined):
+                return [(bound, claimed)]
             place = document.place("equivalences", index, "join_on", name)
             hint = nearest(joined, slot.content.properties)
             raise BiotopeError(
-                f"{slot.label} has no property '{joined}'. {hint} To join on a field, map it at {slot.place()}.", place
+                f"{slot.label} has no property '{joined}'. {hint} To join on a field, map it at {slot.place()}.",
+                place,
+                code="unknown_property",
+                label=slot.label,
+                property=joined,
+                known=list(slot.content.properties),
             )
     return []
 

@@ -19,15 +19,15 @@ from biotope.core.yamlfile import Document, read_yaml
 from biotope.mapping.bind import Mappings
 from biotope.mapping.model import EntitySpec, StrictModel
 from biotope.rules.folder import readable
-from biotope.rules.xml_file import Element
+from biotope.rules.xml_file import XmlElement
 
 MAX_ANCESTORS = 200
-_COMPARED = 200  # names among which a slip is sought, which keeps a huge model quick to read
+_COMPARED = 200  # names that a possible typo is compared with, which keeps a huge model quick to read
 _MEMBERS = ("attribute", "reference", "collection")
 
 
 def fold(name: str) -> str:
-    """Class and field names ignore case and underscores."""
+    """The form in which class and field names are compared: `Bio_Entity` gives `bioentity`."""
     return name.replace("_", "").casefold()
 
 
@@ -38,12 +38,14 @@ def class_name(label: str) -> str:
 
 @dataclass(eq=False)
 class Class:
+    """An entity, a relation or a class of a model file."""
+
     label: str
     name: str  # as keys and priorities would spell it
     place: Place
     parents: dict[str, Place] = field(default_factory=dict)  # by folded name
     mapped: dict[str, str] = field(default_factory=dict)  # properties in mappings: folded name to name
-    modelled: dict[str, Element] = field(default_factory=dict)  # fields in model files
+    modelled: dict[str, XmlElement] = field(default_factory=dict)  # fields in model files
     absorbed: list[Class] = field(default_factory=list)  # classes whose records an alignment gives this label
     is_relation: bool = False
     is_mapped: bool = False
@@ -51,11 +53,11 @@ class Class:
 
 
 class Model:
-    """Relations count as classes here, since priorities can rank their properties."""
+    """All classes and their hierarchy. Relations count as classes, since priorities can rank their properties."""
 
     def __init__(self) -> None:
         self.classes: dict[str, Class] = {}
-        self.givers: dict[str, list[tuple[Class, str]]] = {}  # by folded field: each class and source that maps it
+        self.mapped_by: dict[str, list[tuple[Class, str]]] = {}  # by folded field: each class and source that maps it
         self.complete = True  # false if a file could not be read, so that names may be missing
         self._ancestors: dict[str, list[Class]] = {}
 
@@ -67,10 +69,11 @@ class Model:
         return self.classes.setdefault(fold(name), Class(label, class_name(name) if name == label else name, place))
 
     def absorb(self, a: str, b: str) -> None:
+        """Note that an alignment gives records of class `b` the label `a`."""
         self.classes[fold(a)].absorbed.append(self.classes[fold(b)])
 
     def ancestors(self, of: Class) -> list[Class]:
-        """Nearest first. Past the limit, which is an error, the rest are left out."""
+        """A class's ancestors, nearest first. The list ends just past `MAX_ANCESTORS`, which is an error."""
         if of.label not in self._ancestors:
             queue, seen = [of], {of}
             for current in queue:
@@ -83,8 +86,8 @@ class Model:
 
     def lineage(self, label: str) -> list[Class]:
         """A class, then its ancestors."""
-        found = self.get(label)
-        return [found, *self.ancestors(found)] if found else []
+        own = self.get(label)
+        return [own, *self.ancestors(own)] if own else []
 
     def is_a(self, label: str, other: Class) -> bool:
         return other in self.lineage(label)
@@ -94,32 +97,32 @@ class Model:
         queue = self.lineage(of.label)
         for current in queue:
             for absorbed in current.absorbed:
-                queue += [found for found in self.lineage(absorbed.label) if found not in queue]
+                queue += [ancestor for ancestor in self.lineage(absorbed.label) if ancestor not in queue]
         return queue
 
     def below(self, of: Class) -> list[Class]:
         """The mapped classes among this one and its subclasses."""
-        return [found for found in self.classes.values() if found.is_mapped and self.is_a(found.label, of)]
+        return [mapped for mapped in self.classes.values() if mapped.is_mapped and self.is_a(mapped.label, of)]
 
     def fields(self, of: Class) -> dict[str, str]:
         """The fields that an entry for this class may name: its own, inherited ones, and those mapped on a subclass."""
-        names = {name: member["name"] for found in self.lineage(of.label) for name, member in found.modelled.items()}
-        for found in (of, *self.below(of)):
-            names |= {name: mapped for part in self.united(found) for name, mapped in part.mapped.items()}
+        names = {name: member["name"] for each in self.lineage(of.label) for name, member in each.modelled.items()}
+        for each in (of, *self.below(of)):
+            names |= {name: mapped for part in self.united(each) for name, mapped in part.mapped.items()}
         return names
 
     def lacks(self, of: Class, name: str) -> bool:
         """Whether a field is certainly unknown. Before any mapping exists, only XML says what fields a class has."""
-        is_described = of.is_modelled or any(found.is_mapped for found in self.classes.values())
+        is_described = of.is_modelled or any(each.is_mapped for each in self.classes.values())
         return self.complete and is_described and fold(name) not in self.fields(of)
 
     def is_collection(self, of: Class, name: str) -> bool:
-        declared = (found.modelled.get(fold(name)) for found in self.lineage(of.label))
+        declared = (ancestor.modelled.get(fold(name)) for ancestor in self.lineage(of.label))
         return any(element and element.tag == "collection" for element in declared)
 
     @property
     def names(self) -> list[str]:
-        return [found.name for found in self.classes.values()]
+        return [each.name for each in self.classes.values()]
 
 
 class _ClassEntry(StrictModel):
@@ -131,25 +134,28 @@ class _ModelFile(StrictModel):
 
 
 def read_model(
-    project: Project, mappings: Mappings, xml: Iterable[Element], yaml: Iterable[Path], findings: Findings
+    project: Project, mappings: Mappings, xml: Iterable[XmlElement], yaml: Iterable[Path], findings: Findings
 ) -> Model:
     model = Model()
     model.complete = mappings.complete
     for slot in mappings.slots:
-        found = model.define(slot.label, slot.place())
+        defined = model.define(slot.label, slot.place())
         is_relation = not isinstance(slot.content, EntitySpec)
-        if found.place == slot.place():
-            found.is_relation = is_relation
-        elif found.label != slot.label or found.is_relation != is_relation:
+        if defined.place == slot.place():
+            defined.is_relation = is_relation
+        elif defined.label != slot.label or defined.is_relation != is_relation:
             findings.error(
-                f"the name clashes with {found.place.path} at {found.place}: names of entities and relations must"
+                f"the name clashes with {defined.place.path} at {defined.place}: names of entities and relations must"
                 " differ by more than underscores. Rename one.",
                 slot.place(),
+                code="label_clash",
+                label=slot.label,
+                other=str(defined.place),
             )
-        found.is_mapped = True
-        found.mapped |= {fold(name): name for name in slot.content.properties}
+        defined.is_mapped = True
+        defined.mapped |= {fold(name): name for name in slot.content.properties}
         for name in slot.content.properties:
-            model.givers.setdefault(fold(name), []).append((found, slot.mapping.source))
+            model.mapped_by.setdefault(fold(name), []).append((defined, slot.mapping.source))
     elements = [element for root in xml if root.tag in ("model", "classes") for element in root.children]
     for element in elements:
         with findings.catching():
@@ -164,7 +170,10 @@ def read_model(
         for parent in _extends(element):
             if not model.get(parent):
                 findings.warn(
-                    f"the parent class '{parent}' is defined nowhere, so it has no fields or ancestors.", element.place
+                    f"the parent class '{parent}' is defined nowhere, so it has no fields or ancestors.",
+                    element.place,
+                    code="unknown_class",
+                    class_name=parent,
                 )
                 model.define(parent, element.place)
     _check_hierarchy(model, findings)
@@ -172,63 +181,96 @@ def read_model(
 
 
 def _add_yaml(model: Model, document: Document, findings: Findings) -> None:
-    """A parent needs no entry of its own, so a name that is nearly another's gets a warning: it may be a slip."""
+    """Add the classes of model.yaml. Any name defines a class, so one that is nearly another's gets a warning."""
     entries = (document.parse(_ModelFile, findings) or _ModelFile()).classes
     mentions = Counter(fold(name) for own, entry in entries.items() for name in (own, *entry.is_a))
-    unmentioned = {name: found.label for name, found in model.classes.items() if name not in mentions}
-    known = {**{fold(name): name for name in entries}, **{name: found.label for name, found in model.classes.items()}}
+    unmentioned = {name: each.label for name, each in model.classes.items() if name not in mentions}
+    known = {**{fold(name): name for name in entries}, **{name: each.label for name, each in model.classes.items()}}
     for own, entry in entries.items():
         place = document.place("classes", own)
         for name, others in ((own, unmentioned), *((parent, known) for parent in entry.is_a)):
             if not re.fullmatch(r"\w+", name):
-                findings.error(f"'{name}' is no class name. Write them as in `is_a: [bio_entity, marker]`.", place)
+                findings.error(
+                    f"'{name}' is no class name. Write them as in `is_a: [bio_entity, marker]`.",
+                    place,
+                    code="invalid_class_name",
+                    class_name=name,
+                )
             elif not model.get(name) and fold(name) not in others and mentions[fold(name)] == 1:
                 for close in difflib.get_close_matches(fold(name), list(others)[:_COMPARED], 1, 0.75):
-                    findings.warn(f"'{name}' is named nowhere else. Did you mean '{others[close]}'?", place)
+                    findings.warn(
+                        f"'{name}' is named nowhere else. Did you mean '{others[close]}'?",
+                        place,
+                        code="class_may_be_misspelled",
+                        class_name=name,
+                        suggestion=others[close],
+                    )
             model.define(name, place)
         model.define(own, place).parents |= {fold(parent): place for parent in entry.is_a}
 
 
-def _extends(element: Element) -> list[str]:
+def _extends(element: XmlElement) -> list[str]:
     named = element.attributes.get("extends", "").replace(",", " ").split() if element.tag == "class" else []
     return [parent.rpartition(".")[2] for parent in named if parent != "java.lang.Object"]
 
 
-def _add_xml(model: Model, element: Element, findings: Findings) -> None:
-    """Classes of one name unite their parents and fields."""
+def _add_xml(model: Model, element: XmlElement, findings: Findings) -> None:
+    """Add one <class>. Several of one name unite their parents and fields."""
     if element.tag != "class":
-        findings.warn(f"<{element.tag}> is ignored. A model holds <class> elements.", element.place)
+        findings.warn(
+            f"<{element.tag}> is ignored. A model holds <class> elements.",
+            element.place,
+            code="xml_element_ignored",
+            element=element.tag,
+        )
         return
-    found = model.define(element["name"].rpartition(".")[2], element.place)
-    found.is_modelled = True
+    defined = model.define(element["name"].rpartition(".")[2], element.place)
+    defined.is_modelled = True
     for parent in _extends(element):
-        found.parents.setdefault(fold(parent), element.place)
+        defined.parents.setdefault(fold(parent), element.place)
     for member in element.children:
         if member.tag not in _MEMBERS:
-            findings.warn(f"<{member.tag}> is ignored. {nearest(member.tag, _MEMBERS)}", member.place)
+            findings.warn(
+                f"<{member.tag}> is ignored. {nearest(member.tag, _MEMBERS)}",
+                member.place,
+                code="xml_element_ignored",
+                element=member.tag,
+            )
             continue
-        first = found.modelled.setdefault(fold(member["name"]), member)
+        first = defined.modelled.setdefault(fold(member["name"]), member)
         if _field_type(first) != _field_type(member):
             findings.error(
                 f"{element['name']}.{member['name']} is {_field_type(member)} here, but {_field_type(first)}"
                 f" at {first.place}. Make them agree.",
                 member.place,
+                code="conflicting_field_types",
+                class_name=element["name"],
+                field=member["name"],
+                other=str(first.place),
             )
 
 
-def _field_type(member: Element) -> str:
+def _field_type(member: XmlElement) -> str:
     target = member.attributes.get("type") or member.attributes.get("referenced-type", "")
     return f"{'an' if member.tag == 'attribute' else 'a'} {member.tag} of {target.rpartition('.')[2]}"
 
 
 def _check_hierarchy(model: Model, findings: Findings) -> None:
-    if deep := next((found for found in model.classes.values() if len(model.ancestors(found)) > MAX_ANCESTORS), None):
-        findings.error(f"{deep.name} has more ancestors than the limit of {MAX_ANCESTORS}.", deep.place)
+    if deep := next((each for each in model.classes.values() if len(model.ancestors(each)) > MAX_ANCESTORS), None):
+        findings.error(
+            f"{deep.name} has more ancestors than the limit of {MAX_ANCESTORS}.",
+            deep.place,
+            code="too_many_ancestors",
+            class_name=deep.name,
+            limit=MAX_ANCESTORS,
+        )
     try:
-        TopologicalSorter({name: found.parents for name, found in model.classes.items()}).prepare()
+        TopologicalSorter({name: each.parents for name, each in model.classes.items()}).prepare()
     except CycleError as error:
         loop = [model.classes[name] for name in reversed(error.args[1])]
         findings.error(
-            f"the classes inherit in a circle: {' is a '.join(found.label for found in loop)}. Remove one parent.",
+            f"the classes inherit in a circle: {' is a '.join(each.label for each in loop)}. Remove one parent.",
             loop[0].parents[fold(loop[1].label)],
+            code="inheritance_cycle",
+            classes=[each.label for each in loop],
         )

@@ -11,31 +11,34 @@ from biotope.mapping.bind import BoundSlot, Mappings
 from biotope.model.claims import ClaimedProperty
 from biotope.model.schema import Key, KeyMember
 from biotope.rules.classes import Class, Model, fold
-from biotope.rules.folder import DEFINITIONS_FILE, Schemas
-from biotope.rules.properties_file import Entry, mend, read_entries
+from biotope.rules.folder import DEFINITIONS_FILE, SchemaFiles
+from biotope.rules.properties_file import PropertiesEntry, hint_for_item, read_entries
 
 
 @dataclass
-class _Listed:
-    """One class and set of fields, whatever each source calls it."""
+class _ListedKey:
+    """A key that some sources list. Keys with the same class and fields are one, whatever each source calls it."""
 
-    definition: Entry
+    definition: PropertiesEntry
     of_class: Class
     sources: dict[str, Place] = field(default_factory=dict)  # each with the line on which it lists the key
 
 
 def read_keys(
-    project: Project, files: Schemas, model: Model, mappings: Mappings, types: Mapping[str, str], findings: Findings
+    project: Project, files: SchemaFiles, model: Model, mappings: Mappings, types: Mapping[str, str], findings: Findings
 ) -> list[Key]:
-    """`types` has every known source, with the type whose keys file serves if it has none of its own."""
-    central = _central(project, files, findings)
-    listed: dict[tuple[str, frozenset[str]], _Listed] = {}
+    """Read all keys files. `types` maps each source to its type, whose file it uses if it has none of its own."""
+    central = _read_definitions(project, files, findings)
+    listed: dict[tuple[str, frozenset[str]], _ListedKey] = {}
     for name, path in files.keys.items():
         users = {source for source, kind in types.items() if name == (source if source in files.keys else kind)}
         if not users and model.complete and name not in types.values():
             findings.warn(
                 f"no source is called '{name}', so these keys are unused. {nearest(name, types)}",
                 Place(project.shown(path)),
+                code="unknown_source",
+                source=name,
+                known=list(types),
             )
         if not users and name == "class":
             continue  # class_keys.properties configures InterMine's web application, in another syntax
@@ -45,82 +48,135 @@ def read_keys(
             for definition in _definitions(entry, central, findings):
                 if _has_fields(definition, of_class, model, findings):
                     identity = of_class.label, frozenset(map(fold, definition.items))
-                    key = listed.setdefault(identity, _Listed(definition, of_class))
+                    key = listed.setdefault(identity, _ListedKey(definition, of_class))
                     key.sources |= dict.fromkeys(sorted(users), entry.place)
     bound = (_bind(key, model, mappings, findings) for key in listed.values())
     return [key for key in bound if key]
 
 
-def _central(project: Project, files: Schemas, findings: Findings) -> dict[tuple[str, str], Entry]:
-    central: dict[tuple[str, str], Entry] = {}
+def _read_definitions(
+    project: Project, files: SchemaFiles, findings: Findings
+) -> dict[tuple[str, str], PropertiesEntry]:
+    """The keys of the keyDefs files, by folded class and name."""
+    central: dict[tuple[str, str], PropertiesEntry] = {}
     for entry in (entry for path in files.definitions for entry in read_entries(project, path, findings)):
         first = central.setdefault((fold(entry.of_class), entry.part), entry)
         if set(map(fold, first.items)) != set(map(fold, entry.items)):
-            findings.error(f"{entry.name} is also defined at {first.place}, with other fields. Keep one.", entry.place)
+            findings.error(
+                f"{entry.name} is also defined at {first.place}, with other fields. Keep one.",
+                entry.place,
+                code="key_defined_twice",
+                key=entry.name,
+                other=str(first.place),
+            )
     return central
 
 
 def check_key_types(name: str, place: Place, columns: list[list[ClaimedProperty]], findings: Findings) -> None:
-    """`columns` has, for each field of a key, the properties that it compares."""
+    """Refuse lists, and references that meet values. `columns` has the properties that each field compares."""
     for properties in columns:
-        if listing := next((found for found in properties if found.type.is_list or found.collect), None):
+        if listing := next((claimed for claimed in properties if claimed.type.is_list or claimed.collect), None):
             findings.error(
                 f"{name}: '{listing.name}' is a list, which cannot be part of a key. Use a property with one value.",
                 place,
+                code="invalid_key_field",
+                key=name,
+                field=listing.name,
             )
-        elif len({found.entity is None for found in properties}) > 1:
+        elif len({claimed.entity is None for claimed in properties}) > 1:
             findings.error(
-                f"{name}: '{properties[0].name}' is a reference in one mapping and a value in another.", place
+                f"{name}: '{properties[0].name}' is a reference in one mapping and a value in another.",
+                place,
+                code="reference_and_value",
+                key=name,
+                property=properties[0].name,
             )
 
 
-def _class_of(entry: Entry, model: Model, findings: Findings) -> Class | None:
-    found = model.get(entry.of_class)
-    if not found and model.complete:
+def _class_of(entry: PropertiesEntry, model: Model, findings: Findings) -> Class | None:
+    of_class = model.get(entry.of_class)
+    if not of_class and model.complete:
         hint = nearest(entry.of_class, model.names)
-        findings.warn(f"unknown class '{entry.of_class}', so the key is ignored. {hint}", entry.place)
-    elif found and found.is_relation:
-        findings.error(f"'{entry.of_class}' is a relation. Its key is `key: [...]` in the mapping.", entry.place)
+        findings.warn(
+            f"unknown class '{entry.of_class}', so the key is ignored. {hint}",
+            entry.place,
+            code="unknown_class",
+            class_name=entry.of_class,
+        )
+    elif of_class and of_class.is_relation:
+        findings.error(
+            f"'{entry.of_class}' is a relation. Its key is `key: [...]` in the mapping.",
+            entry.place,
+            code="key_on_relation",
+            relation=entry.of_class,
+        )
         return None
-    return found
+    return of_class
 
 
-def _definitions(entry: Entry, central: Mapping[tuple[str, str], Entry], findings: Findings) -> list[Entry]:
+def _definitions(
+    entry: PropertiesEntry, central: Mapping[tuple[str, str], PropertiesEntry], findings: Findings
+) -> list[PropertiesEntry]:
     """An inline key, or the central ones that `Class = key, key` selects."""
     if entry.part:
         return [entry]
-    defined = {name: found for (of_class, name), found in central.items() if of_class == fold(entry.of_class)}
+    defined = {name: definition for (of_class, name), definition in central.items() if of_class == fold(entry.of_class)}
     for name in entry.items:
         if name not in defined:
-            hint = mend(name, defined) if defined else f"To define a key here, write `{entry.name}.key = {name}`."
-            findings.error(f"no *{DEFINITIONS_FILE} defines {entry.name}.{name}. {hint}", entry.place)
+            hint = (
+                hint_for_item(name, defined) if defined else f"To define a key here, write `{entry.name}.key = {name}`."
+            )
+            findings.error(
+                f"no *{DEFINITIONS_FILE} defines {entry.name}.{name}. {hint}",
+                entry.place,
+                code="undefined_merge_key",
+                key=f"{entry.name}.{name}",
+                known=list(defined),
+            )
     return [defined[name] for name in entry.items if name in defined]
 
 
-def _has_fields(key: Entry, of_class: Class, model: Model, findings: Findings) -> bool:
-    is_unused = any(found.is_mapped for found in model.classes.values()) and not model.below(of_class)
+def _has_fields(key: PropertiesEntry, of_class: Class, model: Model, findings: Findings) -> bool:
+    """Whether the key can be used: its class is mapped or modelled, and has all its fields."""
+    is_unused = any(each.is_mapped for each in model.classes.values()) and not model.below(of_class)
     if is_unused and model.complete and not of_class.is_modelled:
-        findings.warn(f"no mapping has a {of_class.label} or a subclass of it, so {key.name} is ignored.", key.place)
+        findings.warn(
+            f"no mapping has a {of_class.label} or a subclass of it, so {key.name} is ignored.",
+            key.place,
+            code="unused_merge_key",
+            key=key.name,
+        )
         return False
-    faults = [] if key.items else ["the key names no field."]
-    for name in key.items:
-        named = model.get(name)
-        if model.is_collection(of_class, name):
-            faults.append(f"'{name}' is a collection, which cannot be part of a key.")
-        elif model.lacks(of_class, name) and named and named.is_relation:
-            faults.append(f"'{name}' is a relation, which cannot be part of a key. A property with `entity:` can.")
-        elif model.lacks(of_class, name):
-            faults.append(f"{key.of_class} has no field '{name}'. {mend(name, model.fields(of_class).values())}")
-    for fault in faults:
-        findings.error(f"{key.name}: {fault}", key.place)
-    return not faults
+    if not key.items:
+        findings.error(f"{key.name}: the key names no field.", key.place, code="key_without_fields", key=key.name)
+    usable = [name for name in key.items if _is_key_field(name, key, of_class, model, findings)]
+    return 0 < len(usable) == len(key.items)
 
 
-def _bind(key: _Listed, model: Model, mappings: Mappings, findings: Findings) -> Key | None:
+def _is_key_field(name: str, key: PropertiesEntry, of_class: Class, model: Model, findings: Findings) -> bool:
+    named = model.get(name)
+    if model.is_collection(of_class, name):
+        cause = "is a collection, which cannot be part of a key."
+    elif not model.lacks(of_class, name):
+        return True
+    elif named and named.is_relation:
+        cause = "is a relation, which cannot be part of a key. A property with `entity:` can."
+    else:
+        message = (
+            f"{key.name}: {key.of_class} has no field '{name}'. {hint_for_item(name, model.fields(of_class).values())}"
+        )
+        findings.error(message, key.place, code="unknown_class_field", class_name=key.of_class, field=name)
+        return False
+    findings.error(f"{key.name}: '{name}' {cause}", key.place, code="invalid_key_field", key=key.name, field=name)
+    return False
+
+
+def _bind(key: _ListedKey, model: Model, mappings: Mappings, findings: Findings) -> Key | None:
+    """The key with the slots that it applies to. None if it can match nothing."""
     fields = tuple({fold(name): name for name in key.definition.items}.values())
     slots = [bound for bound in mappings.bound if model.is_a(bound.slot.label, key.of_class)]
     held = [[property_named(bound, name) for name in fields] for bound in slots]
-    columns = [[found for found in column if found] for column in zip(*held, strict=True)]
+    columns = [[claimed for claimed in column if claimed] for column in zip(*held, strict=True)]
     check_key_types(key.definition.name, key.definition.place, columns, findings)
     members = tuple(
         KeyMember(
@@ -129,13 +185,15 @@ def _bind(key: _Listed, model: Model, mappings: Mappings, findings: Findings) ->
         for bound, properties in zip(slots, held, strict=True)
         if any(properties)
     )
-    _warn_if_idle(key, fields, model, mappings, findings)
+    _warn_of_unmapped_fields(key, fields, model, mappings, findings)
     if not all(columns) or not any(member.lists_key for member in members):
         return None
     return Key(key.definition.name, fields, members, tuple(dict.fromkeys(key.sources.values())))
 
 
-def _warn_if_idle(key: _Listed, fields: Sequence[str], model: Model, mappings: Mappings, findings: Findings) -> None:
+def _warn_of_unmapped_fields(
+    key: _ListedKey, fields: Sequence[str], model: Model, mappings: Mappings, findings: Findings
+) -> None:
     """Warn of a source that lists the key and maps its class, but not all its fields."""
     slots = [slot for slot in mappings.slots if not slot.content.is_stub and model.is_a(slot.label, key.of_class)]
     for source, place in key.sources.items():
@@ -146,10 +204,14 @@ def _warn_if_idle(key: _Listed, fields: Sequence[str], model: Model, mappings: M
                 f"{key.definition.name} matches nothing for {source}, whose {own[0].label} has no property"
                 f" '{absent[0]}'. Map it at {own[0].place()}, or remove the key.",
                 place,
+                code="key_field_not_mapped",
+                key=key.definition.name,
+                source=source,
+                fields=absent,
             )
 
 
 def property_named(bound: BoundSlot, name: str) -> ClaimedProperty | None:
     """The property of that very name, or else the one that differs only in case and underscores."""
-    alike = [found for found in bound.properties if fold(found.name) == fold(name)]
-    return next((found for found in alike if found.name == name), alike[0] if alike else None)
+    alike = [claimed for claimed in bound.properties if fold(claimed.name) == fold(name)]
+    return next((claimed for claimed in alike if claimed.name == name), alike[0] if alike else None)

@@ -18,6 +18,8 @@ from biotope.rules.read import Rules
 
 @dataclass
 class Labels:
+    """What the mappings together say about each label."""
+
     entities: list[str] = field(default_factory=list)  # bound, or named at an end
     relations: list[str] = field(default_factory=list)  # bound and not deferred
     terms: dict[str, str] = field(default_factory=dict)
@@ -30,6 +32,7 @@ class Labels:
 
 
 def reference_label(entity: str, name: str) -> str:
+    """The label of the edges that a reference makes: `gene_organism`."""
     return f"{entity}_{name}"
 
 
@@ -41,7 +44,7 @@ def read_labels(mappings: Mappings, intent: Intent, rules: Rules, findings: Find
     named = _named_entities(active, rules.model, findings if mappings.complete else Findings())
     labels.entities = list(dict.fromkeys([*(slot.label for slot in entities), *named]))
     in_keys = {mappings.bound[member.slot].slot.label for key in rules.keys for member in key.members}
-    labels.keyed = {e for e in labels.entities if any(found.label in in_keys for found in rules.model.lineage(e))}
+    labels.keyed = {e for e in labels.entities if any(ancestor.label in in_keys for ancestor in rules.model.lineage(e))}
     for bound in mappings.bound:
         if isinstance(bound.slot.content, EntitySpec) and (namespace := _namespace(bound.slot, bound.slot.content)):
             labels.namespaces.setdefault(bound.slot.label, namespace)
@@ -64,7 +67,7 @@ def read_labels(mappings: Mappings, intent: Intent, rules: Rules, findings: Find
 
 def _named_entities(slots: Sequence[Slot], model: Model, findings: Findings) -> list[str]:
     """The entities that ends and references point at."""
-    known = [found.label for found in model.classes.values() if not found.is_relation]
+    known = [each.label for each in model.classes.values() if not each.is_relation]
     named = []
     for slot in slots:
         pointers = {(name,): getattr(part, "entity", None) for name, part in slot.identity.items()}
@@ -74,7 +77,13 @@ def _named_entities(slots: Sequence[Slot], model: Model, findings: Findings) -> 
             if entity in known:
                 named.append(str(entity))
             elif entity:
-                findings.error(f"no entity '{entity}'. {nearest(entity, known)}", place)
+                findings.error(
+                    f"no entity '{entity}'. {nearest(entity, known)}",
+                    place,
+                    code="unknown_entity",
+                    entity=entity,
+                    known=known,
+                )
     return named
 
 
@@ -84,14 +93,21 @@ def _namespace(slot: Slot, entity: EntitySpec) -> str | None:
 
 
 def _choose_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> None:
-    """A label has one term, and a term one label, since BioCypher names files and types by it."""
+    """Choose each label's `schema_term`. No two share one, since BioCypher names files and types by it."""
     owners = {slot.label.replace("_", " "): slot.label for slot in slots if not slot.content.schema_term}
     for slot in slots:
         term, place = slot.content.schema_term, slot.place("schema_term")
         if not term or labels.terms.get(slot.label) == term:
             continue
         if slot.label in labels.terms:
-            findings.warn(f"an earlier mapping calls {slot.label} '{labels.terms[slot.label]}', which holds.", place)
+            findings.warn(
+                f"an earlier mapping calls {slot.label} '{labels.terms[slot.label]}', which holds.",
+                place,
+                code="conflicting_schema_term",
+                label=slot.label,
+                term=term,
+                kept=labels.terms[slot.label],
+            )
         elif owners.setdefault(term, slot.label) == slot.label:
             labels.terms[slot.label] = term
         else:
@@ -99,11 +115,15 @@ def _choose_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> 
                 f"'{term}' is the term of {owners[term]} already, so {slot.label} is written as"
                 f" '{labels.term(slot.label)}'. To make them one type, give them one name.",
                 place,
+                code="conflicting_schema_term",
+                label=slot.label,
+                term=term,
+                kept=labels.term(slot.label),
             )
 
 
 def _refuse_twin_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> None:
-    """Targets name files and types by a term's letters and digits, and some ignore case."""
+    """Refuse terms that differ only in case or punctuation, which some targets would give one file or type."""
     first: dict[str, Slot] = {}
     for slot in slots:
         term = labels.term(slot.label)
@@ -113,12 +133,15 @@ def _refuse_twin_terms(slots: Sequence[Slot], labels: Labels, findings: Findings
                 f"the terms '{labels.term(other.label)}' ({other.place()}) and '{term}' reduce to one label."
                 " Give one of them another schema_term.",
                 slot.place("schema_term"),
+                code="label_clash",
+                label=slot.label,
+                other=str(other.place()),
             )
 
 
 def _check_properties(entities: Sequence[Slot], model: Model, labels: Labels, findings: Findings) -> None:
     edges = {label.lower(): (label, "") for label in labels.relations + labels.entities}
-    together = [{part.label for part in model.united(found)} for found in model.classes.values() if found.is_mapped]
+    together = [{part.label for part in model.united(each)} for each in model.classes.values() if each.is_mapped]
     for slot in entities:
         related = [other for other in entities if any({slot.label, other.label} <= each for each in together)]
         for name, wanted in slot.content.properties.items():
@@ -129,13 +152,24 @@ def _check_properties(entities: Sequence[Slot], model: Model, labels: Labels, fi
                     findings.error(
                         f"'{name}' is a value here, but a reference at {reference.place()}. Rename one.",
                         value.place("properties", name),
+                        code="reference_and_value",
+                        property=name,
+                        other=str(reference.place()),
                     )
             if wanted.entity and edges.setdefault(label.lower(), (slot.label, name)) != (slot.label, name):
                 findings.error(
-                    f"the reference is written as the edge {label}, a name that is taken. Rename one.", place
+                    f"the reference is written as the edge {label}, a name that is taken. Rename one.",
+                    place,
+                    code="label_clash",
+                    label=label,
                 )
             if name == SAME_AS and slot.label in labels.keyed:
-                findings.error(f"'{SAME_AS}' holds the other ids of nodes that keys merge. Rename the property.", place)
+                findings.error(
+                    f"'{SAME_AS}' holds the other ids of nodes that keys merge. Rename the property.",
+                    place,
+                    code="reserved_name",
+                    name=SAME_AS,
+                )
 
 
 def _choose_edge_keys(relations: Sequence[Slot], labels: Labels, findings: Findings) -> None:
@@ -147,16 +181,30 @@ def _choose_edge_keys(relations: Sequence[Slot], labels: Labels, findings: Findi
         ]
         if set(first := labels.edge_keys.setdefault(slot.label, key)) != set(key):
             findings.error(
-                f"an earlier mapping gives {slot.label} the key {first}. Make them agree.", slot.place("key")
+                f"an earlier mapping gives {slot.label} the key {first}. Make them agree.",
+                slot.place("key"),
+                code="conflicting_edge_key",
+                label=slot.label,
+                key=key,
+                earlier=first,
             )
         for name in key:
             if name not in dict(mentions):
                 findings.error(
-                    f"{slot.label} has no property '{name}'. {nearest(name, dict(mentions))}", slot.place("key")
+                    f"{slot.label} has no property '{name}'. {nearest(name, dict(mentions))}",
+                    slot.place("key"),
+                    code="unknown_property",
+                    label=slot.label,
+                    property=name,
+                    known=list(dict(mentions)),
                 )
-            elif any(wanted.merge for found, wanted in mentions if found == name):
+            elif any(wanted.merge for mentioned, wanted in mentions if mentioned == name):
                 findings.error(
-                    f"'{name}' is collected from several rows, so it cannot tell them apart.", slot.place("key")
+                    f"'{name}' is collected from several rows, so it cannot tell them apart.",
+                    slot.place("key"),
+                    code="invalid_key_field",
+                    label=slot.label,
+                    field=name,
                 )
 
 
@@ -165,5 +213,11 @@ def _check_declared(declared: dict[str, Place], bound: Sequence[str], kind: str,
         if name not in bound:
             hint = nearest(name, [label for label in bound if label not in declared])
             defer = f"defer it: biotope map defer-relation MAPPING {name}"
-            mend = "Bind it in a mapping, or " + (defer if kind == "relation" else "remove it here.")
-            findings.error(f"no mapping binds the declared {kind} '{name}'. {hint if 'mean' in hint else mend}", place)
+            fix = "Bind it in a mapping, or " + (defer if kind == "relation" else "remove it here.")
+            findings.error(
+                f"no mapping binds the declared {kind} '{name}'. {hint if 'mean' in hint else fix}",
+                place,
+                code="declared_but_unbound",
+                kind=kind,
+                name=name,
+            )

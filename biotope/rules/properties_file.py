@@ -17,7 +17,7 @@ from biotope.rules.folder import readable
 
 
 @dataclass(frozen=True)
-class Entry:
+class PropertiesEntry:
     """`Class = items` or `Class.part = items`."""
 
     name: str
@@ -33,37 +33,43 @@ class Entry:
         return self.name.partition(".")[2]
 
 
-def read_entries(project: Project, path: Path, findings: Findings) -> list[Entry]:
-    """As in Java, the last of two entries with one name holds."""
-    entries: dict[str, Entry] = {}
+def read_entries(project: Project, path: Path, findings: Findings) -> list[PropertiesEntry]:
+    """The entries of one file. As in Java, the last of two with one name holds."""
+    entries: dict[str, PropertiesEntry] = {}
     line, shown = 1, project.shown(path)
     with findings.catching(Place(shown)):
         try:
             for element in javaproperties.parse(_text(readable(project, path), shown)):
                 if isinstance(element, javaproperties.KeyValue):
                     items = tuple(filter(None, map(str.strip, element.value.split(","))))
-                    entry = Entry(element.key.strip(), items, Place(shown, line))
+                    entry = PropertiesEntry(element.key.strip(), items, Place(shown, line))
                     if (earlier := entries.get(entry.name)) and earlier.items != items:
                         findings.warn(
-                            f"{entry.name} is given again, so line {earlier.place.line} is ignored.", entry.place
+                            f"{entry.name} is given again, so line {earlier.place.line} is ignored.",
+                            entry.place,
+                            code="repeated_entry",
+                            entry=entry.name,
+                            earlier_line=earlier.place.line,
                         )
                     entries[entry.name] = entry
                 line += len(re.findall(r"\r\n|\r|\n", element.source))
         except javaproperties.InvalidUEscapeError as error:
-            findings.error(f"{error}. Write a backslash as two.", Place(shown, line))
+            findings.error(f"{error}. Write a backslash as two.", Place(shown, line), code="invalid_escape")
     return list(entries.values())
 
 
 def _text(path: Path, shown: str) -> str:
-    """No-break spaces, which come with text that is copied from a web page, count as spaces."""
+    """The file's text. No-break spaces, which come with text that is copied from a web page, become spaces."""
     with open_text(path, shown, find_encoding(path, shown, whole=True)) as file:
         text = file.read(MAX_BYTES + 1)
     if len(text) > MAX_BYTES:
-        raise BiotopeError(f"the file is larger than the limit of {MAX_BYTES:,} bytes.")
+        raise BiotopeError(
+            f"the file is larger than the limit of {MAX_BYTES:,} bytes.", code="file_too_large", limit=MAX_BYTES
+        )
     return text.replace("\xa0", " ")
 
 
-def mend(item: str, known: Iterable[str]) -> str:
+def hint_for_item(item: str, known: Iterable[str]) -> str:
     """The end of a message about an item that names nothing known."""
     if re.search(r"(^|\s)(#|!|//)", item):
         return "A comment needs a line of its own."

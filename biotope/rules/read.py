@@ -11,10 +11,10 @@ from biotope.mapping.bind import Mappings
 from biotope.model.schema import Key
 from biotope.rules.alignment import read_alignment
 from biotope.rules.classes import Model, read_model
-from biotope.rules.folder import Schemas, list_schemas
+from biotope.rules.folder import SchemaFiles, list_schemas
 from biotope.rules.keys import read_keys
 from biotope.rules.priorities import Priorities, read_priorities
-from biotope.rules.xml_file import Element, read_xml
+from biotope.rules.xml_file import XmlElement, read_xml
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,17 @@ class Rules:
 
 def read_rules(project: Project, mappings: Mappings, alignment: Path | None, findings: Findings) -> Rules:
     files = list_schemas(project, findings)
-    xml: list[Element] = []
+    xml: list[XmlElement] = []
     for path in files.xml:
         with findings.catching():
             xml.append(read_xml(project, path))
     for root in xml:
         if root.tag not in ("model", "classes", "project"):
             findings.warn(
-                f"the file is not used: its root is <{root.tag}>, not <model>, <classes> or <project>.", root.place
+                f"the file is not used: its root is <{root.tag}>, not <model>, <classes> or <project>.",
+                root.place,
+                code="unused_schema_file",
+                root=root.tag,
             )
     model = read_model(project, mappings, xml, files.yaml, findings)
     model.complete &= len(xml) == len(files.xml)
@@ -47,8 +50,8 @@ def read_rules(project: Project, mappings: Mappings, alignment: Path | None, fin
     return Rules(model, tuple(keys), read_priorities(project, files.priorities, model, types, findings))
 
 
-def _sources(files: Schemas, mappings: Mappings, xml: list[Element], findings: Findings) -> dict[str, str]:
-    """Each source's type. Where neither mappings nor `project.xml` name sources, the keys files do."""
+def _sources(files: SchemaFiles, mappings: Mappings, xml: list[XmlElement], findings: Findings) -> dict[str, str]:
+    """Map each known source to its type. Where neither mappings nor `project.xml` name sources, the keys files do."""
     types = {mapping.source: mapping.source for mapping in mappings.files}
     for group in (child for root in xml if root.tag == "project" for child in root.children if child.tag == "sources"):
         for source in group.children:
