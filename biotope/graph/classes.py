@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from biotope.graph.store import Store
 from biotope.model.catalog import Catalog
-from biotope.model.claim_tables import no_rows
 from biotope.model.claims import ClaimedProperty, Claims
 from biotope.model.schema import SAME_AS, EdgeType, NodeType
+from biotope.sql.query import no_rows
 from biotope.sql.quoting import literal, union_all
 
 

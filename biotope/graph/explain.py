@@ -1,4 +1,4 @@
-"""Say where a node or an edge came from."""
+"""Say where a node or an edge came from. Each call frees the tables that it makes."""
 
 from __future__ import annotations
 
@@ -8,78 +8,92 @@ from collections.abc import Sequence
 
 from biotope.core.errors import BiotopeError, counted, nearest
 from biotope.graph.classes import all_nodes, entities_of, has_same_as, reference_for, slots_of
-from biotope.graph.provenance import Json, Provenance, as_json, claimed_values, hold, parsed, rule_json
+from biotope.graph.provenance import Json, Provenance, as_json, claimed_values, parsed, rule_json, value_column
 from biotope.graph.store import Store
 from biotope.model.claims import ValueType
 from biotope.model.schema import EdgeType, NodeType, Property
+from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import literal, one_of, quote, union_all
+from biotope.sql.relation import Relation
 
 _NO_RECORDS: Json = {"record_count": 0, "sources": {}, "records": []}
 
 
 def explain_node(store: Store, given: str, limit: int) -> Json:
-    """`given` is any of the node's ids."""
+    """Explain the node that has the id `given`, whether it kept that id or not."""
     node_id = _node_id(store, given)
     node = _type_of(store, node_id)
     if not node:
-        raise BiotopeError(f"no node has the id {given!r}. {_near(store, given)}")
+        hint = _hint_for_unknown_id(store, given)
+        raise BiotopeError(f"no node has the id {given!r}. {hint}", code="unknown_node", id=given)
     return explain_nodes(store, node, [node_id], limit)[0]
 
 
 def explain_nodes(store: Store, node: NodeType, ids: Sequence[str], limit: int) -> list[Json]:
-    """Several nodes of one label, with one pass over each table. `ids` are those that the nodes kept."""
+    """Explain several nodes of one label, with one pass over each table. `ids` are those that the nodes kept."""
     engine, catalog = store.engine, store.catalog
-    wanted = engine.table(
-        "wanted", f"SELECT unnest({literal(list(ids))}) AS node, unnest(range({len(ids)})) AS element"
-    )
-    members = engine.table(
-        "members",
-        f"SELECT element, node AS id FROM {wanted} UNION ALL SELECT element, id"
-        f" FROM {store.aliases()} JOIN {wanted} USING (node) WHERE {one_of('node', ids)}",
-    )
-    slots = slots_of(catalog, node)
     properties = (node.properties[:-1] if has_same_as(catalog, node) else node.properties) + node.references
-    selects = [
-        f"SELECT {', '.join(['element, id, _claim, _file, _row', *claimed_values(claims, properties)])}"
-        f" FROM {store.claims(claims)} JOIN {members} USING (id)"
-        for claims in slots
-    ]
-    others = f"SELECT element, count(*), min(id, {limit + 1}) FROM {members} GROUP BY element"
-    other_ids = {element: (count, firsts) for element, count, firsts in engine.rows("other_ids", others)}
-    stored = f"SELECT w.element AS _n, n.* EXCLUDE (_n) FROM {store.nodes(node)} n JOIN {wanted} w ON w.node = n.id"
-    found = _explained(store, selects, properties, stored, limit, keyed=any(c > 1 for c, _ in other_ids.values()))
+    with engine.scope():
+        numbered = f"SELECT unnest({literal(list(ids))}) AS node, unnest(range({len(ids)})) AS element"
+        wanted = engine.table("explained_nodes", numbered)
+        aliases = select(
+            ["element", "id"], store.aliases(), joins=[f"JOIN {wanted} USING (node)"], where=one_of("node", ids)
+        )
+        all_ids = engine.table(
+            "explained_ids", union_all([f"SELECT element AS _element, node AS id FROM {wanted}", aliases])
+        )
+        first_ids = select(["_element", "count(*)", f"min(id, {limit + 1})"], all_ids, group_by="_element")
+        ids_of = {element: (count, firsts) for element, count, firsts in engine.rows("first_ids", first_ids)}
+        claims = union_all(
+            select(
+                ["_element AS element, id, _claim, _file, _row", *claimed_values(slot, properties)],
+                store.claims(slot),
+                joins=[f"JOIN {all_ids} USING (id)"],
+            )
+            for slot in slots_of(catalog, node)
+        )
+        stored = select(
+            ["wanted.element AS _n", "stored.* EXCLUDE (_n)"],
+            f"{store.nodes(node)} stored",
+            joins=[f"JOIN {wanted} wanted ON wanted.node = stored.id"],
+        )
+        has_merges = any(count > 1 for count, _ in ids_of.values())
+        explained = _explain_elements(store, claims, properties, stored, limit, has_merges=has_merges)
     edges = edges_at(store, entities_of(catalog, node), ids, limit)
     return [
-        {"id": node_id, "label": node.label, "id_rule": rule_json(node.id_ranking), "id_count": other_ids[element][0]}
-        | {"same_as": [other for other in other_ids[element][1] if other != node_id][:limit]}
-        | found[element]
+        {"id": node_id, "label": node.label, "id_rule": rule_json(node.id_ranking), "id_count": ids_of[element][0]}
+        | {"same_as": [other for other in ids_of[element][1] if other != node_id][:limit]}
+        | explained[element]
         | {"edges": edges[node_id]}
         for element, node_id in enumerate(ids)
     ]
 
 
-def _explained(
-    store: Store, selects: Sequence[str], properties: Sequence[Property], stored: str, limit: int, *, keyed: bool
+def _explain_elements(
+    store: Store, claims: str, properties: Sequence[Property], stored: str, limit: int, *, has_merges: bool
 ) -> dict[int, Json]:
-    """The records and properties of each element. `stored` has the graph's columns, and the element as `_n`."""
-    found: dict[int, Json] = defaultdict(lambda: {**_NO_RECORDS, "properties": []})
-    if not selects:
-        return found
-    provenance = Provenance(store, hold(store, selects, properties), properties, limit)
+    """The records and properties of each element.
+
+    `claims` is the query that `Provenance` takes, or empty for a label without slots. `stored` is a query of the
+    elements' rows in the graph, with the element as `_n`.
+    """
+    explained: dict[int, Json] = defaultdict(lambda: {**_NO_RECORDS, "properties": []})
+    if not claims:
+        return explained
+    provenance = Provenance(store, claims, properties, limit)
     values = provenance.values()
-    for element, records in provenance.records(keyed=keyed).items():
-        found[element] = {**records, "properties": values[element]}
-    if collected := [each for each in properties if each.collect]:
-        columns = ", ".join(as_json(f"s.{quote(each.column)}[:{limit}]") for each in collected)
-        counts = ", ".join(f"len(s.{quote(each.column)})" for each in collected)
-        for element, lists, sizes in store.engine.rows(
-            "collected", f"SELECT _n, [{columns}], [{counts}] FROM ({stored}) s"
-        ):
-            by_name = {each.name: pair for each, *pair in zip(collected, lists, sizes, strict=True)}
+    for element, records in provenance.records(has_merges=has_merges).items():
+        explained[element] = {**records, "properties": values[element]}
+    if collected := [prop for prop in properties if prop.collect]:
+        items = ", ".join(as_json(f"{quote(prop.column)}[:{limit}]") for prop in collected)
+        counts = ", ".join(f"len({quote(prop.column)})" for prop in collected)
+        query = select(["_n", f"[{items}]", f"[{counts}]"], subquery(stored))
+        for element, lists, sizes in store.engine.rows("collected", query):
+            by_name = {prop.name: pair for prop, *pair in zip(collected, lists, sizes, strict=True)}
             for entry in values[element]:
                 if pair := by_name.get(entry["name"]):
                     entry |= {"value": parsed(pair[0]), "item_count": pair[1]}
-    return found
+    return explained
 
 
 def edges_at(store: Store, entities: set[str], ids: Sequence[str], limit: int) -> dict[str, list[Json]]:
@@ -92,82 +106,99 @@ def edges_at(store: Store, entities: set[str], ids: Sequence[str], limit: int) -
         for side, (end, other, direction) in enumerate((("source", "target", "out"), ("target", "source", "in")))
         if any(ends[side] in entities for ends in edge.ends) or (edge.orphans and catalog.orphans == "keep")
     ]
-    found = defaultdict(list)
+    by_node = defaultdict(list)
     for node_id, label, direction, count, others in store.engine.rows("edges_at", union_all(sides)) if sides else ():
-        found[node_id].append({"label": label, "direction": direction, "count": count, "nodes": others})
-    return found
+        by_node[node_id].append({"label": label, "direction": direction, "count": count, "nodes": others})
+    return by_node
 
 
 def explain_edge(store: Store, source: str, label: str, target: str, limit: int) -> Json:
-    """Every edge of one label between two nodes, written or set aside. The ends are any of the nodes' ids."""
-    by_label = {edge.label: edge for edge in store.catalog.edges}
+    """Explain every edge of one label between two nodes, written or set aside. The ends are any of the nodes' ids."""
+    engine, by_label = store.engine, {edge.label: edge for edge in store.catalog.edges}
     if label not in by_label:
-        raise BiotopeError(f"the graph has no edge label '{label}'. {nearest(label, by_label)}")
+        message = f"the graph has no edge label '{label}'. {nearest(label, by_label)}"
+        raise BiotopeError(message, code="unknown_label", label=label, known=list(by_label))
     edge, ends = by_label[label], (_node_id(store, source), _node_id(store, target))
-    count = _find_edges(store, edge, ends, limit)
-    if not count:
-        hint = "It has one the other way round." if _find_edges(store, edge, ends[::-1], 1) else ""
-        hint = hint or " ".join(f"No node has the id {end!r}." for end in ends if not _type_of(store, end))
-        raise BiotopeError(f"the graph has no {label} edge from {source!r} to {target!r}. {hint}".strip())
-    found = _of_reference(store, edge, ends[0], limit) if edge.reference else _of_relation(store, edge, ends, limit)
-    rows = store.engine.rows("edges_found", "SELECT _n, _no_source, _no_target FROM edges_found ORDER BY 1")
+    with engine.scope():
+        between = engine.table("edges_between", _edges_between(store, edge, ends))
+        count = engine.row("edges_count", f"SELECT count(*) FROM {between}")[0]
+        if not count:
+            hint = _hint_for_unknown_edge(store, edge, ends)
+            message = f"the graph has no {label} edge from {source!r} to {target!r}. {hint}".strip()
+            raise BiotopeError(message, code="unknown_edge", source=source, label=label, target=target)
+        order = "ORDER BY _no_source, _no_target, _n"
+        first = f"SELECT * FROM {between} {order} LIMIT {limit}"
+        shown = engine.table("shown_edges", f"SELECT * REPLACE (row_number() OVER ({order}) - 1 AS _n) FROM ({first})")
+        if edge.reference:
+            explained = _explain_reference(store, edge, ends[0], limit)
+        else:
+            explained = _explain_relation(store, edge, ends, shown, limit)
+        rows = engine.rows("missing_ends", f"SELECT _n, _no_source, _no_target FROM {shown} ORDER BY _n")
     edges = [
         {"missing": [end for end, lacks in zip(("source", "target"), missing, strict=True) if lacks]}
         | {"written": not any(missing) or store.catalog.orphans == "keep"}
-        | found[element]
+        | explained[element]
         for element, *missing in rows
     ]
     return {"source": ends[0], "label": label, "target": ends[1], "key": list(edge.key), "count": count, "edges": edges}
 
 
-def _find_edges(store: Store, edge: EdgeType, ends: tuple[str, str], limit: int) -> int:
-    """Count the edges between two ends, and keep the first in the table `edges_found`, numbered in `_n`."""
+def _edges_between(store: Store, edge: EdgeType, ends: tuple[str, str]) -> str:
+    """A query of the edges and orphans between two ends, each once, with `_no_source` and `_no_target`."""
     between = f"source = {literal(ends[0])} AND target = {literal(ends[1])}"
     orphans = f"SELECT * EXCLUDE (_claim) FROM {store.orphans(edge)} WHERE {between}"
-    whole = f"SELECT *, FALSE AS _no_source, FALSE AS _no_target FROM {store.edges(edge)} e WHERE {between}"
-    if store.catalog.orphans == "keep":
-        columns = [quote(found.column) for found in edge.properties if found.name in edge.key]
+    complete = f"SELECT *, FALSE AS _no_source, FALSE AS _no_target FROM {store.edges(edge)} e WHERE {between}"
+    if store.catalog.orphans == "keep":  # then the orphans are among the edges too
+        columns = [quote(prop.column) for prop in edge.properties if prop.name in edge.key]
         same = " AND ".join(["TRUE", *(f"o.{column} IS NOT DISTINCT FROM e.{column}" for column in columns)])
-        whole += f" AND NOT EXISTS (SELECT 1 FROM ({orphans}) o WHERE {same})"
-    every = store.engine.table("edges_between", f"{whole} UNION ALL BY NAME {orphans}")
-    first = f"SELECT * FROM {every} ORDER BY _no_source, _no_target, _n LIMIT {limit}"
-    numbered = f"SELECT * REPLACE (row_number() OVER (ORDER BY _no_source, _no_target, _n) - 1 AS _n) FROM ({first})"
-    store.engine.table("edges_found", numbered)
-    return int(store.engine.row("edges_count", f"SELECT count(*) FROM {every}")[0])
+        complete += f" AND NOT EXISTS (SELECT 1 FROM ({orphans}) o WHERE {same})"
+    return f"{complete}\nUNION ALL BY NAME\n{orphans}"
 
 
-def _of_relation(store: Store, edge: EdgeType, ends: tuple[str, str], limit: int) -> dict[int, Json]:
+def _explain_relation(
+    store: Store, edge: EdgeType, ends: tuple[str, str], shown: Relation, limit: int
+) -> dict[int, Json]:
+    """A claim belongs to the shown edge that has its key, if its ends are any ids of the two nodes."""
     sources, targets = (
         store.engine.table(
             name, f"SELECT {literal(end)} AS id UNION ALL SELECT id FROM {store.aliases()} WHERE node = {literal(end)}"
         )
         for name, end in zip(("source_ids", "target_ids"), ends, strict=True)
     )
-    same = " AND ".join(
-        f"c.v{number} IS NOT DISTINCT FROM {as_json(f'e.{quote(found.column)}')}"
-        for number, found in enumerate(edge.properties)
-        if found.name in edge.key
+    between = union_all(
+        select(
+            [f"{as_json('[source, target]')} AS id, _claim, _file, _row", *claimed_values(slot, edge.properties)],
+            store.claims(slot),
+            where=f"source IN (FROM {sources}) AND target IN (FROM {targets})",
+        )
+        for slot in slots_of(store.catalog, edge)
     )
-    own = as_json("[source, target]")
-    selects = [
-        f"SELECT e._n AS element, c.* FROM (\n"
-        f"  SELECT {', '.join([f'{own} AS id, _claim, _file, _row', *claimed_values(claims, edge.properties)])}\n"
-        f"  FROM {store.claims(claims)} WHERE source IN (FROM {sources}) AND target IN (FROM {targets})\n"
-        f") c JOIN edges_found e ON {same or 'TRUE'}"
-        for claims in slots_of(store.catalog, edge)
-    ]
-    return _explained(store, selects, edge.properties, "SELECT * FROM edges_found", limit, keyed=False)
+    same_key = " AND ".join(
+        f"claimed.{value_column(number)} IS NOT DISTINCT FROM {as_json(f'shown.{quote(prop.column)}')}"
+        for number, prop in enumerate(edge.properties)
+        if prop.name in edge.key
+    )
+    join = f"JOIN {shown} shown ON {same_key or 'TRUE'}"
+    claims = with_steps({"claimed": between}, select(["shown._n AS element", "claimed.*"], "claimed", joins=[join]))
+    return _explain_elements(store, claims, edge.properties, f"SELECT * FROM {shown}", limit, has_merges=False)
 
 
-def _of_reference(store: Store, edge: EdgeType, source: str, limit: int) -> dict[int, Json]:
+def _explain_reference(store: Store, edge: EdgeType, source: str, limit: int) -> dict[int, Json]:
     """An edge that a reference made has its source's records, and that one property."""
     node = explain_node(store, source, limit)
-    names = {found.name for claims in store.catalog.claims if (found := reference_for(claims, edge))}
-    kept = [found for found in node["properties"] if found["name"] in names]
+    names = {claimed.name for claims in store.catalog.claims if (claimed := reference_for(claims, edge))}
+    kept = [entry for entry in node["properties"] if entry["name"] in names]
     return {0: {name: node[name] for name in _NO_RECORDS} | {"properties": kept}}
 
 
+def _hint_for_unknown_edge(store: Store, edge: EdgeType, ends: tuple[str, str]) -> str:
+    if store.engine.rows("reversed_edge", f"SELECT 1 FROM ({_edges_between(store, edge, ends[::-1])}) LIMIT 1"):
+        return "It has one the other way round."
+    return " ".join(f"No node has the id {end!r}." for end in ends if not _type_of(store, end))
+
+
 def _node_id(store: Store, given: str) -> str:
+    """The id that the node of `given` kept; `given` itself if it merged into no other."""
     rows = store.engine.rows("alias", f"SELECT node FROM {store.aliases()} WHERE id = {literal(given)} LIMIT 1")
     return str(rows[0][0]) if rows else given
 
@@ -177,7 +208,7 @@ def _type_of(store: Store, node_id: str) -> NodeType | None:
     return next((node for node in store.catalog.nodes if (node.label,) in rows), None)
 
 
-def _near(store: Store, given: str) -> str:
+def _hint_for_unknown_id(store: Store, given: str) -> str:
     """What to say of an id that is no node: that orphans name it, which ids end as it does, or whose value it is."""
     for edge in store.catalog.edges:
         at = f"SELECT count(*) FROM {store.orphans(edge)} WHERE {literal(given)} IN (source, target)"
@@ -192,14 +223,14 @@ def _near(store: Store, given: str) -> str:
     )
     if rows:
         return f"Did you mean {' or '.join(repr(row[0]) for row in rows)}?"
-    return _by_value(store, given) or "`biotope query` finds a node by its properties."
+    return _hint_by_value(store, given) or "`biotope query` finds a node by its properties."
 
 
-def _by_value(store: Store, given: str) -> str:
+def _hint_by_value(store: Store, given: str) -> str:
     """People know a gene by its symbol: name a node that has the text as a value."""
     for node in store.catalog.nodes:
-        for found in (each for each in node.properties if each.type == ValueType("text")):
-            holders = f"SELECT min(id) FROM {store.nodes(node)} WHERE {quote(found.column)} = {literal(given)}"
-            if holder := store.engine.row("near_values", holders)[0]:
-                return f"It is the {found.name} of the {node.label} {holder!r}."
+        for prop in (each for each in node.properties if each.type == ValueType("text")):
+            with_value = f"SELECT min(id) FROM {store.nodes(node)} WHERE {quote(prop.column)} = {literal(given)}"
+            if node_id := store.engine.row("near_values", with_value)[0]:
+                return f"It is the {prop.name} of the {node.label} {node_id!r}."
     return ""

@@ -1,21 +1,25 @@
 """From the claims on some nodes or edges: their records, the keys that joined them, and each value's origin.
 
-Every list is cut to `limit` entries in the engine, and comes with its full count.
+Nothing is decided again here: key matches and losing values are read from the stored graph. Every list is cut to
+`limit` entries in the engine, and comes with its full count.
 """
 
 from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from biotope.core.errors import Place
 from biotope.graph.store import Store
-from biotope.model.claim_tables import slot_of
+from biotope.model.claim_tables import slot_of, value_as
 from biotope.model.claims import POSITION_BITS, Claims
+from biotope.model.ranking import BY_FIRST_VALUE, BY_PRIORITY, ClaimOrder, lost_by_priority
 from biotope.model.schema import Key, Property, Ranking
-from biotope.sql.quoting import literal, one_of, quote, union_all
+from biotope.sql.query import select, with_steps
+from biotope.sql.quoting import literal, one_of, union_all
+from biotope.sql.relation import Relation
 
 Json = dict[str, Any]
 
@@ -37,161 +41,193 @@ def rule_json(ranking: Ranking | None) -> Json | None:
     return {"text": str(ranking), **place_json(ranking.place)} if ranking else None
 
 
+def value_column(number: int) -> str:
+    return f"value_{number}"
+
+
 def claimed_values(claims: Claims, properties: Sequence[Property]) -> list[str]:
-    """What a slot says of each property, in the type that the graph gives it, as JSON in v0, v1 and so on."""
-    values = []
-    for number, wanted in enumerate(properties):
-        value = "NULL"
-        if (given := claims.property(wanted.name)) and given.type.is_list <= wanted.type.is_list:
-            column = quote(given.column)
-            shaped = column if given.type.is_list == wanted.type.is_list else f"[{column}]"
-            value = f"CASE WHEN {column} IS NOT NULL THEN to_json(CAST({shaped} AS {wanted.type.sql})) END"
-        values.append(f"CAST({value} AS VARCHAR) AS v{number}")
-    return values
+    """What a slot says of each property, as the merge read it, in JSON: a `value_column` for each."""
+    return [
+        f"{as_json(value_as(claims.property(prop.name), prop.type))} AS {value_column(number)}"
+        for number, prop in enumerate(properties)
+    ]
 
 
 class Provenance:
-    """`held` is a table of claims: `element`, `id`, `_claim`, `_file`, `_row`, then the `claimed_values`."""
+    """Explains the claims of one query: `element`, `id`, `_claim`, `_file`, `_row`, then the `claimed_values`.
 
-    def __init__(self, store: Store, held: str, properties: Sequence[Property], limit: int) -> None:
-        self.store, self.held, self.properties, self.limit = store, held, properties, limit
-        self._rows, self._slots = store.engine.rows, store.catalog.claims
+    Use it inside a scope of the engine, which frees the tables that it makes.
+    """
+
+    def __init__(self, store: Store, claims: str, properties: Sequence[Property], limit: int) -> None:
+        self._store, self._engine, self._slots = store, store.engine, store.catalog.claims
+        self._properties, self._limit = properties, limit
+        self._claims = self._with_references_followed(self._engine.table("explained_claims", claims))
+
+    def _with_references_followed(self, claims: Relation) -> Relation:
+        """Replace each reference by the id that its target keeps."""
+        columns = [value_column(number) for number, prop in enumerate(self._properties) if prop.reference]
+        if not columns:
+            return claims
+        targets = union_all(f"SELECT {column} ->> '$' FROM {claims}" for column in columns)
+        renames = [f"{as_json('id')} AS old", f"{as_json('node')} AS new"]
+        moved = self._engine.table("moved_targets", select(renames, self._store.aliases(), where=f"id IN ({targets})"))
+        replaced = ", ".join(f"coalesce(of_{column}.new, {column}) AS {column}" for column in columns)
+        joins = [f"LEFT JOIN {moved} of_{column} ON of_{column}.old = {column}" for column in columns]
+        return self._engine.table("followed_claims", select([f"c.* REPLACE ({replaced})"], f"{claims} c", joins=joins))
 
     def _origin(self, claim: int, file: int, row: int) -> Json:
         claims = self._slots[claim >> POSITION_BITS]
         return {"source": claims.source, "file": claims.files[file] if claims.files else None, "row": row}
 
-    def records(self, *, keyed: bool) -> dict[int, Json]:
-        """For each element, its `record_count` and the first `records` of each slot, those that a key joined first."""
-        later, joins = "0", ""
-        if keyed:
-            matches = f"SELECT claim, key, hub FROM {self.store.matches()} SEMI JOIN {self.held} ON claim = _claim"
-            self.store.engine.table("matched", matches)
-            later, joins = "m.claim IS NULL", "LEFT JOIN (SELECT DISTINCT claim FROM matched) m ON m.claim = _claim"
-        groups = (
-            f"SELECT element, count(*) AS size, min(_claim + (CAST({later} AS BIGINT) << 62), {self.limit}) AS firsts"
-            f" FROM {self.held} {joins} GROUP BY element, {slot_of('_claim')}"
-        )
-        rows = self._rows(
-            "records",
-            f"SELECT element, size, list((_claim, _file, _row, id)) FROM {self.held}\n"
-            f"JOIN (SELECT size, unnest(firsts) % {1 << 62} AS _claim FROM ({groups})) USING (_claim)\n"
-            f"GROUP BY element, size, {slot_of('_claim')} ORDER BY min(_claim)",
-        )
-        joined = self._joined([first[0] for *_, firsts in rows for first in firsts]) if keyed else {}
-        found: dict[int, Json] = defaultdict(lambda: {"record_count": 0, "sources": {}, "records": []})
+    def records(self, *, has_merges: bool) -> dict[int, Json]:
+        """For each element, its `record_count`, their `sources`, and a few `records` of each slot."""
+        matches = None
+        if has_merges:
+            own = f"SEMI JOIN {self._claims} ON claim = _claim"
+            query = select(["claim", "key", "hub AS key_value_id"], self._store.matches(), joins=[own])
+            matches = self._engine.table("explained_matches", query)
+        rows = self._engine.rows("records", self._first_records(matches))
+        joined_by = self._joined_by(matches, [first[0] for *_, firsts in rows for first in firsts]) if matches else {}
+        by_element: dict[int, Json] = defaultdict(lambda: {"record_count": 0, "sources": {}, "records": []})
         for element, count, firsts in rows:
-            claims, entry = self._slots[firsts[0][0] >> POSITION_BITS], found[element]
+            claims, entry = self._slots[firsts[0][0] >> POSITION_BITS], by_element[element]
             entry["record_count"] += count
             entry["sources"][claims.source] = entry["sources"].get(claims.source, 0) + count
             entry["records"] += [
-                {"id": parsed(own) if claims.ends else own, **self._origin(claim, file, row)}
-                | {"mapping": place_json(claims.place), "joined_by": joined.get(claim, [])}
-                for claim, file, row, own in sorted(firsts)
+                {"id": parsed(own_id) if claims.ends else own_id, **self._origin(claim, file, row)}
+                | {"mapping": place_json(claims.place), "joined_by": joined_by.get(claim, [])}
+                for claim, file, row, own_id in sorted(firsts)
             ]
-        return found
+        return by_element
 
-    def _joined(self, claims: Sequence[int]) -> dict[int, list[Json]]:
-        """The key values that each of these claims shares with another id."""
-        engine, keys = self.store.engine, self.store.catalog.keys
-        shown = engine.table("shown_matches", f"SELECT * FROM matched WHERE {one_of('claim', claims)}")
-        rows = self._rows(
-            "joins",
-            f"SELECT claim, key, hub, holders FROM {shown} JOIN (SELECT key, hub, count(*) AS holders FROM matched"
-            f" SEMI JOIN {shown} USING (key, hub) GROUP BY key, hub) USING (key, hub) ORDER BY claim, key",
+    def _first_records(self, matches: Relation | None) -> str:
+        """For each element and slot: how many claims it has, and the first. Those that a key matched are preferred."""
+        is_unmatched = f"_claim NOT IN (SELECT claim FROM {matches})" if matches else "FALSE"
+        order = f"(CAST({is_unmatched} AS BIGINT) << 62) + _claim"  # claim numbers leave that bit free
+        firsts = f"min_by(_claim, {order}, {self._limit}) AS firsts"
+        steps = {
+            "slots": select(["count(*) AS size", firsts], self._claims, group_by=f"element, {slot_of('_claim')}"),
+            "shown": select(["size", "unnest(firsts) AS _claim"], "slots"),
+        }
+        query = select(
+            ["element", "size", "list((_claim, _file, _row, id))"],
+            self._claims,
+            joins=["JOIN shown USING (_claim)"],
+            group_by=f"element, size, {slot_of('_claim')}",
+            order_by="min(_claim)",
         )
+        return with_steps(steps, query)
+
+    def _joined_by(self, matches: Relation, claims: Sequence[int]) -> dict[int, list[Json]]:
+        """The key values that each of these claims shares with another id."""
+        keys, same_value = self._store.catalog.keys, "USING (key, key_value_id)"
+        shown = self._engine.table("shown_matches", select(["*"], matches, where=one_of("claim", claims)))
+        sizes = select(
+            ["key", "key_value_id", "count(*) AS ids"],
+            matches,
+            joins=[f"SEMI JOIN {shown} {same_value}"],
+            group_by="ALL",
+        )
+        query = select(
+            ["claim", "key", "key_value_id", "ids"], shown, joins=[f"JOIN sizes {same_value}"], order_by="claim, key"
+        )
+        rows = self._engine.rows("joined_by", with_steps({"sizes": sizes}, query))
         values = {number: self._key_values(keys[number], number, shown) for number in {row[1] for row in rows}}
-        found = defaultdict(list)
-        for claim, number, hub, holders in rows:
+        by_claim = defaultdict(list)
+        for claim, number, key_value_id, ids in rows:
             key = keys[number]
             places = [place_json(place) for place in key.places]
-            found[claim].append({"key": key.name, "values": values[number][hub], "ids": holders, "rules": places})
-        return found
+            by_claim[claim].append(
+                {"key": key.name, "values": values[number][key_value_id], "ids": ids, "rules": places}
+            )
+        return by_claim
 
-    def _key_values(self, key: Key, number: int, shown: str) -> dict[int, Json]:
-        """By hub. A field that the hub's slot lacks comes from the first other slot that gives it for that id."""
-        columns = {found.name: f"h.v{n}" for n, found in enumerate(self.properties)}
-        picks = []
+    def _key_values(self, key: Key, number: int, shown: Relation) -> dict[int, Json]:
+        """The fields of each shown value of one key, by `key_value_id`, which is the first claim that holds the value.
+
+        If that claim's slot lacks a field, the field comes from the next claim on the same id that has it.
+        """
+        columns = {prop.name: value_column(n) for n, prop in enumerate(self._properties)}
+        fields = []
         for index in range(len(key.fields)):
-            cases = "".join(
-                f" WHEN {member.slot} THEN {columns[name]}"
+            cases = " ".join(
+                f"WHEN {member.slot} THEN {columns[name]}"
                 for member in key.members
                 if (name := member.properties[index]) in columns
             )
-            value = f"CASE {slot_of('h._claim')} WHEN -1 THEN NULL{cases} END"
-            picks.append(f"arg_min({value}, h._claim) FILTER (WHERE {value} IS NOT NULL)")
-        hubs = (
-            f"SELECT _claim AS hub, id FROM {self.held} WHERE _claim IN (SELECT hub FROM {shown} WHERE key = {number})"
-        )
-        rows = self._rows(
-            "key_values",
-            f"SELECT hub, {', '.join(picks)} FROM ({hubs}) k JOIN {self.held} h ON h.id = k.id AND h._claim >= hub"
-            " GROUP BY hub",
-        )
-        return {hub: dict(zip(key.fields, map(parsed, values), strict=True)) for hub, *values in rows}
+            value = f"CASE {slot_of('_claim')} {cases} END" if cases else "NULL"
+            fields.append(f"arg_min({value}, _claim) FILTER (WHERE {value} IS NOT NULL)")
+        is_first = f"_claim IN (SELECT key_value_id FROM {shown} WHERE key = {number})"
+        firsts = select(["_claim AS key_value_id", "id"], self._claims, where=is_first)
+        join = f"JOIN {self._claims} later ON later.id = firsts.id AND _claim >= key_value_id"
+        query = select(["key_value_id", *fields], "firsts", joins=[join], group_by="key_value_id")
+        rows = self._engine.rows("key_values", with_steps({"firsts": firsts}, query))
+        return {first: dict(zip(key.fields, map(parsed, values), strict=True)) for first, *values in rows}
 
     def values(self) -> dict[int, list[Json]]:
         """For each element, the properties that have a value: the winner, who agrees with it, and the losers."""
-        found: dict[int, list[Json]] = defaultdict(list)
-        for element, number, loses, count, firsts in self._rows("values", self._contests()) if self.properties else ():
-            wanted = self.properties[number]
+        by_element: dict[int, list[Json]] = defaultdict(list)
+        rows = self._engine.rows("values", self._outcomes()) if self._properties else ()
+        for element, number, has_lost, count, firsts in rows:
+            prop = self._properties[number]
             given = [
                 {"value": parsed(value), **self._origin(claim, file, row), "records": records}
-                for value, claim, file, row, records in firsts
+                | ({"reason": BY_PRIORITY if by_priority else BY_FIRST_VALUE} if has_lost else {})
+                for value, claim, file, row, records, by_priority in firsts
             ]
-            if not loses:
-                winner = None if wanted.collect else given.pop(0)
-                found[element].append(
-                    {"name": wanted.name, "value": winner and winner.pop("value"), "winner": winner}
-                    | {"rule": rule_json(wanted.ranking), "agreeing": given[: self.limit]}
-                    | {"agreeing_count": count - bool(winner), "losers": [], "loser_count": 0}
-                )
+            if has_lost:
+                by_element[element][-1] |= {"losers": given[: self._limit], "loser_count": count}
                 continue
-            entry, ranking = found[element][-1], wanted.ranking
-            for loser in given:
-                by_rank = ranking and ranking.rank(loser["source"]) != ranking.rank(entry["winner"]["source"])
-                loser["reason"] = "priority" if by_rank else "first value"
-            entry |= {"losers": given[: self.limit], "loser_count": count}
-        return found
-
-    def _contests(self) -> str:
-        """Each value that a slot gives, once, ranked as the build ranks it: by source, then by claim."""
-        standings = [
-            (number, claims.slot, standing, found.collect)
-            for number, found in enumerate(self.properties)
-            for standing, claims in enumerate(
-                sorted(self._slots, key=lambda claims: found.ranking.rank(claims.source) if found.ranking else 0)
+            winner = given.pop(0) if prop.is_ranked else None
+            by_element[element].append(
+                {"name": prop.name, "value": winner and winner.pop("value"), "winner": winner}
+                | {"rule": rule_json(prop.ranking), "agreeing": given[: self._limit]}
+                | {"agreeing_count": count - bool(winner), "losers": [], "loser_count": 0}
             )
-            if claims.property(found.name)
-        ]
-        listed = ", ".join(f"({', '.join(map(literal, row))})" for row in standings)
-        columns = ", ".join(f'v{number} AS "{number}"' for number in range(len(self.properties)))
-        given = self.store.engine.table(
-            "given",
-            f"SELECT *, (CAST(standing AS BIGINT) << {POSITION_BITS}) + claim % {1 << POSITION_BITS} AS place FROM (\n"
-            f"  SELECT element, CAST(name AS INTEGER) AS number, value, {slot_of('_claim')} AS slot,"
-            " min(_claim) AS claim, arg_min(_file, _claim) AS file, arg_min(_row, _claim) AS row, count(*) AS records\n"
-            f"  FROM {self.held} UNPIVOT (value FOR name IN ({columns})) GROUP BY ALL\n"
-            f") JOIN (VALUES {listed}) s(number, slot, standing, collects) USING (number, slot)",
-        )
-        return (
-            "SELECT element, number, value <> best AND NOT collects AS loses, count(*),"
-            f" min_by((value, claim, file, row, records), place, {self.limit + 1})\n"
-            f"FROM {given} JOIN (SELECT element, number, arg_min(value, place) AS best FROM {given} GROUP BY ALL)"
-            " USING (element, number) GROUP BY ALL ORDER BY ALL"
-        )
+        return by_element
 
+    def _outcomes(self) -> str:
+        """For each element and property, a row of the values that stand, the winner first, then a row of the losers.
 
-def hold(store: Store, selects: Sequence[str], properties: Sequence[Property]) -> str:
-    """Keep the claims that `selects` give as the table that `Provenance` reads. A reference follows its target."""
-    engine = store.engine
-    held = engine.table("claims_held", union_all(selects))
-    references = [f"v{number}" for number, found in enumerate(properties) if found.reference]
-    if not references:
-        return held
-    targets = union_all(f"SELECT {column} ->> '$' FROM {held}" for column in references)
-    moved = f"SELECT {as_json('id')} AS old, {as_json('node')} AS new FROM {store.aliases()} WHERE id IN ({targets})"
-    engine.table("moved", moved)
-    replaced = ", ".join(f"coalesce(m{column}.new, {column}) AS {column}" for column in references)
-    joins = " ".join(f"LEFT JOIN moved m{column} ON m{column}.old = {column}" for column in references)
-    return engine.table("claims_followed", f"SELECT h.* REPLACE ({replaced}) FROM {held} h {joins}")
+        Each value counts once for each slot that gives it. It has lost if the stored conflicts list its first claim.
+        They name the winner too; where nothing lost, all values agree, and the first in the order of claims won.
+        """
+        numbered = ", ".join(f'{value_column(number)} AS "{number}"' for number in range(len(self._properties)))
+        names = literal([prop.name for prop in self._properties])
+        given = select(
+            [
+                "element, CAST(name AS INTEGER) AS number, value",
+                "min(_claim) AS claim, arg_min(_file, _claim) AS file, arg_min(_row, _claim) AS row",
+                "count(*) AS records",
+            ],
+            f"{self._claims} UNPIVOT (value FOR name IN ({numbered}))",
+            group_by=f"element, name, value, {slot_of('_claim')}",
+        )
+        steps = {
+            "lost": select(
+                ["property", "claim", "winner"],
+                self._store.conflicts(),
+                joins=[f"SEMI JOIN {self._claims} ON _claim = claim"],
+            ),
+            "given": given,
+            "judged": select(
+                ["given.*", "winner IS NOT NULL AS has_lost", "max(winner) OVER (PARTITION BY element, number) AS won"],
+                "given",
+                joins=[f"LEFT JOIN lost ON lost.claim = given.claim AND lost.property = {names}[number + 1]"],
+            ),
+        }
+        precedence = self._by_ranking(lambda ranking: ClaimOrder.of(self._slots, ranking).precedence("claim"))
+        by_priority = self._by_ranking(lambda ranking: lost_by_priority("claim", "won", self._slots, ranking))
+        winner_first = f"CASE WHEN claim = won THEN -1 ELSE {precedence} END"
+        firsts = f"min_by((value, claim, file, row, records, {by_priority}), {winner_first}, {self._limit + 1})"
+        groups = "element, number, has_lost"
+        return with_steps(steps, select([groups, "count(*)", firsts], "judged", group_by=groups, order_by=groups))
+
+    def _by_ranking(self, expression: Callable[[Ranking | None], str]) -> str:
+        """The expression that goes with the entry of the priorities for the property `number`."""
+        numbers = defaultdict(list)
+        for number, prop in enumerate(self._properties):
+            numbers[prop.ranking].append(number)
+        cases = (f"WHEN {one_of('number', own)} THEN {expression(ranking)}" for ranking, own in numbers.items())
+        return f"CASE {' '.join(cases)} END"

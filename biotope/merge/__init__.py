@@ -1,1 +1,1 @@
-"""Match claims by id and key, and settle their values by priority."""
+"""Merge claims into a graph: decide identity, resolve each property, and make edges follow their nodes."""

@@ -1,165 +1,165 @@
-"""Make edges follow their nodes, drop repeats, and tell the orphans."""
+"""Merge the claims on one edge label: make the ends follow their nodes, join repeats, and tell the orphans apart.
+
+Claims with the same ends and key are one edge. Its first claim numbers it, and says which ends it lacks. Slots may
+declare different entities for the same ends, so "first" prefers a claim with both ends in place, then one with its
+target, then one with its source.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from biotope.engine.base import Engine
-from biotope.merge.checks.unranked_conflicts import Judge
+from biotope.merge.checks.unranked_conflicts import ConflictChecker
+from biotope.merge.edge_claims import ClaimsBetween, EdgeClaims
 from biotope.merge.identity.identify import Identity
-from biotope.merge.resolve.by_aggregate import Contest, resolve
-from biotope.merge.resolve.columns import claim_rows, unite_properties
-from biotope.model.claim_tables import ClaimTables
-from biotope.model.claims import Claims
-from biotope.model.schema import EdgeType
-from biotope.rules.labels import Labels
-from biotope.sql.quoting import quote, union_all
+from biotope.merge.resolve.by_aggregate import resolve_by_aggregate
+from biotope.merge.resolve.candidates import Candidates
+from biotope.merge.resolve.columns import PropertyColumn
+from biotope.sql.query import select, subquery, with_steps
+from biotope.sql.quoting import union_all
+from biotope.sql.relation import Relation
 
-# An edge is numbered by its least `_order`: a claim's number, plus these for each end that is missing. So one claim
-# with both ends in place keeps an edge from being an orphan.
-_NO_SOURCE, _NO_TARGET = 1 << 61, 1 << 62
-_IS_ORPHAN = f"(_order >= {_NO_SOURCE})"
-_ORPHAN_COLUMNS = ("_claim", "_no_source", "_no_target")
+_FLAGS = "_no_source, _no_target"
+_IS_ORPHAN = "(_no_source OR _no_target)"
 
 
 @dataclass(frozen=True)
-class Feed:
-    """Claims on edges whose ends are declared alike: source, target, _claim, then any other columns."""
+class MergedEdges:
+    """One label's distinct edges. Both relations have source, target, the values, _claim, _no_source and _no_target."""
 
-    ends: tuple[str, str]
-    query: str
+    columns: Sequence[PropertyColumn]
+    complete: Relation
+    orphans: Relation
+    conflicts: Relation | None = None
 
+    def stored_rows(self, *, with_orphans: bool) -> str:
+        if not with_orphans:
+            return select(self._stored(), f"{self.complete} edge", order_by="edge._claim")
+        both = union_all(f"SELECT * FROM {part}" for part in (self.complete, self.orphans))
+        order = "edge._no_target, edge._no_source, edge._claim"
+        return with_steps({"edge": both}, select(self._stored(), "edge", order_by=order))
 
-@dataclass(frozen=True)
-class EdgeClaims:
-    type: EdgeType
-    slots: Sequence[Claims]
-    feeds: list[Feed]
+    def stored_orphans(self) -> str:
+        return select([*self._stored(), "_claim", _FLAGS], f"{self.orphans} edge", order_by="edge._claim")
 
-
-@dataclass(frozen=True)
-class Edges:
-    """One label's distinct edges, as queries of source, target, _order and the properties v0, v1 and so on."""
-
-    type: EdgeType
-    sound: str
-    orphaned: str
-    table: str  # what the queries read
-    conflicts: str | None = None
-
-    @staticmethod
-    def of(kind: EdgeType, table: str, conflicts: str | None = None) -> Edges:
-        sound, orphaned = (f"SELECT * FROM {table} WHERE {test}" for test in (f"NOT {_IS_ORPHAN}", _IS_ORPHAN))
-        return Edges(kind, sound, orphaned, table, conflicts)
-
-    def _select(self, rows: str, *more: str) -> str:
-        properties = [f"v{n} AS {quote(found.column)}" for n, found in enumerate(self.type.properties)]
-        return f"SELECT {', '.join(['source', 'target', *properties, *more])} FROM ({rows}) e"
-
-    def written(self, *, with_orphans: bool) -> str:
-        rows = union_all([self.sound, self.orphaned]) if with_orphans else self.sound
-        return f"{self._select(rows)} ORDER BY e._order"
-
-    def orphans(self) -> str:
-        facts = (f"e._order % {_NO_SOURCE}", f"(e._order & {_NO_SOURCE}) > 0", f"e._order >= {_NO_TARGET}")
-        more = (f"{fact} AS {name}" for fact, name in zip(facts, _ORPHAN_COLUMNS, strict=True))
-        return f"{self._select(self.orphaned, *more)} ORDER BY e._order % {_NO_SOURCE}"
+    def _stored(self) -> list[str]:
+        return ["source", "target", *(column.as_stored("edge") for column in self.columns)]
 
 
-def relation_claims(claimed: ClaimTables, label: str, labels: Labels, judge: Judge) -> EdgeClaims:
-    slots = [claims for claims in claimed.of_edges if claims.label == label]
-    properties = unite_properties(
-        claimed, label, slots, judge.priorities, ("source", "target", *_ORPHAN_COLUMNS), judge.findings
-    )
-    named = labels.edge_keys.get(label)
-    key = tuple(found.name for found in properties if (not found.collect if named is None else found.name in named))
-    ends = tuple(dict.fromkeys(claims.ends for claims in slots if claims.ends))
-    feeds = [
-        Feed(
-            pair, claim_rows(claimed, [claims for claims in slots if claims.ends == pair], "source, target", properties)
-        )
-        for pair in ends
-    ]
-    return EdgeClaims(EdgeType(label, labels.term(label), ends, tuple(properties), key), slots, feeds)
+def merge_edges(engine: Engine, identity: Identity, edges: EdgeClaims, checker: ConflictChecker) -> MergedEdges:
+    if _ends_stay(identity, edges):
+        return _merge_in_place(engine, identity, edges)
+    label, conflicts = edges.type.label, None
+    claims = union_all(_with_ends_followed(part, identity, edges) for part in edges.parts)
+    if _outside_key(edges):
+        table, conflicts = _resolve(engine, edges, claims, checker)
+    else:
+        table = engine.table(f"{label}_edges", _distinct(edges, claims))
+    complete = engine.view(f"{label}_complete", select(["*"], table, where=f"NOT {_IS_ORPHAN}"))
+    orphans = engine.view(f"{label}_orphans", select(["*"], table, where=_IS_ORPHAN))
+    return MergedEdges(edges.columns, complete, orphans, conflicts)
 
 
-def add_stubs(engine: Engine, identity: Identity, wanted: Sequence[EdgeClaims]) -> tuple[Identity, dict[str, int]]:
-    """Make a node of each end whose id is no node at all, with the most specific entity that its edges declare."""
-    kinds = [kind.label for kind in identity.kinds]
-    lineage = identity.rules.model.lineage
-    ends = [
-        f"SELECT {end} AS id, _claim * 2 + {side} AS position, {kinds.index(feed.ends[side])} AS kind,"
-        f" {len(lineage(feed.ends[side]))} AS depth FROM ({feed.query})"
-        for edges in wanted
-        for feed in edges.feeds
-        for side, end in enumerate(("source", "target"))
-    ]
-    if not ends:
-        return identity, {}
-    deepest = "CASE WHEN depth = deepest THEN position END"
-    missing = f"({union_all(ends)}) ANTI JOIN {identity.table} USING (id)"
-    stubs = engine.table(
-        "stubs",
-        f"SELECT id, CAST(NULL AS BIGINT) AS claim, id AS node, min(position) + {_NO_TARGET} AS element,\n"
-        f"  arg_min(kind, {deepest}) AS kind\n"
-        f"FROM (SELECT *, max(depth) OVER (PARTITION BY id) AS deepest FROM {missing}) GROUP BY id",
-    )
-    counts = engine.rows("stubs_count", f"SELECT kind, count(*) FROM {stubs} GROUP BY kind ORDER BY kind")
-    table = engine.view("identity_with_stubs", union_all(f"SELECT * FROM {part}" for part in (identity.table, stubs)))
-    return replace(identity, table=table, stubs=stubs), {kinds[kind]: count for kind, count in counts}
+def _key(edges: EdgeClaims) -> str:
+    """The columns that tell two edges apart."""
+    return ", ".join(["source", "target", *(each.value for each in edges.columns if each.prop.name in edges.type.key)])
 
 
-def merge_edges(engine: Engine, identity: Identity, edges: EdgeClaims, judge: Judge) -> Edges:
-    kind, name = edges.type, f"edges_{edges.type.label}"
-    rows = union_all(_located(feed, identity, kind) for feed in edges.feeds)
-    if kind.reference:
-        return Edges.of(kind, engine.table(name, f"SELECT source, target, _order FROM ({rows})"))
-    settled = {n: found for n, found in enumerate(kind.properties) if found.name not in kind.key}
-    key = ", ".join(["source", "target", *(f"v{n}" for n in range(len(kind.properties)) if n not in settled)])
-    if not settled and not identity.holders and len(edges.feeds) == 1:
-        # The ends stay as they are, so only the orphans need a table, and the rest go straight to their file.
-        lacking = engine.table(f"{name}_lacking", f"SELECT {key}, _claim, _order FROM ({rows}) WHERE {_IS_ORPHAN}")
-        sound = f"({edges.feeds[0].query}) ANTI JOIN {lacking} USING (_claim)"
-        return Edges(kind, _distinct(sound, key, "_claim"), _distinct(lacking, key, "_order"), lacking)
-    if not settled:
-        return Edges.of(kind, engine.table(name, _distinct(f"({rows})", key, "_order")))
-
-    claims = engine.table(f"{name}_rows", f"SELECT *, min(_order) OVER (PARTITION BY {key}) AS _element FROM ({rows})")
-    firsts = f"(SELECT _element, {key} FROM {claims} WHERE _order = _element)"
-    contest = Contest(
-        kind.label, edges.slots, settled, claims, f"(SELECT _element, source AS id, target FROM {firsts})"
-    )
-    outcome = resolve(engine, contest)
-    judge.check(contest, outcome, f"SELECT _element, _claim FROM {claims}", "edge")
-    table = engine.table(
-        name,
-        f"SELECT {key}, {', '.join(f'v{n}' for n in settled)}, _element AS _order\n"
-        f"FROM {firsts} JOIN {outcome.winners} USING (_element)",
-    )
-    engine.drop(outcome.winners, claims)
-    return Edges.of(kind, table, outcome.conflicts)
+def _outside_key(edges: EdgeClaims) -> list[PropertyColumn]:
+    """The properties in which the claims on one edge may differ."""
+    return [column for column in edges.columns if column.prop.name not in edges.type.key]
 
 
-def _distinct(rows: str, key: str, order: str) -> str:
-    return f"SELECT {key}, min({order}) AS _order FROM {rows} GROUP BY {key}"
-
-
-def _located(feed: Feed, identity: Identity, kind: EdgeType) -> str:
-    """The claims with their ends replaced by the nodes' ids, and with `_order`."""
-    columns, joins, order = [], "", "c._claim"
-    for end, entity, missing in zip(("source", "target"), feed.ends, (_NO_SOURCE, _NO_TARGET), strict=True):
-        if kind.reference and end == "source":
-            columns.append("c.source")
-        elif identity.holders:
-            joins += f"\nLEFT JOIN {identity.table} {end}s ON {end}s.id = c.{end}"
-            columns.append(f"coalesce({end}s.node, c.{end}) AS {end}")
-            order += f" + CASE WHEN {identity.is_a(f'{end}s.kind', entity)} THEN 0 ELSE {missing} END"
+def _with_ends_followed(part: ClaimsBetween, identity: Identity, edges: EdgeClaims) -> str:
+    """The claims with each end replaced by the id that its node keeps, and with `_no_source` and `_no_target`."""
+    ends, flags, joins = [], [], []
+    for end, entity in zip(("source", "target"), part.ends, strict=True):
+        node, own = f"{end}_node", f"claimed.{end}"
+        if edges.type.reference and end == "source":  # the node that holds the reference
+            followed, is_missing = own, "FALSE"
+        elif identity.has_merges:
+            joins.append(f"LEFT JOIN {identity.table} {node} ON {node}.id = {own}")
+            followed = f"coalesce({node}.node, {own}) AS {end}"
+            is_missing = f"NOT coalesce({identity.is_a(f'{node}.kind', entity)}, FALSE)"
         else:
             nodes = f"SELECT id FROM {identity.table} WHERE {identity.is_a('kind', entity)}"
-            joins += f"\nLEFT JOIN ({nodes}) {end}s ON {end}s.id = c.{end}"
-            columns.append(f"c.{end}")
-            order += f" + CASE WHEN {end}s.id IS NULL THEN {missing} ELSE 0 END"
-    if not kind.reference:
-        columns += ["c._claim", "c._file", "c._row", *(f"c.v{n}" for n in range(len(kind.properties)))]
-    return f"SELECT {', '.join(columns)},\n  {order} AS _order\nFROM ({feed.query}) c{joins}"
+            joins.append(f"LEFT JOIN ({nodes}) {node} ON {node}.id = {own}")
+            followed, is_missing = own, f"{node}.id IS NULL"
+        ends.append(followed)
+        flags.append(f"{is_missing} AS _no_{end}")
+    values = [f"claimed.{column.value}" for column in edges.columns]
+    origin = "_claim, _file, _row" if _outside_key(edges) else "_claim"
+    return select([*ends, *values, origin, *flags], f"{subquery(part.query)} claimed", joins=joins)
+
+
+def _first_claim(edges: EdgeClaims, window: str = "") -> str:
+    """The aggregate that gives an edge's first claim, in the sense of this module's docstring."""
+    if len(edges.type.ends) == 1:  # all claims on an edge lack the same ends
+        return f"min(_claim){window}"
+    preferred = (f"NOT {_IS_ORPHAN}", "NOT _no_target", "NOT _no_source")
+    firsts = [*(f"min(CASE WHEN {test} THEN _claim END)" for test in preferred), "min(_claim)"]
+    return f"coalesce({', '.join(first + window for first in firsts)})"
+
+
+def _distinct(edges: EdgeClaims, claims: str) -> str:
+    """One row for each edge, from claims that have no property outside the key."""
+    if edges.type.reference:  # a node has one winning value
+        return claims
+    return with_steps({"followed": claims}, _first_of_each(edges, "followed"))
+
+
+def _first_of_each(edges: EdgeClaims, claims: Relation | str) -> str:
+    no_source = "bool_and(_no_source)"
+    if len(edges.type.ends) > 1:  # a claim that lacks only its source comes before one that lacks only its target
+        no_source = f"CASE WHEN bool_and(_no_target) THEN {no_source} ELSE bool_and{_IS_ORPHAN} END"
+    columns = [f"{_first_claim(edges)} AS _claim", f"{no_source} AS _no_source", "bool_and(_no_target) AS _no_target"]
+    return select([_key(edges), *columns], claims, group_by=_key(edges))
+
+
+def _resolve(
+    engine: Engine, edges: EdgeClaims, followed: str, checker: ConflictChecker
+) -> tuple[Relation, Relation | None]:
+    """One row for each edge, with the properties outside the key resolved as a node's are; and the conflicts."""
+    label, key, columns = edges.type.label, _key(edges), _outside_key(edges)
+    with engine.scope() as scope:
+        numbered = select(["*", f"{_first_claim(edges, f' OVER (PARTITION BY {key})')} AS _element"], "followed")
+        claims = engine.table(f"{label}_claims", with_steps({"followed": followed}, numbered))
+        is_first = "_claim = _element"
+        elements = select(["_element", "source AS id", "target", _FLAGS], claims, where=is_first)
+        all_claims = select(["_element", "_claim"], claims)
+        candidates = Candidates(label, "edge", edges.slots, columns, claims, all_claims, elements)
+        winners = resolve_by_aggregate(engine, candidates)
+        checker.check(candidates, winners)
+        resolved = select(
+            [key, *(column.value for column in columns), "_element AS _claim", _FLAGS],
+            "firsts",
+            joins=[f"JOIN {winners.table} USING (_element)"],
+        )
+        firsts = select(["_element", key, _FLAGS], claims, where=is_first)
+        table = scope.keep(engine.table(f"{label}_edges", with_steps({"firsts": firsts}, resolved)))
+        return table, winners.conflicts and scope.keep(winners.conflicts)
+
+
+def _ends_stay(identity: Identity, edges: EdgeClaims) -> bool:
+    """Whether a relation's claims are its edges as they stand, but for repeats. `_merge_in_place` needs that."""
+    return not (identity.has_merges or edges.type.reference or _outside_key(edges)) and len(edges.parts) == 1
+
+
+def _merge_in_place(engine: Engine, identity: Identity, edges: EdgeClaims) -> MergedEdges:
+    """A shortcut with the same result: only the orphans need a table, and the rest stream from claims to their file."""
+    label, key, (part,) = edges.type.label, _key(edges), edges.parts
+    steps = {"followed": _with_ends_followed(part, identity, edges)}
+    orphaned = engine.table(f"{label}_orphaned", with_steps(steps, select(["*"], "followed", where=_IS_ORPHAN)))
+    complete = select(
+        [key, "min(_claim) AS _claim", "FALSE AS _no_source", "FALSE AS _no_target"],
+        subquery(part.query),
+        joins=[f"ANTI JOIN {orphaned} USING (_claim)"],
+        group_by=key,
+    )
+    return MergedEdges(
+        edges.columns,
+        engine.view(f"{label}_complete", complete),
+        engine.view(f"{label}_orphans", _first_of_each(edges, orphaned)),
+    )

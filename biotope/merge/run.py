@@ -8,33 +8,27 @@ from pathlib import Path
 
 from biotope.core.errors import Findings, counted
 from biotope.engine.base import Engine
-from biotope.merge.checks.over_merging import duplicates, warn_of_duplicates
+from biotope.merge.checks.over_merging import list_duplicates, warn_of_duplicates
 from biotope.merge.checks.prefix_variants import warn_of_prefix_variants
-from biotope.merge.checks.unranked_conflicts import Judge, count_conflicts
-from biotope.merge.edges import Edges, add_stubs, merge_edges, relation_claims
+from biotope.merge.checks.unranked_conflicts import ConflictChecker
+from biotope.merge.conflicts import store_conflicts
+from biotope.merge.edge_claims import EdgeClaims, reference_claims, relation_claims
+from biotope.merge.edges import merge_edges
 from biotope.merge.identity.identify import Identity, identify
-from biotope.merge.nodes import merge_nodes, reference_claims
+from biotope.merge.nodes import MergedNodes, merge_nodes
+from biotope.merge.stubs import Stubs, add_stubs
 from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, table_of
-from biotope.model.claim_tables import ClaimTables, no_rows
+from biotope.model.claim_tables import ClaimTables, subject_of
 from biotope.model.claims import Claims
 from biotope.model.schema import EdgeType, NodeType, OnConflict, Orphans
 from biotope.rules.labels import Labels
 from biotope.rules.read import Rules
-from biotope.sql.quoting import union_all
-
-_CONFLICT_COLUMNS = {
-    **dict.fromkeys(("label", "id", "target", "property"), "VARCHAR"),
-    "claim": "BIGINT",
-    "value": "VARCHAR",
-    "winner": "BIGINT",
-    "winning_value": "VARCHAR",
-    "_file": "INTEGER",
-    "_row": "BIGINT",
-}
+from biotope.sql.query import select
+from biotope.sql.relation import Relation
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenGraph:
     nodes: tuple[NodeType, ...]
     edges: tuple[EdgeType, ...]
     conflicts: int
@@ -43,7 +37,7 @@ class Written:
 
 @dataclass(frozen=True)
 class GraphWriter:
-    """What the data gets wrong goes to `findings`, so that one run shows all of it."""
+    """Writes the tables of a stored graph. Faults in the data go to `findings`, so that one run shows them all."""
 
     engine: Engine
     folder: Path
@@ -51,79 +45,87 @@ class GraphWriter:
     on_conflict: OnConflict
     findings: Findings
 
-    def write(self, slots: Sequence[Claims], labels: Labels, rules: Rules) -> Written:
-        engine = self.engine
-        claimed = ClaimTables(engine, self.folder, slots)
-        judge = Judge(engine, rules.priorities, self.on_conflict, self.findings)
-        identity = identify(claimed, labels.entities, rules, self.findings)
-        warn_of_prefix_variants(claimed, identity, self.findings)
-        self._write_identities(claimed, identity)
-        nodes = [merge_nodes(claimed, identity, label, labels, judge) for label in labels.entities]
-        wanted = [relation_claims(claimed, label, labels, judge) for label in labels.relations]
-        wanted += reference_claims(nodes, labels)
-        identity, stubs = add_stubs(engine, identity, wanted) if self.orphans == "stub" else (identity, {})
+    def write(self, slots: Sequence[Claims], labels: Labels, rules: Rules) -> WrittenGraph:
+        engine, findings = self.engine, self.findings
+        checker = ConflictChecker(engine, rules.priorities, self.on_conflict, findings)
+        with engine.scope():
+            tables = ClaimTables(engine, self.folder, slots)
+            identity = self._write_identity(tables, labels, rules)
+            nodes = [merge_nodes(tables, identity, label, labels, checker) for label in labels.entities]
+            edges = [relation_claims(tables, label, labels, rules.priorities, findings) for label in labels.relations]
+            edges += reference_claims(nodes, labels)
+            stubs = add_stubs(engine, identity, edges) if edges and self.orphans == "stub" else None
 
-        node_types, edge_types = [], []
-        conflicts = [each.conflicts for each in nodes]
-        for each in nodes:
-            table = self.folder / table_of("nodes", each.type.label)
-            count = engine.store(f"store_{each.type.label}", each.written(identity), table)
-            node_types.append(replace(each.type, count=count))
-        for claims in wanted:
-            edges = merge_edges(engine, identity, claims, judge)
-            edge_types.append(self._write_edges(edges))
-            conflicts.append(edges.conflicts)
-        count = self._write_conflicts([table for table in conflicts if table], slots, node_types, edge_types)
-        return Written(tuple(node_types), tuple(edge_types), count, stubs)
+            node_types = tuple(self._write_nodes(merged, stubs) for merged in nodes)
+            written = [self._write_edges(claims, stubs.identity if stubs else identity, checker) for claims in edges]
+            edge_types = tuple(edge_type for edge_type, _ in written)
+            conflicts = [*(merged.conflicts for merged in nodes), *(lost for _, lost in written)]
+            count = self._write_conflicts(tables, [lost for lost in conflicts if lost], node_types, edge_types)
+        return WrittenGraph(node_types, edge_types, count, stubs.counts if stubs else {})
 
-    def _write_identities(self, claimed: ClaimTables, identity: Identity) -> None:
-        engine, table = self.engine, identity.table
-        aliases = f"SELECT id, node FROM {table} WHERE id <> node ORDER BY element, claim"
-        engine.store("store_aliases", aliases, self.folder / ALIASES)
-        matches = f"SELECT claim, key, hub FROM ({identity.matches}) ORDER BY key, claim, hub"
-        engine.store("store_matches", matches, self.folder / MATCHES)
-        if engine.store("store_duplicates", duplicates(claimed, identity), self.folder / DUPLICATES):
-            warn_of_duplicates(claimed, identity, engine.stored("duplicates", self.folder / DUPLICATES), self.findings)
-        engine.drop(*identity.steps)
+    def _write_identity(self, tables: ClaimTables, labels: Labels, rules: Rules) -> Identity:
+        """Decide identity, and store why. Of the result's relations, only `table` outlives this call."""
+        engine, folder = self.engine, self.folder
+        with engine.scope() as scope, engine.about("identity: what merged, and why"):
+            identity = identify(tables, labels.entities, rules, self.findings)
+            scope.keep(identity.table, *identity.inputs)
+            warn_of_prefix_variants(tables, identity, self.findings)
+            aliases = select(["id", "node"], identity.table, where="id <> node", order_by="element, vertex")
+            engine.store("store_aliases", aliases, folder / ALIASES)
+            matches = select(["claim", "key", "key_value_id AS hub"], identity.matches, order_by="key, claim, hub")
+            engine.store("store_matches", matches, folder / MATCHES)
+            if engine.store("store_duplicates", list_duplicates(tables, identity), folder / DUPLICATES):
+                warn_of_duplicates(
+                    tables, identity, engine.stored("duplicates_file", folder / DUPLICATES), self.findings
+                )
+        return identity
 
-    def _write_edges(self, edges: Edges) -> EdgeType:
-        engine, label = self.engine, edges.type.label
-        written = edges.written(with_orphans=self.orphans == "keep")
-        count = engine.store(f"store_{label}", written, self.folder / table_of("edges", label))
-        orphans = engine.store(f"store_{label}_orphans", edges.orphans(), self.folder / table_of("orphans", label))
-        engine.drop(edges.table)
-        if orphans:
-            self._report_orphans(label, orphans)
-        return replace(edges.type, count=count, orphans=orphans)
+    def _write_nodes(self, nodes: MergedNodes, stubs: Stubs | None) -> NodeType:
+        label = nodes.type.label
+        with self.engine.about(subject_of(label, nodes.slots)):
+            rows = nodes.stored_rows(stubs.labelled(label) if stubs else None)
+            count = self.engine.store(f"store_{label}", rows, self.folder / table_of("nodes", label))
+        return replace(nodes.type, count=count)
 
-    def _report_orphans(self, label: str, count: int) -> None:
-        table = self.engine.stored(f"orphans_{label}", self.folder / table_of("orphans", label))
-        first = f"SELECT source, target, _no_source FROM {table} ORDER BY _n LIMIT 1"
-        source, target, no_source = self.engine.row(f"orphans_{label}_example", first)
-        found = (
-            f"{label} has {counted(count, 'orphan')}, such as {source!r:.80} -> {target!r:.80},"
-            f" whose {'source' if no_source else 'target'} is no node of the declared entity."
-        )
+    def _write_edges(
+        self, claims: EdgeClaims, identity: Identity, checker: ConflictChecker
+    ) -> tuple[EdgeType, Relation | None]:
+        """Merge and store one label's edges. Returns their type with its counts, and their conflicts."""
+        engine, label = self.engine, claims.type.label
+        edges_path, orphans_path = self.folder / table_of("edges", label), self.folder / table_of("orphans", label)
+        with engine.scope() as scope, engine.about(subject_of(label, claims.slots)):
+            edges = merge_edges(engine, identity, claims, checker)
+            count = engine.store(f"store_{label}", edges.stored_rows(with_orphans=self.orphans == "keep"), edges_path)
+            orphans = engine.store(f"store_{label}_orphans", edges.stored_orphans(), orphans_path)
+            if orphans:
+                self._report_orphans(label, engine.stored(f"{label}_orphans_file", orphans_path), orphans)
+            return replace(claims.type, count=count, orphans=orphans), edges.conflicts and scope.keep(edges.conflicts)
+
+    def _report_orphans(self, label: str, orphans: Relation, count: int) -> None:
+        first = select(["source", "target", "_no_source"], orphans, order_by="_n")
+        source, target, no_source = self.engine.row(f"{label}_first_orphan", f"{first}\nLIMIT 1")
+        missing = "source" if no_source else "target"
         if self.orphans == "fail":
-            self.findings.error(f"{found} Build without `--orphans fail`, and `biotope view` gives the likely cause.")
+            report = self.findings.error
+            advice = "Build without `--orphans fail`, and `biotope view` gives the likely cause."
         else:
-            fate = "written" if self.orphans == "keep" else "set aside"
-            self.findings.warn(f"{found} Orphans are {fate}. See reports/orphans.csv.")
+            report = self.findings.warn
+            advice = f"Orphans are {'written' if self.orphans == 'keep' else 'set aside'}. See reports/orphans.csv."
+        report(
+            f"{label} has {counted(count, 'orphan')}, such as {source!r:.80} -> {target!r:.80},"
+            f" whose {missing} is no node of the declared entity. {advice}",
+            code="orphan_edges",
+            label=label,
+            count=count,
+            example={"source": source, "target": target, "missing": missing},
+        )
 
     def _write_conflicts(
-        self, tables: Sequence[str], slots: Sequence[Claims], nodes: Sequence[NodeType], edges: Sequence[EdgeType]
+        self, tables: ClaimTables, conflicts: Sequence[Relation], nodes: Sequence[NodeType], edges: Sequence[EdgeType]
     ) -> int:
         if self.findings.errors:
-            return 0  # nothing was settled, and no report is written
-        rows = union_all(f"SELECT * FROM {table}" for table in tables)
-        query = f"SELECT {', '.join(_CONFLICT_COLUMNS)} FROM ({rows}) ORDER BY _element, property, claim"
-        if not self.engine.store(
-            "store_conflicts", query if rows else no_rows(**_CONFLICT_COLUMNS), self.folder / CONFLICTS
-        ):
-            return 0
+            return 0  # the build fails, and writes no report
         properties = {node.label: node.properties + node.references for node in nodes}
         properties |= {edge.label: edge.properties for edge in edges}
-        ranked = {label: [found.name for found in each if found.ranking] for label, each in properties.items()}
-        return count_conflicts(
-            self.engine, self.engine.stored("conflicts", self.folder / CONFLICTS), slots, ranked, self.findings
-        )
+        with self.engine.about("conflicts: the values that lost"):
+            return store_conflicts(tables, conflicts, properties, self.folder / CONFLICTS, self.findings)

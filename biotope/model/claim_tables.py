@@ -61,11 +61,6 @@ def value_as(claimed: ClaimedProperty | None, wanted: ValueType) -> str:
     return f"CAST(NULL AS {wanted.sql})"  # a list gives way to a scalar only if it has no value at all
 
 
-def no_rows(**columns: str) -> str:
-    """An empty query with these columns and types."""
-    return f"SELECT {', '.join(f'CAST(NULL AS {kind}) AS {name}' for name, kind in columns.items())} WHERE FALSE"
-
-
 def slot_name(claims: Claims) -> str:
     """What a slot is called in SQL, such as `slot_2_hgnc`."""
     return re.sub(r"[^a-z0-9]+", "_", f"slot_{claims.slot}_{claims.source.lower()}").rstrip("_")

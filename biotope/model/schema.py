@@ -17,19 +17,11 @@ OnConflict = Literal["fail", "warn"]
 
 @dataclass(frozen=True)
 class Ranking:
-    """One entry of the priorities file, such as `Gene.name = hgnc, *`."""
+    """One entry of the priorities file, such as `Gene.name = hgnc, *`. `model.ranking` applies it."""
 
     entry: str
     sources: tuple[str, ...]
     place: Place
-
-    def covers(self, source: str) -> bool:
-        return source in self.sources or WILDCARD in self.sources
-
-    def rank(self, source: str) -> int:
-        """0 is the highest. A source that the entry does not cover comes last."""
-        listed = source if source in self.sources else WILDCARD
-        return self.sources.index(listed) if listed in self.sources else len(self.sources)
 
     def __str__(self) -> str:
         return f"{self.entry} = {', '.join(self.sources)}"
@@ -37,6 +29,8 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Property:
+    """A property of one label, as all its slots together give it."""
+
     name: str
     column: str  # in the stored table: the name, unless that is taken
     type: ValueType
@@ -44,10 +38,15 @@ class Property:
     reference: bool = False  # a reference is ranked like a value, and stored as an edge
     ranking: Ranking | None = None
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether one claim's value wins. Otherwise all values are combined, and none can lose."""
+        return not self.collect
+
 
 @dataclass(frozen=True)
 class NodeType:
-    """Stored with the columns `id`, then its properties."""
+    """The nodes of one label. Stored with the columns `id`, then its properties."""
 
     label: str
     term: str  # BioCypher's name: the `schema_term`, or the label with spaces
@@ -61,7 +60,7 @@ class NodeType:
 
 @dataclass(frozen=True)
 class EdgeType:
-    """Stored with the columns `source`, `target`, then its properties."""
+    """The edges of one label. Stored with the columns `source`, `target`, then its properties."""
 
     label: str
     term: str
@@ -79,7 +78,7 @@ class KeyMember:
 
     slot: int
     properties: tuple[str | None, ...]  # None for a field that the slot does not map
-    lists_key: bool  # a match needs this on at least one side
+    lists_key: bool  # the slot's source lists the key; two claims match only if one of them does
 
 
 @dataclass(frozen=True)

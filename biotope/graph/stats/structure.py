@@ -6,9 +6,9 @@ from biotope.graph.classes import all_edges
 from biotope.graph.provenance import Json
 from biotope.graph.store import Store
 from biotope.merge.identity.components import components
-from biotope.model.claim_tables import no_rows
 from biotope.model.claims import POSITION_BITS
 from biotope.model.schema import NodeType
+from biotope.sql.query import no_rows
 from biotope.sql.quoting import literal, quote, union_all
 
 _HUBS, _COMPONENTS = 10, 5

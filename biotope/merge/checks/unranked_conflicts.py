@@ -4,137 +4,150 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
-from biotope.core.errors import Finding, Findings, Place, counted
+from biotope.core.errors import Findings, Place, counted
 from biotope.engine.base import Engine
-from biotope.merge.resolve.by_aggregate import Contest, Outcome, as_text
+from biotope.merge.resolve.candidates import Candidates, Winners, as_text
+from biotope.merge.resolve.columns import PropertyColumn
 from biotope.model.claim_tables import from_slots, source_of
 from biotope.model.claims import Claims
 from biotope.model.schema import WILDCARD, OnConflict, Property
 from biotope.rules.classes import class_name
 from biotope.rules.priorities import Priorities
-from biotope.sql.quoting import literal, one_of
+from biotope.sql.query import select, subquery, with_steps
+from biotope.sql.relation import Relation
 
 _EXAMPLES = 3
 
 
 @dataclass(frozen=True)
-class Judge:
+class _Unsettled:
+    """The elements on which one property has a conflict of one kind."""
+
+    count: int
+    examples: list[dict[str, Any]]  # id, target, and values: a list of {source, value}
+
+
+@dataclass(frozen=True)
+class ConflictChecker:
+    """Checks resolved properties against the priorities file. In a project without one, nothing is a conflict."""
+
     engine: Engine
     priorities: Priorities
     on_conflict: OnConflict
     findings: Findings
 
-    def check(self, contest: Contest, outcome: Outcome, members: str, noun: str) -> None:
-        """`members` is a query of `_element` and `_claim` for all claims, with or without properties."""
+    def check(self, candidates: Candidates, winners: Winners) -> None:
         if not self.priorities.file:
             return
-        merged = None
-        for n, found in contest.properties.items():
-            giving = [claims for claims in contest.slots if claims.property(found.name)]
-            ranking = found.ranking
-            outside = [claims for claims in giving if not ranking or claims.source not in ranking.sources]
-            if found.collect or not outside:
-                continue
-            if not ranking or WILDCARD in ranking.sources:
-                if n in outcome.disputed and len(_sources(outside)) > 1:
-                    self._differing(contest, n, outside, noun)
-            elif len(_sources(contest.slots)) > 1:
-                source = source_of("_claim", contest.slots)
-                merged = merged or self.engine.table(
-                    f"{contest.label}_merged",
-                    f"SELECT _element FROM ({members}) GROUP BY _element HAVING min({source}) <> max({source})",
-                )
-                self._unlisted(contest, n, outside, merged, noun)
+        of_several_sources = cache(lambda: self._of_several_sources(candidates))
+        with self.engine.scope():
+            for column in candidates.columns:
+                prop = column.prop
+                listed = prop.ranking.sources if prop.ranking else ()
+                unlisted = [c for c in candidates.slots if c.source not in listed and c.property(prop.name)]
+                if not prop.is_ranked or not unlisted:
+                    continue
+                if not listed or WILDCARD in listed:
+                    if column in winners.with_losers and _have_several_sources(unlisted):
+                        self._check_ties(candidates, column, unlisted)
+                elif _have_several_sources(candidates.slots):
+                    self._check_omitted(candidates, column, unlisted, of_several_sources())
 
-    def _differing(self, contest: Contest, n: int, tied: Sequence[Claims], noun: str) -> None:
-        firsts = _first_values(contest, n, tied)
-        differing = f"SELECT _element FROM ({firsts}) GROUP BY _element HAVING count(DISTINCT value) > 1"
-        count, examples = self._examples(contest, n, f"({firsts}) SEMI JOIN ({differing}) USING (_element)")
-        found = contest.properties[n]
-        if count and found.ranking:
-            cause = f"the sources under * in `{found.ranking}` differ on {counted(count, noun)}"
-            self._report(contest, found, cause, examples)
-        elif count:
-            self._report(contest, found, f"sources differ on {counted(count, noun)}, and no entry ranks them", examples)
+    def _of_several_sources(self, candidates: Candidates) -> Relation:
+        source, claims = source_of("_claim", candidates.slots), subquery(candidates.all_claims)
+        query = select(["_element"], claims, group_by="_element", having=f"min({source}) <> max({source})")
+        return self.engine.table(f"{candidates.label}_of_several_sources", query)
 
-    def _unlisted(self, contest: Contest, n: int, unlisted: Sequence[Claims], merged: str, noun: str) -> None:
-        values = f"({_first_values(contest, n, unlisted)}) SEMI JOIN {merged} USING (_element)"
-        count, examples = self._examples(contest, n, values)
-        if count:
-            found = contest.properties[n]
-            cause = f"{counted(count, f'merged {noun}')} got a value from a source that `{found.ranking}` omits"
-            self._report(contest, found, cause, examples)
+    def _check_ties(self, candidates: Candidates, column: PropertyColumn, tied: Sequence[Claims]) -> None:
+        """Sources of the same rank must agree."""
+        steps = _first_values(candidates, column, tied)
+        steps["differing"] = select(["_element"], "firsts", group_by="_element", having="count(DISTINCT value) > 1")
+        unsettled = self._summarise(candidates, steps, "differing")
+        ranking, elements = column.prop.ranking, counted(unsettled.count, candidates.noun)
+        if ranking:
+            cause = f"the sources under * in `{ranking}` differ on {elements}"
+        else:
+            cause = f"sources differ on {elements}, and no entry ranks them"
+        self._report(candidates.label, column.prop, cause, unsettled)
 
-    def _examples(self, contest: Contest, n: int, values: str) -> tuple[int, list[str]]:
-        engine, name = self.engine, f"{contest.label}_unsettled_{n}"
-        table = engine.table(name, f"SELECT _element, source, claim, value FROM {values}")
-        count = engine.row(f"{name}_count", f"SELECT count(DISTINCT _element) FROM {table}")[0]
-        first = f"SELECT DISTINCT _element FROM {table} ORDER BY _element LIMIT {_EXAMPLES}"
-        lines: dict[tuple[int, str], list[str]] = {}
-        for element, start, end, source, value in engine.rows(
-            f"{name}_examples",
-            f"SELECT _element, id, target, source, value FROM {table} JOIN ({first}) USING (_element)"
-            f" JOIN {contest.elements} USING (_element) ORDER BY _element, claim",
-        ):
-            lines.setdefault((element, f"{start} -> {end}" if end else start), []).append(f"{value!r:.120} in {source}")
-        engine.drop(table)
-        return count, [f"{title}: {', '.join(said)}" for (_, title), said in lines.items()]
+    def _check_omitted(
+        self, candidates: Candidates, column: PropertyColumn, omitted: Sequence[Claims], merged: Relation
+    ) -> None:
+        """A source that an entry without `*` omits may give no value to an element that has several sources."""
+        unsettled = self._summarise(candidates, _first_values(candidates, column, omitted), merged)
+        elements = counted(unsettled.count, f"merged {candidates.noun}")
+        cause = f"{elements} got a value from a source that `{column.prop.ranking}` omits"
+        self._report(candidates.label, column.prop, cause, unsettled)
 
-    def _report(self, contest: Contest, found: Property, cause: str, examples: list[str]) -> None:
-        ranking, entry = found.ranking, f"{class_name(contest.label)}.{found.name}"
-        line = self.priorities.line_for(contest.label, found.name)
+    def _summarise(self, candidates: Candidates, steps: dict[str, str], at_fault: Relation | str) -> _Unsettled:
+        """Count the elements `at_fault` that have a value in the step `firsts`, and fetch the values of a few."""
+        engine, name = self.engine, f"{candidates.label}_unsettled"
+        with engine.scope():
+            values = select(["*"], "firsts", joins=[f"SEMI JOIN {at_fault} USING (_element)"])
+            table = engine.table(name, with_steps(steps, values))
+            count = engine.row(f"{name}_count", f"SELECT count(DISTINCT _element) FROM {table}")[0]
+            if not count:
+                return _Unsettled(0, [])
+            shown = f"SELECT DISTINCT _element FROM {table} ORDER BY _element LIMIT {_EXAMPLES}"
+            query = select(
+                ["_element", "id", "target", "source", "value"],
+                table,
+                joins=["JOIN shown USING (_element)", "JOIN elements USING (_element)"],
+                order_by="_element, claim",
+            )
+            rows = engine.rows(f"{name}_examples", with_steps({"shown": shown, "elements": candidates.elements}, query))
+        examples: dict[int, dict[str, Any]] = {}
+        for element, own_id, target, source, value in rows:
+            example = examples.setdefault(element, {"id": own_id, "target": target, "values": []})
+            example["values"].append({"source": source, "value": value})
+        return _Unsettled(count, list(examples.values()))
+
+    def _report(self, label: str, prop: Property, cause: str, unsettled: _Unsettled) -> None:
+        if not unsettled.count:
+            return
+        ranking, line = prop.ranking, self.priorities.line_for(label, prop.name)
         verb = "Change the line to" if ranking and "." in ranking.entry else "Add the line"
-        lines = [f"{entry}: conflict: {cause}.", *examples, f"{verb} (most trusted first):  {line}"]
+        lines = [f"{class_name(label)}.{prop.name}: conflict: {cause}.", *map(_example_line, unsettled.examples)]
+        lines.append(f"{verb} (most trusted first):  {line}")
         if self.on_conflict == "fail":
             lines.append("Or pass --on-conflict warn, to let the first value win.")
-        place = ranking.place if ranking else Place(self.priorities.file or "")
-        self.findings.extend(
-            [Finding("\n    ".join(lines), place, "error" if self.on_conflict == "fail" else "warning")]
+        report = self.findings.error if self.on_conflict == "fail" else self.findings.warn
+        report(
+            "\n    ".join(lines),
+            ranking.place if ranking else Place(self.priorities.file or ""),
+            code="unranked_conflict",
+            label=label,
+            property=prop.name,
+            count=unsettled.count,
+            examples=unsettled.examples,
+            suggested_line=line,
         )
 
 
-def _sources(slots: Sequence[Claims]) -> list[str]:
-    return list(dict.fromkeys(claims.source for claims in slots))
+def _have_several_sources(slots: Sequence[Claims]) -> bool:
+    return len({claims.source for claims in slots}) > 1
 
 
-def _first_values(contest: Contest, n: int, slots: Sequence[Claims]) -> str:
-    """What each source says of each element: within one source, the first value wins."""
-    value = as_text(f"v{n}", contest.properties[n])
-    return (
-        f"SELECT _element, source, min(_claim) AS claim, arg_min(value, _claim) AS value FROM (\n"
-        f"  SELECT _element, _claim, {source_of('_claim', slots)} AS source, {value} AS value FROM {contest.rows}\n"
-        f"  WHERE v{n} IS NOT NULL AND {from_slots('_claim', slots)}\n"
-        ") GROUP BY _element, source"
+def _example_line(example: dict[str, Any]) -> str:
+    element = f"{example['id']} -> {example['target']}" if example["target"] else example["id"]
+    values = ", ".join(f"{given['value']!r:.120} in {given['source']}" for given in example["values"])
+    return f"{element}: {values}"
+
+
+def _first_values(candidates: Candidates, column: PropertyColumn, slots: Sequence[Claims]) -> dict[str, str]:
+    """Steps that end in `firsts`: the first `value` that each `source` gives each element, and its `claim`."""
+    given = select(
+        [
+            "_element",
+            "_claim",
+            f"{source_of('_claim', slots)} AS source",
+            f"{as_text(column.value, column.prop)} AS value",
+        ],
+        candidates.claims,
+        where=f"{column.value} IS NOT NULL AND {from_slots('_claim', slots)}",
     )
-
-
-def count_conflicts(
-    engine: Engine, conflicts: str, slots: Sequence[Claims], ranked: dict[str, list[str]], findings: Findings
-) -> int:
-    """Count the (element, property) pairs with a losing value, and warn of those that only the order settled.
-
-    `ranked` has, for each label, the properties that an entry covers.
-    """
-    covered = " OR ".join(
-        f"(label = {literal(label)} AND {one_of('property', names)})" for label, names in ranked.items()
-    )
-    by_order = f"NOT ({covered or 'FALSE'}) OR {source_of('claim', slots)} = {source_of('winner', slots)}"
-    pairs = f"SELECT label, property, winner, min(CASE WHEN {by_order} THEN _n END) AS example"
-    totals = (
-        "SELECT label, property, count(*) AS pairs, count(example) AS unranked, min(example) AS example\n"
-        f"FROM ({pairs} FROM {conflicts} GROUP BY 1, 2, 3) GROUP BY 1, 2"
-    )
-    rows = engine.rows(
-        "conflicts_count",
-        "SELECT t.label, t.property, t.pairs, t.unranked, c.id, c.target, c.winning_value, c.value\n"
-        f"FROM ({totals}) t LEFT JOIN {conflicts} c ON c._n = t.example ORDER BY 1, 2",
-    )
-    for label, name, _, unranked, start, end, winner, loser in rows:
-        if unranked:
-            findings.warn(
-                f"{label}.{name}: {counted(unranked, 'conflict')} settled by order, where the first value wins:"
-                f" {f'{start} -> {end}' if end else start} keeps {winner!r:.80} over {loser!r:.80}."
-                " See reports/conflicts.csv."
-            )
-    return sum(pairs for _, _, pairs, *_ in rows)
+    columns = ["_element", "source", "min(_claim) AS claim", "arg_min(value, _claim) AS value"]
+    return {"given": given, "firsts": select(columns, "given", group_by="_element, source")}

@@ -2,180 +2,109 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biotope.core.errors import Findings, counted
+from biotope.core.errors import Findings
+from biotope.merge.identity.clusters import cluster_ids
 from biotope.merge.identity.ids import Ids, number_ids
-from biotope.merge.identity.key_links import match
-from biotope.model.claim_tables import ClaimTables, by_slot, no_rows, slot_of
-from biotope.model.claims import Claims
+from biotope.merge.identity.kinds import NodeKind, assign_kinds, single_kinds
+from biotope.merge.identity.naming import name_clusters
+from biotope.model.claim_tables import ClaimTables, slot_of
 from biotope.rules.read import Rules
-from biotope.sql.quoting import literal, one_of
-
-
-@dataclass(frozen=True)
-class Kind:
-    """The entities that a node's claims have, and the label that follows from them."""
-
-    label: str
-    entities: frozenset[str]
+from biotope.sql.query import no_rows, select
+from biotope.sql.quoting import one_of, union_all
+from biotope.sql.relation import Relation
 
 
 @dataclass(frozen=True)
 class Identity:
-    """`table` has each `id`, its first `claim`, and its node's id (`node`), first claim (`element`) and `kind`."""
+    """The node that each id belongs to.
 
-    table: str
+    `table` has a row for each id: `id`; `vertex`, the first claim on the id; `node`, the id that its node keeps;
+    `element`, the first claim on the node, which is the node's number; and the node's `kind`.
+    """
+
+    table: Relation
+    inputs: tuple[Relation, ...]  # what `table` reads, if it is a view
     ids: Ids
-    kinds: tuple[Kind, ...]  # what `kind` counts; it begins with one for each entity alone
+    kinds: tuple[NodeKind, ...]
     rules: Rules
-    matches: str  # a query: claim, vertex (the first claim of its id), key, hub
-    holders: str | None = None  # root, id, claim: the first claim of each slot on each id that keys merged
-    steps: tuple[str, ...] = ()  # tables that only `matches` and `holders` need
-    stubs: str | None = None  # the rows of `table` that `--orphans stub` added
+    has_merges: (
+        bool  # some node has several ids. If not, every id is its node's, and joins to follow ids can be left out.
+    )
+    matches: Relation  # why ids merged: see `Clusters.matches`
+    merged_ids: Relation  # root, id, claim: each slot's first claim on each id of a node with several ids or entities
 
     def labelled(self, label: str) -> str:
-        return one_of("kind", (number for number, kind in enumerate(self.kinds) if kind.label == label))
+        """SQL: whether `kind` is that of a node with this label."""
+        return _kind_among("kind", [n for n, kind in enumerate(self.kinds) if kind.label == label], label)
 
     def is_a(self, kind: str, entity: str) -> str:
-        """Whether a node of the kind in that column may stand at an end that is declared as `entity`."""
+        """SQL: whether a node of the kind in that column may stand at an end that is declared as `entity`."""
         lineage = self.rules.model.lineage
-        classes = ({found.label for own in each.entities for found in lineage(own)} for each in self.kinds)
-        return one_of(kind, (number for number, labels in enumerate(classes) if entity in labels))
+        classes = ({ancestor.label for own in each.entities for ancestor in lineage(own)} for each in self.kinds)
+        return _kind_among(kind, [n for n, labels in enumerate(classes) if entity in labels], entity)
 
 
-def identify(claimed: ClaimTables, entities: Sequence[str], rules: Rules, findings: Findings) -> Identity:
-    engine = claimed.engine
-    kinds = [Kind(entity, frozenset([entity])) for entity in entities]
-    ids = number_ids(claimed, entities)
-    matching = match(claimed, ids, rules)
-    matches = matching.matches
-    if not matching.roots and not ids.has_mixed:
-        table = engine.view("identity", f"SELECT id, claim, id AS node, claim AS element, kind FROM {ids.table}")
-        return Identity(table, ids, tuple(kinds), rules, matches)
-
-    roots = matching.roots or f"({no_rows(vertex='BIGINT', root='BIGINT')})"
-    rooted = engine.table(
-        "rooted",
-        "SELECT i.id, i.claim, i.kind, i.several, coalesce(r.root, CASE WHEN i.mixed THEN i.claim END) AS root\n"
-        f"FROM {ids.table} i LEFT JOIN {roots} r ON r.vertex = i.claim",
-    )
-    holders = engine.table(
-        "holders",
-        f"SELECT root, id, claim FROM {rooted} WHERE root IS NOT NULL AND NOT several\nUNION ALL\n"
-        f"SELECT r.root, r.id, min(c._claim) FROM ({ids.claims}) c JOIN {rooted} r ON r.id = c.id\n"
-        f"WHERE r.root IS NOT NULL AND r.several GROUP BY r.root, r.id, {slot_of('c._claim')}",
-    )
-    entity = by_slot("claim", {claims.slot: entities.index(claims.label) for claims in claimed.of_nodes})
-    with_kinds = f"SELECT root, id, claim, {entity} AS kind FROM {holders}"
-    keyed = ({claimed.slots[member.slot].label for member in key.members} for key in rules.keys)
-    if ids.has_mixed or any(len(labels) > 1 for labels in keyed):
-        with_kinds = _with_mixed_kinds(claimed, rules, with_kinds, kinds, findings)
-    matched = f"SELECT m.claim, i.id, m.key FROM ({matches}) m JOIN {ids.table} i ON i.claim = m.vertex"
-    with_leads = _with_leads(rules, with_kinds, matched)
-    named = engine.table("named", _naming(claimed.of_nodes, rules, with_leads, kinds))
-    table = engine.table(
-        "identity",
-        "SELECT r.id, r.claim, coalesce(n.node, r.id) AS node, coalesce(n.element, r.claim) AS element,\n"
-        f"  coalesce(n.kind, r.kind) AS kind\nFROM {rooted} r LEFT JOIN {named} n ON n.root = r.root",
-    )
-    engine.drop(rooted, named, roots)
-    steps = (ids.table, holders, *matching.steps)
-    return Identity(table, ids, tuple(kinds), rules, matches, holders if matching.roots else None, steps)
+def _kind_among(column: str, numbers: list[int], meaning: str) -> str:
+    comment = re.sub(r"\W", "_", meaning)
+    return f"{one_of(column, numbers)} /* {comment} */"
 
 
-def _with_mixed_kinds(claimed: ClaimTables, rules: Rules, holders: str, kinds: list[Kind], findings: Findings) -> str:
-    """Add to `kinds` each set of entities that occurs on one node, and give the holders their node's kind."""
-    engine = claimed.engine
-    mixed = engine.table(
-        "mixed",
-        "SELECT root, array_to_string(list_sort(list(DISTINCT kind)), ',') AS entities,\n"
-        "  min(id) AS low, max(id) AS high\n"
-        f"FROM ({holders}) SEMI JOIN (SELECT root FROM ({holders}) GROUP BY root HAVING min(kind) <> max(kind))"
-        " USING (root) GROUP BY root",
-    )
-    numbers = {}
-    for listed, count, low, high in engine.rows(
-        "mixed_kinds", f"SELECT entities, count(*), min(low), arg_min(high, low) FROM {mixed} GROUP BY 1 ORDER BY 1"
-    ):
-        entities = [kinds[int(number)].label for number in listed.split(",")]
-        labels = _most_specific(entities, rules)
-        if len(labels) > 1:
-            _refuse_classes(claimed, labels, count, low, high, findings)
-        numbers[listed] = len(kinds)
-        kinds.append(Kind(labels[0], frozenset(entities)))
-    if not numbers:
-        return holders
-    cases = " ".join(f"WHEN {literal(listed)} THEN {number}" for listed, number in numbers.items())
-    return (
-        f"SELECT h.root, h.id, h.claim, CASE m.entities {cases} ELSE h.kind END AS kind\n"
-        f"FROM ({holders}) h LEFT JOIN {mixed} m ON m.root = h.root"
+def identify(tables: ClaimTables, entities: Sequence[str], rules: Rules, findings: Findings) -> Identity:
+    engine = tables.engine
+    with engine.about("identity: which ids are one node"):
+        ids = number_ids(tables, entities)
+        clusters = cluster_ids(tables, ids, rules)
+        if not clusters.roots and not ids.has_mixed_entities:
+            alone = select(["id", "vertex", "id AS node", "vertex AS element", "kind"], ids.table)
+            table = engine.view("identity", alone)
+            merged_ids = engine.view("merged_ids", no_rows(root="BIGINT", id="VARCHAR", claim="BIGINT"))
+            kinds = single_kinds(entities)
+            return Identity(table, (ids.table,), ids, tuple(kinds), rules, False, clusters.matches, merged_ids)
+
+        with engine.scope() as scope:
+            rooted = engine.table("ids_with_roots", _with_roots(ids, clusters.roots))
+            merged_ids = scope.keep(engine.table("merged_ids", _merged_ids(ids, rooted)))
+            with_kinds, kinds = assign_kinds(tables, ids, rules, merged_ids, findings)
+            naming = name_clusters(tables.of_nodes, ids, rules, with_kinds, clusters.matches, kinds)
+            table = scope.keep(engine.table("identity", _with_nodes(rooted, engine.table("clusters", naming))))
+    return Identity(table, (), ids, tuple(kinds), rules, clusters.roots is not None, clusters.matches, merged_ids)
+
+
+def _with_roots(ids: Ids, roots: Relation | None) -> str:
+    """Each id with its cluster's `root`. An id of several entities needs a label too, so it is a cluster of its own."""
+    own = "CASE WHEN has_several_entities THEN vertex END"
+    return select(
+        ["id", "vertex", "kind", "has_several_slots", f"coalesce(root, {own}) AS root" if roots else f"{own} AS root"],
+        ids.table,
+        joins=[f"LEFT JOIN {roots} USING (vertex)"] if roots else [],
     )
 
 
-def _most_specific(entities: list[str], rules: Rules) -> list[str]:
-    """The entities left when each gives way to its subclasses, and to the `a` side of its alignments."""
-    left = list(entities)
-    inherited = {ancestor.label for entity in entities for ancestor in rules.model.lineage(entity)[1:]}
-    aligned = [key.aligns for key in rules.keys if key.aligns and key.aligns[0] != key.aligns[1]]
-    for entity in reversed(entities):
-        if len(left) > 1 and any(b == entity and a in entities for a, b in aligned):
-            left.remove(entity)
-    specific = [entity for entity in left if entity not in inherited]
-    return specific or left[:1]
-
-
-def _refuse_classes(
-    claimed: ClaimTables, labels: list[str], count: int, low: str, high: str, findings: Findings
-) -> None:
-    places = {label: next(claims.place for claims in claimed.of_nodes if claims.label == label) for label in labels}
-    classes = " and ".join(f"{label} ({place})" for label, place in places.items())
-    if low == high:
-        cause = f"{counted(count, 'id')}, such as {low!r}, would be both {classes}"
-        mend = "Give each its own prefix with as_curie"
-    else:
-        cause = f"keys make {counted(count, 'node')}, such as the one of {low!r} and {high!r}, both {classes}"
-        mend = "Put the key on the classes that it tells apart"
-    findings.error(
-        f"{cause}, but a node has one label. {mend}, or make one a subclass of the other in schemas/model.yaml.",
-        places[labels[-1]],
+def _merged_ids(ids: Ids, rooted: Relation) -> str:
+    in_one_slot = select(["root", "id", "vertex AS claim"], rooted, where="root IS NOT NULL AND NOT has_several_slots")
+    in_several = select(
+        ["root", "id", "min(_claim)"],
+        ids.claims,
+        joins=[f"JOIN {rooted} USING (id)"],
+        where="root IS NOT NULL AND has_several_slots",
+        group_by=f"root, id, {slot_of('_claim')}",
     )
+    return union_all([in_one_slot, in_several])
 
 
-def _with_leads(rules: Rules, holders: str, matches: str) -> str:
-    """Add `lead`, four digits that sort first for a record that an alignment joined as its `a`."""
-    sides = {number: [member.slot for member in key.members] for number, key in enumerate(rules.keys) if key.aligns}
-    if not sides:
-        return f"SELECT *, '9999' AS lead FROM ({holders})"
-    behind = {slot: 0 for pair in sides.values() for slot in pair}
-    for a, b in list(sides.values()) * len(sides):
-        behind[b] = max(behind[b], behind[a] + 1)
-    is_a = " OR ".join(f"(key = {number} AND {slot_of('claim')} = {a})" for number, (a, _) in sides.items())
-    lead = by_slot("h.claim", {slot: f"{depth:04}" for slot, depth in behind.items()})
-    return (
-        f"SELECT h.*, CASE WHEN a.id IS NULL THEN '9999' ELSE {lead} END AS lead FROM ({holders}) h\n"
-        f"LEFT JOIN (SELECT DISTINCT id, {slot_of('claim')} AS slot FROM ({matches}) WHERE {is_a}) a\n"
-        f"ON a.id = h.id AND a.slot = {slot_of('h.claim')}"
-    )
-
-
-def _naming(slots: Sequence[Claims], rules: Rules, holders: str, kinds: Sequence[Kind]) -> str:
-    """The id comes from an alignment's `a`, then the best source for the class, then the first file; then the least."""
-    files = list(dict.fromkeys(claims.place.file for claims in slots))
-    cases = []
-    for number, kind in enumerate(kinds):
-        ranking = rules.priorities.ranking(kind.label)
-        standing = {
-            claims.slot: (ranking.rank(claims.source) if ranking else 0, files.index(claims.place.file))
-            for claims in slots
-            if claims.label in kind.entities
-        }
-        order = sorted(set(standing.values()))
-        prefix = by_slot("claim", {slot: f"{order.index(place):04}" for slot, place in standing.items()})
-        cases += [f"WHEN {number} THEN {prefix}"] if standing else []
-    return (
-        f"SELECT root, min(kind) AS kind, min(claim) AS element,\n"
-        f"  substr(min(lead || CASE kind {' '.join(cases)} END || id), 9) AS node\n"
-        f"FROM ({holders}) GROUP BY root"
+def _with_nodes(rooted: Relation, clusters: Relation) -> str:
+    return select(
+        [
+            "own.id",
+            "own.vertex",
+            "coalesce(merged.node, own.id) AS node",
+            "coalesce(merged.element, own.vertex) AS element",
+            "coalesce(merged.kind, own.kind) AS kind",
+        ],
+        f"{rooted} own",
+        joins=[f"LEFT JOIN {clusters} merged ON merged.root = own.root"],
     )

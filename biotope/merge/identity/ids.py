@@ -1,41 +1,45 @@
-"""The distinct ids of all claims on nodes. Each is numbered by its first claim."""
+"""The distinct ids of all claims on nodes. An id's number, its vertex, is that of the first claim on it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biotope.model.claim_tables import ClaimTables, no_rows, slot_of
+from biotope.model.claim_tables import ClaimTables, slot_of
 from biotope.model.claims import Claims
+from biotope.sql.query import no_rows, select
 from biotope.sql.quoting import union_all
+from biotope.sql.relation import Relation
 
 
 @dataclass(frozen=True)
 class Ids:
-    """`table` has `id`, `claim`, `kind` (its least entity), and whether it is `mixed` or in `several` slots."""
+    table: Relation  # id, vertex, kind (the least of its entities), has_several_entities, has_several_slots
+    claims: Relation  # id, _claim, kind: a row for each claim
+    entities: Sequence[str]  # `kind` is an index into these
+    has_mixed_entities: bool  # some id is claimed under two entities
+    new_ids: dict[int, int]  # for each slot, how many ids it is the first to claim
 
-    table: str
-    claims: str  # a query of every claim's id, _claim and kind
-    entities: Sequence[str]  # what `kind` counts
-    has_mixed: bool  # some id is claimed under two entities
-    firsts: dict[int, int]  # for each slot, how many ids it claims first
-
-    def are_first(self, claims: Claims) -> bool:
-        """Whether each claim of a slot is the first on its id, so that no join is needed to find the id's number."""
-        return self.firsts.get(claims.slot, 0) == claims.count
+    def are_all_new(self, claims: Claims) -> bool:
+        """Whether each claim of a slot is the first on its id. Then its number is the vertex, without a join."""
+        return self.new_ids.get(claims.slot, 0) == claims.count
 
 
-def number_ids(claimed: ClaimTables, entities: Sequence[str]) -> Ids:
-    claims = union_all(
-        f"SELECT id, _claim, {entities.index(claims.label)} AS kind FROM {claimed.view(claims)}"
-        for claims in claimed.of_nodes
-    ) or no_rows(id="VARCHAR", _claim="BIGINT", kind="INTEGER")
-    table = claimed.engine.table(
-        "ids",
-        "SELECT id, min(_claim) AS claim, min(kind) AS kind, min(kind) <> max(kind) AS mixed,\n"
-        f"  {slot_of('min(_claim)')} <> {slot_of('max(_claim)')} AS several\nFROM ({claims}) GROUP BY id",
+def number_ids(tables: ClaimTables, entities: Sequence[str]) -> Ids:
+    engine = tables.engine
+    of_slots = union_all(
+        f"SELECT id, _claim, {entities.index(claims.label)} AS kind FROM {tables.view(claims)}"
+        for claims in tables.of_nodes
     )
-    counts = claimed.engine.rows(
-        "ids_count", f"SELECT {slot_of('claim')}, count(*), bool_or(mixed) FROM {table} GROUP BY 1"
-    )
+    claims = engine.view("claimed_ids", of_slots or no_rows(id="VARCHAR", _claim="BIGINT", kind="INTEGER"))
+    columns = [
+        "id",
+        "min(_claim) AS vertex",
+        "min(kind) AS kind",
+        "min(kind) <> max(kind) AS has_several_entities",
+        f"{slot_of('min(_claim)')} <> {slot_of('max(_claim)')} AS has_several_slots",
+    ]
+    table = engine.table("ids", select(columns, claims, group_by="id"))
+    counted = [f"{slot_of('vertex')} AS slot", "count(*)", "bool_or(has_several_entities)"]
+    counts = engine.rows("ids_by_slot", select(counted, table, group_by=slot_of("vertex")))
     return Ids(table, claims, entities, any(mixed for *_, mixed in counts), {slot: n for slot, n, _ in counts})

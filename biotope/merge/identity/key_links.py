@@ -1,188 +1,203 @@
-"""Find the ids that keys join.
+"""Link the ids that hold the same value of a key.
 
-An id is a vertex, numbered by its first claim. Claims that hold one value of a key are linked to one of their
-number, never to each other, so a value that a million claims share costs a million links.
+All ids with one value are linked to the least of them, never in pairs, so a value that a million claims share costs
+a million links.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from biotope.core.errors import Findings
-from biotope.merge.identity.components import components, relabelled
 from biotope.merge.identity.ids import Ids
-from biotope.model.claim_tables import ClaimTables, no_rows, slot_of
+from biotope.merge.resolve.columns import column_stems
+from biotope.model.claim_tables import ClaimTables, slot_of
 from biotope.model.claims import ClaimedProperty, Claims
 from biotope.model.schema import Key, KeyMember
-from biotope.rules.keys import check_key_types
-from biotope.rules.read import Rules
+from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import literal, one_of, quote, union_all
+from biotope.sql.relation import Relation
+
+_NO_VERTEX = -1
 
 
 @dataclass(frozen=True)
-class Matching:
-    roots: str | None  # vertex, root: only the vertices that matched another
-    matches: str  # a query: claim, vertex, key, hub
-    steps: tuple[str, ...]  # the tables that the query reads
+class _KeyField:
+    """One field of a key.
+
+    A plain field is compared by its `value`. A reference takes two columns, so that ids which merged compare equal:
+    ('', vertex) if its target is a node, and (the target's id, -1) if it is not.
+    """
+
+    stem: str
+    mapped: list[ClaimedProperty]  # the properties that it stands for, in the slots that have one
+
+    @property
+    def value(self) -> str:
+        return quote(self.stem)
+
+    @property
+    def vertex(self) -> str:
+        return quote(f"{self.stem}__vertex")
+
+    @property
+    def target_alias(self) -> str:
+        return quote(f"{self.stem}__target")
+
+    @property
+    def is_reference(self) -> bool:
+        return bool(self.mapped[0].entity)
 
 
-def match(claimed: ClaimTables, ids: Ids, rules: Rules) -> Matching:
-    """Apply the keys until nothing changes. A key with a reference waits for the keys of the class it points at."""
-    engine, faults = claimed.engine, Findings()
-    keyed = [[claimed.slots[member.slot].label for member in key.members] for key in rules.keys]
-    family = _families(rules, keyed, {claims.label for claims in claimed.of_nodes})
-    matchers = [_Matcher(claimed, ids, family, number, key) for number, key in enumerate(rules.keys)]
-    for matcher in matchers:
-        check_key_types(matcher.key.name, matcher.key.places[0], matcher.columns, faults)
-    faults.stop_on_errors()
+class KeyLinks:
+    """Finds the links that one key makes. `families` is from `clusters.class_families`."""
 
-    def waits_for(matcher: _Matcher, others: Sequence[_Matcher]) -> bool:
-        changing = {family[other.entities[0]] for other in others}
-        return any(family.get(entity) in changing for entity in matcher.referenced)
+    def __init__(self, tables: ClaimTables, ids: Ids, families: Mapping[str, str], number: int, key: Key) -> None:
+        self.number, self.key = number, key
+        self._tables, self._ids, self._families = tables, ids, families
+        self._members = [(member, tables.slots[member.slot]) for member in key.members]
+        by_field = zip(*(_mapped(member, claims) for member, claims in self._members), strict=True)
+        self.fields = [
+            _KeyField(stem, [claimed for claimed in mapped if claimed])
+            for stem, mapped in zip(column_stems(key.fields), by_field, strict=True)
+        ]
+        self._references = [field for field in self.fields if field.is_reference]
+        self._value_columns = [field.value for field in self.fields]
 
-    roots, pending, turn = None, matchers, 0
-    while pending:
-        ready = [matcher for matcher in pending if not waits_for(matcher, pending)] or pending
-        links = union_all(f"SELECT vertex AS a, anchor AS b FROM {matcher.run(roots)}" for matcher in ready)
-        if roots:
-            links = (
-                f"SELECT coalesce(x.root, a) AS a, coalesce(y.root, b) AS b FROM ({links})\n"
-                f"LEFT JOIN {roots} x ON x.vertex = a LEFT JOIN {roots} y ON y.vertex = b"
+    def waits_for(self, others: Sequence[KeyLinks]) -> bool:
+        """Whether one of the other keys may still merge the targets of this key's references."""
+        changing = {self._families[other._members[0][1].label] for other in others}
+        return any(changing & self._target_families(field) for field in self._references)
+
+    def match(self, roots: Relation | None) -> Relation:
+        """The claims whose value another id holds too, with references compared by the `roots` found so far.
+
+        Its columns are `claim`, `vertex`, `key_value_id` (the first claim with that value) and `link_to` (the least
+        vertex with that value).
+        """
+        engine = self._tables.engine
+        with engine.about(f"{', '.join(map(str, self.key.places))} {self.key.name}"):
+            steps, values = {}, str(self._values)
+            if roots and self._references:
+                steps["followed"], values = self._followed(roots), "followed"
+            compared = ", ".join([*self._value_columns, *(field.vertex for field in self._references)])
+            on_both_sides = " AND bool_or(NOT _lists_key)" if self.key.aligns else ""
+            steps["shared"] = select(
+                [compared, "min(_claim) AS _first_claim", "min(_vertex) AS _first_vertex"],
+                values,
+                group_by=compared,
+                having=f"min(_vertex) <> max(_vertex) AND bool_or(_lists_key){on_both_sides}",
             )
-        joined, turn = components(engine, f"match_{turn}", links), turn + 1
-        pending = [m for m in matchers if (m in pending and m not in ready) or (joined and waits_for(m, ready))]
-        if joined and roots:
-            newcomers = f"SELECT j.vertex, j.root FROM {joined} j ANTI JOIN {roots} r ON r.vertex = j.vertex"
-            earlier, roots = roots, engine.table(f"roots_{turn}", union_all([relabelled(roots, joined), newcomers]))
-            engine.drop(earlier, joined)
-        roots = roots or joined
-    engine.drop(*(matcher.values for matcher in matchers))
-    found = [f"SELECT claim, vertex, {m.number} AS key, hub FROM {m.matches}" for m in matchers]
-    query = union_all(found) or no_rows(claim="BIGINT", vertex="BIGINT", key="INTEGER", hub="BIGINT")
-    return Matching(roots, query, tuple(matcher.matches for matcher in matchers))
+            matches = select(
+                ["_claim AS claim", "_vertex AS vertex", "_first_claim AS key_value_id", "_first_vertex AS link_to"],
+                values,
+                joins=[f"JOIN shared USING ({compared})"],
+            )
+            return engine.table(f"key_{self.number}_matches", with_steps(steps, matches))
 
+    def _followed(self, roots: Relation) -> str:
+        """The key's values, with the vertex of each reference replaced by the root of its cluster."""
+        columns = [f"k.{column}" for column in ("_claim", "_vertex", "_lists_key", *self._value_columns)]
+        joins = []
+        for field in self._references:
+            target = field.target_alias
+            joins.append(f"LEFT JOIN {roots} {target} ON {target}.vertex = k.{field.vertex}")
+            columns.append(f"coalesce({target}.root, k.{field.vertex}) AS {field.vertex}")
+        return select(columns, f"{self._values} k", joins=joins)
 
-def _families(rules: Rules, keyed: Sequence[Sequence[str]], entities: set[str]) -> dict[str, str]:
-    """For each class, a name that it shares with all classes whose nodes may merge with its own."""
-    family: dict[str, str] = {}
-    for related in (*keyed, *([found.label for found in rules.model.lineage(entity)] for entity in sorted(entities))):
-        names = {family.setdefault(label, label) for label in related}
-        family = {label: min(names) if name in names else name for label, name in family.items()}
-    return family
+    @cached_property
+    def _values(self) -> Relation:
+        """Each complete value of the key, once for each id and slot: `_claim`, `_vertex`, `_lists_key`, the fields."""
+        engine, name = self._tables.engine, f"key_{self.number}_values"
+        whole = [(member, claims) for member, claims in self._members if all(member.properties)]
+        is_complete = " AND ".join(f"{column} IS NOT NULL" for column in self._value_columns)
+        parts = [
+            select(
+                ["_claim", "_claim AS _vertex", "_lists_key", *self._value_columns],
+                subquery(self._of_slot(member, claims)),
+                where=is_complete,
+            )
+            for member, claims in whole
+            if self._ids.are_all_new(claims)
+        ]
+        repeating = [self._of_slot(member, claims) for member, claims in whole if not self._ids.are_all_new(claims)]
+        repeating += self._of_split_sources()
+        if repeating or not parts:
+            parts.append(self._once_per_id(repeating or [self._of_slot(*self._members[0])], is_complete))
+        if self._references:
+            return engine.table(name, self._with_target_vertices(union_all(parts)))
+        return (engine.table if repeating else engine.view)(name, union_all(parts))
 
-
-class _Matcher:
-    """One key. `values` has each claim's key value; `matches` has those that another id shares."""
-
-    def __init__(self, claimed: ClaimTables, ids: Ids, family: dict[str, str], number: int, key: Key) -> None:
-        self.claimed, self.ids, self.family, self.number, self.key = claimed, ids, family, number, key
-        self.values, self.matches = f"key_{number}_values", f"key_{number}_matches"
-        self.members = [(member, claimed.slots[member.slot]) for member in key.members]
-        self.entities = [claims.label for _, claims in self.members]
-        held = [_held(member, claims) for member, claims in self.members]
-        self.columns = [[found for found in column if found] for column in zip(*held, strict=True)]
-        self.referenced = {found.entity for column in self.columns for found in column if found.entity}
-        self._references = [index for index, column in enumerate(self.columns) if column[0].entity]
-        self._names = [f"v{index}" for index in range(len(self.columns))]
-        self._has_values = False
-
-    def run(self, roots: str | None) -> str:
-        engine = self.claimed.engine
-        if not self._has_values:
-            self._read_values()
-            self._has_values = True
-        compared = [name for index, name in enumerate(self._names) if index not in self._references]
-        rows, joins = [f"k.{name}" for name in ("claim", "vertex", "listed", *compared)], ""
-        for index in self._references:
-            joins += f" LEFT JOIN {roots} r{index} ON r{index}.vertex = k.t{index}" if roots else ""
-            rows += [f"k.v{index}", f"coalesce(r{index}.root, k.t{index}) AS t{index}" if roots else f"k.t{index}"]
-            compared += [f"v{index}", f"t{index}"]
-        source = f"(SELECT {', '.join(rows)} FROM {self.values} k{joins})"
-        both_sides = " AND bool_or(NOT listed)" if self.key.aligns else ""
-        listed = ", ".join(compared)
-        return engine.table(
-            self.matches,
-            f"SELECT claim, vertex, hub, anchor FROM {source} JOIN (\n"
-            f"  SELECT {listed}, min(claim) AS hub, min(vertex) AS anchor FROM {source} GROUP BY {listed}\n"
-            f"  HAVING min(vertex) <> max(vertex) AND bool_or(listed){both_sides}\n"
-            f") USING ({listed})",
+    def _once_per_id(self, queries: Sequence[str], is_complete: str) -> str:
+        distinct = select(
+            ["id", "min(_claim) AS _claim", "bool_or(_lists_key) AS _lists_key", *self._value_columns],
+            subquery(union_all(queries)),
+            where=is_complete,
+            group_by=", ".join(["id", slot_of("_claim"), *self._value_columns]),
+        )
+        return select(
+            ["k._claim", "i.vertex AS _vertex", "k._lists_key", *(f"k.{column}" for column in self._value_columns)],
+            f"{subquery(distinct)} k",
+            joins=[f"JOIN {self._ids.table} i ON i.id = k.id"],
         )
 
-    def _read_values(self) -> None:
-        """A reference is its target's vertex, `t`, with an empty `v`; or, if the target is no node, -1 and its id."""
-        engine, listed = self.claimed.engine, ", ".join(self._names)
-        complete = " AND ".join(f"{name} IS NOT NULL" for name in self._names)
-        whole = [(member, claims) for member, claims in self.members if all(member.properties)]
-        parts = [
-            f"SELECT _claim AS claim, _claim AS vertex, listed, {listed}"
-            f" FROM ({self._select(member, claims)}) WHERE {complete}"
-            for member, claims in whole
-            if self.ids.are_first(claims)
-        ]
-        repeating = [self._select(member, claims) for member, claims in whole if not self.ids.are_first(claims)]
-        repeating += self._united()
-        if repeating or not parts:
-            parts.append(
-                f"SELECT k.claim, i.claim AS vertex, listed, {listed} FROM (\n"
-                f"  SELECT id, min(_claim) AS claim, bool_or(listed) AS listed, {listed}\n"
-                f"  FROM ({union_all(repeating or [self._select(*self.members[0])])})\n"
-                f"  WHERE {complete} GROUP BY id, {slot_of('_claim')}, {listed}\n"
-                f") k JOIN {self.ids.table} i ON i.id = k.id"
-            )
-        columns, joins = ["k.claim", "k.vertex", "k.listed"], ""
-        for index, name in enumerate(self._names):
-            if index in self._references:
-                joins += f" LEFT JOIN ({self._targets(index)}) t{index} ON t{index}.id = k.{name}"
-                columns.append(f"CASE WHEN t{index}.id IS NULL THEN k.{name} ELSE '' END AS {name}")
-                columns.append(f"coalesce(t{index}.claim, -1) AS t{index}")
-            else:
-                columns.append(f"k.{name}")
-        define = engine.table if joins or repeating else engine.view
-        define(self.values, f"SELECT {', '.join(columns)}\nFROM ({union_all(parts)}) k{joins}")
+    def _with_target_vertices(self, values: str) -> str:
+        columns, joins = ["k._claim", "k._vertex", "k._lists_key"], []
+        for field in self.fields:
+            if not field.is_reference:
+                columns.append(f"k.{field.value}")
+                continue
+            families, target = self._target_families(field), field.target_alias
+            kinds = (n for n, entity in enumerate(self._ids.entities) if self._families.get(entity) in families)
+            targets = f"SELECT id, vertex FROM {self._ids.table} WHERE {one_of('kind', kinds)}"
+            joins.append(f"LEFT JOIN ({targets}) {target} ON {target}.id = k.{field.value}")
+            columns.append(f"CASE WHEN {target}.id IS NULL THEN k.{field.value} ELSE '' END AS {field.value}")
+            columns.append(f"coalesce({target}.vertex, {_NO_VERTEX}) AS {field.vertex}")
+        return with_steps({"key_values": values}, select(columns, "key_values k", joins=joins))
 
-    def _targets(self, index: int) -> str:
-        """The ids that a reference can point at, or that can merge with one of those."""
-        families = {self.family.get(found.entity) for found in self.columns[index] if found.entity}
-        kinds = (number for number, entity in enumerate(self.ids.entities) if self.family.get(entity) in families)
-        return f"SELECT id, claim FROM {self.ids.table} WHERE {one_of('kind', kinds)}"
+    def _target_families(self, field: _KeyField) -> set[str]:
+        return {self._families[claimed.entity] for claimed in field.mapped if claimed.entity in self._families}
 
-    def _united(self) -> list[str]:
-        """A source that spreads a key's fields over several slots has each id's first values united."""
+    def _of_split_sources(self) -> list[str]:
+        """For each source that maps the key's fields in different slots, the first value of each field for each id."""
         queries = []
-        for source in dict.fromkeys(claims.source for member, claims in self.members if not all(member.properties)):
-            slots = [self._select(member, claims) for member, claims in self.members if claims.source == source]
-            firsts = ", ".join(f"arg_min({v}, CASE WHEN {v} IS NOT NULL THEN _claim END) AS {v}" for v in self._names)
+        split = dict.fromkeys(claims.source for member, claims in self._members if not all(member.properties))
+        firsts = [f"arg_min({v}, CASE WHEN {v} IS NOT NULL THEN _claim END) AS {v}" for v in self._value_columns]
+        for source in split:
+            slots = [self._of_slot(member, claims) for member, claims in self._members if claims.source == source]
             if len(slots) > 1:
-                queries.append(
-                    f"SELECT id, min(_claim) AS _claim, bool_or(listed) AS listed, {firsts}"
-                    f" FROM ({union_all(slots)}) GROUP BY id"
-                )
+                columns = ["id", "min(_claim) AS _claim", "bool_or(_lists_key) AS _lists_key", *firsts]
+                queries.append(select(columns, subquery(union_all(slots)), group_by="id"))
         return queries
 
-    def _select(self, member: KeyMember, claims: Claims) -> str:
-        values = ", ".join(
-            f"{_comparable(found, column)} AS {name}"
-            for found, column, name in zip(_held(member, claims), self.columns, self._names, strict=True)
+    def _of_slot(self, member: KeyMember, claims: Claims) -> str:
+        values = [
+            f"{_comparable(claimed, field.mapped)} AS {field.value}"
+            for claimed, field in zip(_mapped(member, claims), self.fields, strict=True)
+        ]
+        return select(
+            ["id", "_claim", f"{literal(member.lists_key)} AS _lists_key", *values], self._tables.view(claims)
         )
-        return f"SELECT id, _claim, {literal(member.lists_key)} AS listed, {values} FROM {self.claimed.view(claims)}"
 
 
-def _held(member: KeyMember, claims: Claims) -> list[ClaimedProperty | None]:
+def _mapped(member: KeyMember, claims: Claims) -> list[ClaimedProperty | None]:
+    """The slot's property for each field of the key."""
     return [claims.property(name) if name else None for name in member.properties]
 
 
-def _comparable(found: ClaimedProperty | None, column: Sequence[ClaimedProperty]) -> str:
-    """Values of different types are compared as text, in which 7157, 7157.0 and '7157' are equal."""
-    is_mixed = len({other.type for other in column}) > 1
-    if not found:
-        return f"CAST(NULL AS {'VARCHAR' if is_mixed else column[0].type.sql})"
-    if not is_mixed or found.type.scalar == "text":
-        return quote(found.column)
-    text = f"CAST({quote(found.column)} AS VARCHAR)"
-    if found.type.scalar != "float":
+def _comparable(claimed: ClaimedProperty | None, compared_with: Sequence[ClaimedProperty]) -> str:
+    """A slot's value in a type that all slots share. Mixed types become text, in which 7157 and 7157.0 are '7157'."""
+    is_mixed = len({other.type for other in compared_with}) > 1
+    if not claimed:
+        return f"CAST(NULL AS {'VARCHAR' if is_mixed else compared_with[0].type.sql})"
+    column = quote(claimed.column)
+    if not is_mixed or claimed.type.scalar == "text":
+        return column
+    text = f"CAST({column} AS VARCHAR)"
+    if claimed.type.scalar != "float":
         return text
-    if found.written and any(other.type.scalar == "text" for other in column):  # codes, where 250.10 is not 250.1
-        return rf"regexp_replace({quote(found.written)}, '^(-?[0-9]+)\.0$', '\1')"
-    whole = f"TRY_CAST({quote(found.column)} AS BIGINT)"
-    return f"CASE WHEN {whole} = {quote(found.column)} THEN CAST({whole} AS VARCHAR) ELSE {text} END"
+    if claimed.written and any(other.type.scalar == "text" for other in compared_with):  # the code 250.10 is not 250.1
+        return rf"regexp_replace({quote(claimed.written)}, '^(-?[0-9]+)\.0$', '\1')"
+    whole = f"TRY_CAST({column} AS BIGINT)"
+    return f"CASE WHEN {whole} = {column} THEN CAST({whole} AS VARCHAR) ELSE {text} END"

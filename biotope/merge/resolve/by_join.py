@@ -1,6 +1,7 @@
-"""Settle nodes on which no slot has two claims, as is usual after keys, by laying the slots side by side.
+"""Resolve the properties of nodes with one join for each slot, which lays a node's claims side by side.
 
-The result is that of `resolve`, in half the time: a join for each slot takes the place of an aggregate over texts.
+This needs at most one claim from each slot on a node, as is usual after keys. The result is that of `by_aggregate`,
+in half the time, since it has no aggregate over texts.
 """
 
 from __future__ import annotations
@@ -8,56 +9,84 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from biotope.merge.identity.identify import Identity
-from biotope.merge.resolve.by_aggregate import Contest, Outcome, as_text, best_first
-from biotope.merge.resolve.node_claims import followed_rows
-from biotope.model.claim_tables import ClaimTables
+from biotope.merge.resolve.candidates import NO_MISSING_END, Candidates, Winners, as_text
+from biotope.merge.resolve.columns import PropertyColumn
+from biotope.merge.resolve.node_claims import slot_column, with_references_followed
+from biotope.model.claim_tables import ClaimTables, slot_name
 from biotope.model.claims import Claims
-from biotope.model.schema import SAME_AS, Property
+from biotope.model.ranking import best_first
+from biotope.model.schema import SAME_AS
+from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import literal, union_all
+from biotope.sql.relation import Relation
 
 _MOST_SLOTS, _MOST_VALUES = 8, 200  # beyond these, the table is too wide and too empty to pay
 
 
-def may_stand_abreast(identity: Identity, slots: Sequence[Claims], properties: Sequence[Property]) -> bool:
-    """It still depends on whether keys merged two ids of one slot."""
+def suits_join(identity: Identity, slots: Sequence[Claims], columns: Sequence[PropertyColumn]) -> bool:
+    """Whether one join for each slot is worth trying. The caller must also check `_has_slot_twice`."""
     is_narrow = len(slots) <= _MOST_SLOTS and sum(len(claims.properties) for claims in slots) <= _MOST_VALUES
-    collects = any(found.collect for found in properties)
-    return bool(identity.holders) and is_narrow and not collects and all(map(identity.ids.are_first, slots))
+    all_ranked = all(column.prop.is_ranked for column in columns)
+    return identity.has_merges and is_narrow and all_ranked and all(map(identity.ids.are_all_new, slots))
 
 
-def resolve_abreast(
-    claimed: ClaimTables, identity: Identity, contest: Contest, members: str, slots: Sequence[Claims]
-) -> Outcome:
-    """The winners also have the members' `id` and `same_as`."""
-    engine, name = claimed.engine, contest.label
-    columns, joins = ["m._element", "m.id", f"m.{SAME_AS}"], ""
+def resolve_by_join(tables: ClaimTables, identity: Identity, candidates: Candidates, nodes: Relation) -> Winners:
+    """`nodes` has each slot's claim on each node: see `list_nodes`. The winners also get its `id` and `same_as`."""
+    engine, label = tables.engine, candidates.label
+    slots = [claims for claims in candidates.slots if claims.properties]
+    selected = [f"node._element, node.id, node.{SAME_AS}"]
+    rivals: list[tuple[PropertyColumn, Claims]] = []  # a property, and a slot whose value may lose
+    for column in candidates.columns:
+        order = best_first([claims for claims in slots if claims.property(column.prop.name)], column.prop.ranking)
+        selected += _side_by_side(column, order)
+        rivals += [(column, claims) for claims in order[1:]]
+    steps, joins = {}, []
     for claims in slots:
-        s, rows = claims.slot, followed_rows(claimed, identity, [claims], list(contest.properties.values()))
-        joins += f"\nLEFT JOIN ({rows}) s{s} ON s{s}._claim = m.c{s}"
-        columns += [f"m.c{s}", f"s{s}._file AS f{s}", f"s{s}._row AS r{s}"]
-    rivals: list[tuple[int, int]] = []  # a property, and a slot whose value may lose
-    for n, found in contest.properties.items():
-        order = best_first([claims for claims in slots if claims.property(found.name)], found)
-        value = f"coalesce({', '.join(f's{s}.v{n}' for s in order)})"
-        winner = " ".join(f"WHEN s{s}.v{n} IS NOT NULL THEN m.c{s}" for s in order)
-        columns += [f"{value} AS v{n}", f"CASE {winner} END AS w{n}"]
-        columns += [f"CASE WHEN s{s}.v{n} <> {value} THEN s{s}.v{n} END AS l{n}_{s}" for s in order[1:]]
-        rivals += [(n, s) for s in order[1:]]
-    listed = ",\n  ".join(columns)
-    winners = engine.table(f"{name}_winners", f"SELECT {listed}\nFROM {members} m{joins}")
+        name, claim = slot_name(claims), f"node.{slot_column(claims, 'claim')}"
+        mapped = [column for column in candidates.columns if claims.property(column.prop.name)]
+        steps[name] = with_references_followed(tables, identity, [claims], mapped)
+        joins.append(f"LEFT JOIN {name} ON {name}._claim = {claim}")
+        if any(rival is claims for _, rival in rivals):
+            selected += [claim, *(f"{name}._{part} AS {slot_column(claims, part)}" for part in ("file", "row"))]
+    winners = engine.table(f"{label}_winners", with_steps(steps, select(selected, f"{nodes} node", joins=joins)))
 
-    counts = ", ".join(f"count(l{n}_{s})" for n, s in rivals)
-    lost = engine.row(f"{name}_losers_count", f"SELECT {counts} FROM {winners}") if rivals else ()
+    counts = [f"count({_losing_value(column, claims)})" for column, claims in rivals]
+    lost = engine.row(f"{label}_losers_count", select(counts, winners)) if rivals else ()
     losers = [rival for rival, count in zip(rivals, lost, strict=True) if count]
-    conflicts = union_all(_conflicts(name, winners, contest.properties[n], n, s) for n, s in losers)
-    disputed = tuple(dict.fromkeys(n for n, _ in losers))
-    return Outcome(winners, disputed, engine.view(f"{name}_conflicts", conflicts) if conflicts else None)
+    if not losers:
+        return Winners(winners)
+    conflicts = union_all(_conflicts(label, winners, column, claims) for column, claims in losers)
+    with_losers = tuple(dict.fromkeys(column for column, _ in losers))
+    return Winners(winners, with_losers, engine.view(f"{label}_conflicts", conflicts))
 
 
-def _conflicts(label: str, winners: str, found: Property, n: int, s: int) -> str:
-    return (
-        f"SELECT {literal(label)} AS label, id, CAST(NULL AS VARCHAR) AS target, {literal(found.name)} AS property,"
-        f" c{s} AS claim, {as_text(f'l{n}_{s}', found)} AS value,\n  w{n} AS winner,"
-        f" {as_text(f'v{n}', found)} AS winning_value, f{s} AS _file, r{s} AS _row, _element"
-        f" FROM {winners} WHERE l{n}_{s} IS NOT NULL"
+def _losing_value(column: PropertyColumn, claims: Claims) -> str:
+    return column.companion(f"lost_in_{slot_name(claims)}")
+
+
+def _side_by_side(column: PropertyColumn, order: Sequence[Claims]) -> list[str]:
+    """The columns of one property: the first value in that order of slots, its claim, and each value that differs."""
+    values = [f"{slot_name(claims)}.{column.value}" for claims in order]
+    best = f"coalesce({', '.join(values)})" if len(values) > 1 else values[0]
+    winner = " ".join(
+        f"WHEN {value} IS NOT NULL THEN node.{slot_column(claims, 'claim')}"
+        for value, claims in zip(values, order, strict=True)
     )
+    losing = [
+        f"CASE WHEN {value} <> {best} THEN {value} END AS {_losing_value(column, claims)}"
+        for value, claims in zip(values[1:], order[1:], strict=True)
+    ]
+    return [f"{best} AS {column.value}", f"CASE {winner} END AS {column.winner}", *losing]
+
+
+def _conflicts(label: str, winners: Relation, column: PropertyColumn, claims: Claims) -> str:
+    """The values of one property that one slot lost, in the columns of `CONFLICT_COLUMNS` and `ELEMENT_ORDER`."""
+    lost = _losing_value(column, claims)
+    columns = [
+        f"{literal(label)} AS label, id, CAST(NULL AS VARCHAR) AS target, {literal(column.prop.name)} AS property",
+        f"{slot_column(claims, 'claim')} AS claim, {as_text(lost, column.prop)} AS value",
+        f"{column.winner} AS winner, {as_text(column.value, column.prop)} AS winning_value",
+        f"{slot_column(claims, 'file')} AS _file, {slot_column(claims, 'row')} AS _row",
+        f"{NO_MISSING_END}, _element",
+    ]
+    return select(columns, winners, where=f"{lost} IS NOT NULL")

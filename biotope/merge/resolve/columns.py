@@ -1,126 +1,170 @@
-"""Unite the properties that several slots give one label, each under one type."""
+"""Give each property of a label one type across its slots, and a name in the merge's SQL."""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from biotope.core.errors import Findings
 from biotope.mapping.bind import BoundSlot
-from biotope.model.claim_tables import ClaimTables
+from biotope.model.claim_tables import ClaimTables, slot_name, value_as
 from biotope.model.claims import ClaimedProperty, Claims, Scalar, ValueType
-from biotope.model.schema import Key, Property
+from biotope.model.schema import SAME_AS, Key, Property
 from biotope.rules.classes import fold
 from biotope.rules.priorities import Priorities
+from biotope.sql.query import select
 from biotope.sql.quoting import distinct_names, quote, union_all
 
 _EXACT_IN_A_FLOAT = 2**53
 
-Given = tuple[Claims, ClaimedProperty]
+_Mention = tuple[Claims, ClaimedProperty]  # a slot, and its mapping of one property
+
+
+@dataclass(frozen=True)
+class PropertyColumn:
+    """A property's columns in the merge's steps: "name" for its value, "name__claim" for the claim that won."""
+
+    prop: Property
+    stem: str
+
+    @property
+    def value(self) -> str:
+        return quote(self.stem)
+
+    @property
+    def winner(self) -> str:
+        return self.companion("claim")
+
+    def companion(self, role: str) -> str:
+        """The name of a further column about this property."""
+        return quote(f"{self.stem}__{role}")
+
+    def as_stored(self, table: str) -> str:
+        """The value in `table`, under the name that the stored graph has for it."""
+        return renamed(f"{table}.{self.value}", quote(self.prop.column))
+
+
+def column_stems(names: Iterable[str]) -> list[str]:
+    """A column name for each of the user's names: `gene name` gives `gene_name`.
+
+    None begins with `_`, as the merge's own columns do, or has `__` before a letter, as companions do.
+    """
+    plain = (re.sub(r"[\W_]+", "_", name).strip("_") or "value" for name in names)
+    return distinct_names(plain, ("id", SAME_AS, "source", "target"))
+
+
+def property_columns(properties: Sequence[Property]) -> list[PropertyColumn]:
+    return list(map(PropertyColumn, properties, column_stems(prop.name for prop in properties)))
+
+
+def renamed(expression: str, name: str) -> str:
+    """`expression AS name`, unless the expression is a column of that quoted name already."""
+    return expression if re.fullmatch(rf"(\w+\.)?{re.escape(name)}", expression) else f"{expression} AS {name}"
+
+
+def claim_rows(tables: ClaimTables, slots: Sequence[Claims], ids: str, columns: Sequence[PropertyColumn]) -> str:
+    """The slots' claims as one query: the columns `ids`, `_claim`, `_file`, `_row`, then the properties."""
+    queries = []
+    for claims in slots:
+        mapped = {claimed.name: claimed for claimed in claims.properties}
+        values = [renamed(value_as(mapped.get(each.prop.name), each.prop.type), each.value) for each in columns]
+        queries.append(select([f"{ids}, _claim, _file, _row", *values], tables.view(claims)))
+    return union_all(queries)
 
 
 def with_kept_texts(slots: Sequence[BoundSlot], keys: Sequence[Key]) -> list[BoundSlot]:
-    """Mark the decimal numbers and booleans that meet another type, under one name or in an alignment."""
+    """Mark the decimal numbers and booleans that may have to become text, so that claims keep the file's spelling.
+
+    They are those that meet another type, under one name or in an alignment.
+    """
     aligned = [{fold(member.properties[0] or "") for member in key.members} for key in keys if key.aligns]
     types: dict[tuple[str | None, str], set[Scalar]] = defaultdict(set)
     for bound in slots:
-        for found in bound.properties:
-            types[_relation(bound), fold(found.name)].add(found.type.scalar)
+        for claimed in bound.properties:
+            types[_relation_label(bound), fold(claimed.name)].add(claimed.type.scalar)
 
-    def may_become_text(bound: BoundSlot, found: ClaimedProperty) -> bool:
-        names = {fold(found.name)}.union(*(pair for pair in aligned if fold(found.name) in pair))
-        met = set[Scalar]().union(*(types[_relation(bound), name] for name in names))
-        return found.type.scalar in ("float", "boolean") and len(met) > 1 and met != {"integer", "float"}
+    def may_become_text(bound: BoundSlot, claimed: ClaimedProperty) -> bool:
+        names = {fold(claimed.name)}.union(*(pair for pair in aligned if fold(claimed.name) in pair))
+        met = set[Scalar]().union(*(types[_relation_label(bound), name] for name in names))
+        return claimed.type.scalar in ("float", "boolean") and len(met) > 1 and met != {"integer", "float"}
 
     return [
-        replace(bound, keep_text=tuple(found.name for found in bound.properties if may_become_text(bound, found)))
+        replace(bound, keep_text=tuple(each.name for each in bound.properties if may_become_text(bound, each)))
         for bound in slots
     ]
 
 
-def _relation(bound: BoundSlot) -> str | None:
+def _relation_label(bound: BoundSlot) -> str | None:
+    """None for every entity, since claims of different entities can end up on one node."""
     return bound.slot.label if bound.slot.ends else None
 
 
 def unite_properties(
-    claimed: ClaimTables,
+    tables: ClaimTables,
     label: str,
     slots: Sequence[Claims],
     priorities: Priorities,
     reserved: Sequence[str],
     findings: Findings,
 ) -> list[Property]:
-    """The label's properties in the order of their first mention. `reserved` are the table's other columns."""
-    given: dict[str, list[Given]] = {}
+    """The label's properties in the order of their first mention. `reserved` are the stored table's other columns."""
+    by_name: dict[str, list[_Mention]] = {}
     for claims in slots:
-        for found in claims.properties:
-            given.setdefault(found.name, []).append((claims, found))
+        for claimed in claims.properties:
+            by_name.setdefault(claimed.name, []).append((claims, claimed))
+    columns = distinct_names(by_name, [*reserved, "_n", "file_row_number"])
     united = []
-    for (name, mentions), column in zip(
-        given.items(), distinct_names(given, [*reserved, "_n", "file_row_number"]), strict=True
-    ):
-        collect = any(found.collect for _, found in mentions)
-        value_type = _common_type(claimed, f"{label}.{name}", mentions, findings)
+    for (name, mentions), column in zip(by_name.items(), columns, strict=True):
+        collect = any(claimed.collect for _, claimed in mentions)
+        value_type = _common_type(tables, label, mentions, findings)
         if collect:
             value_type = ValueType(value_type.scalar, is_list=True)
         ranking = None if collect else priorities.ranking(label, name)
-        is_reference = any(found.entity for _, found in mentions)
+        is_reference = any(claimed.entity for _, claimed in mentions)
         united.append(Property(name, column, value_type, collect, is_reference, ranking))
     return united
 
 
-def claim_rows(claimed: ClaimTables, slots: Sequence[Claims], ends: str, properties: Sequence[Property]) -> str:
-    """The slots' claims as one query: `ends`, `_claim`, `_file`, `_row`, then the properties as v0, v1 and so on."""
-    queries = []
-    for claims in slots:
-        held = {found.name: found for found in claims.properties}
-        values = [f"{_converted(held.get(wanted.name), wanted.type)} AS v{n}" for n, wanted in enumerate(properties)]
-        queries.append(f"SELECT {', '.join([ends, '_claim', '_file', '_row', *values])} FROM {claimed.view(claims)}")
-    return union_all(queries)
-
-
-def _converted(found: ClaimedProperty | None, wanted: ValueType) -> str:
-    if not found:
-        return f"CAST(NULL AS {wanted.sql})"
-    if found.type == wanted:
-        return quote(found.column)
-    column = quote(found.written if found.written and wanted.scalar == "text" else found.column)
-    if wanted.is_list == found.type.is_list:
-        return f"CAST({column} AS {wanted.sql})"
-    if wanted.is_list:
-        return f"CASE WHEN {column} IS NOT NULL THEN CAST([{column}] AS {wanted.sql}) END"
-    return f"CAST(NULL AS {wanted.sql})"  # a list gives way to a scalar only if it has no value at all
-
-
-def _common_type(claimed: ClaimTables, title: str, mentions: Sequence[Given], findings: Findings) -> ValueType:
-    """The narrowest type that holds every value. A slot without any value has no say."""
-    if len({found.type for _, found in mentions}) == 1:
-        return mentions[0][1].type
-    filled = [mention for mention in mentions if _any(claimed, mention, "{} IS NOT NULL")] or list(mentions)
-    scalars = {found.type.scalar for _, found in filled}
+def _common_type(tables: ClaimTables, label: str, mentions: Sequence[_Mention], findings: Findings) -> ValueType:
+    """The narrowest type that holds every value. A slot without any value does not count."""
+    first = mentions[0][1]
+    if all(claimed.type == first.type for _, claimed in mentions):
+        return first.type
+    filled = [mention for mention in mentions if _has_value(tables, mention, "{} IS NOT NULL")] or list(mentions)
+    scalars = {claimed.type.scalar for _, claimed in filled}
     scalar: Scalar = next(iter(scalars)) if len(scalars) == 1 else "text"
-    if scalars == {"integer", "float"} and not any(_has_long_integer(claimed, mention) for mention in filled):
+    if scalars == {"integer", "float"} and not any(_has_long_integer(tables, mention) for mention in filled):
         scalar, scalars = "float", {"float"}
-    common = ValueType(scalar, any(found.type.is_list for _, found in filled))
-    shapes = {found.type.is_list for _, found in filled}
-    if len(scalars) > 1 or (len(shapes) > 1 and not any(found.collect for _, found in mentions)):
-        types = ", ".join(f"{found.type} at {claims.place}" for claims, found in filled)
-        findings.warn(f"{title} is {types}, so all its values are written as {common}.")
+    shapes = {claimed.type.is_list for _, claimed in filled}
+    common = ValueType(scalar, any(shapes))
+    if len(scalars) > 1 or (len(shapes) > 1 and not any(claimed.collect for _, claimed in mentions)):
+        types = ", ".join(f"{claimed.type} at {claims.place}" for claims, claimed in filled)
+        findings.warn(
+            f"{label}.{first.name} is {types}, so all its values are written as {common}.",
+            code="mixed_property_types",
+            label=label,
+            property=first.name,
+            types=[{"type": str(claimed.type), "at": str(claims.place)} for claims, claimed in filled],
+            written_as=str(common),
+        )
     return common
 
 
-def _has_long_integer(claimed: ClaimTables, mention: Given) -> bool:
+def _has_long_integer(tables: ClaimTables, mention: _Mention) -> bool:
+    """Whether a slot has an integer that a float would round."""
     value_type = mention[1].type
     low, high = ("list_min({0})", "list_max({0})") if value_type.is_list else ("{0}", "{0}")
     test = f"{low} < -{_EXACT_IN_A_FLOAT} OR {high} > {_EXACT_IN_A_FLOAT}"
-    return value_type.scalar == "integer" and _any(claimed, mention, test)
+    return value_type.scalar == "integer" and _has_value(tables, mention, test)
 
 
-def _any(claimed: ClaimTables, mention: Given, test: str) -> bool:
-    claims, found = mention
-    query = f"SELECT 1 FROM {claimed.view(claims)} WHERE {test.format(quote(found.column))} LIMIT 1"
-    return bool(claimed.engine.rows(f"probe_{claims.slot}", query))
+def _has_value(tables: ClaimTables, mention: _Mention, test: str) -> bool:
+    """Whether any value passes `test`, in which `{}` stands for the column."""
+    claims, claimed = mention
+    query = select(["1"], tables.view(claims), where=test.format(quote(claimed.column)))
+    return bool(tables.engine.rows(f"{slot_name(claims)}_type_check", f"{query}\nLIMIT 1"))
 
 
 unite, keeping_texts = unite_properties, with_kept_texts

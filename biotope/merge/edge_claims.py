@@ -1,0 +1,85 @@
+"""Gather the claims on each edge label: from the slots of a relation, or from the references that won on nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from biotope.core.errors import Findings
+from biotope.merge.nodes import MergedNodes
+from biotope.merge.resolve.columns import PropertyColumn, claim_rows, property_columns, unite_properties
+from biotope.model.claim_tables import ClaimTables, from_slots, subject_of
+from biotope.model.claims import Claims
+from biotope.model.schema import EdgeType
+from biotope.rules.labels import Labels, reference_label
+from biotope.rules.priorities import Priorities
+from biotope.sql.query import select
+
+_STORED_COLUMNS = ("source", "target", "_claim", "_no_source", "_no_target")
+
+
+@dataclass(frozen=True)
+class ClaimsBetween:
+    """The claims on edges between two declared entities."""
+
+    ends: tuple[str, str]
+    query: str  # source, target, _claim; from a relation also _file, _row and the values
+
+
+@dataclass(frozen=True)
+class EdgeClaims:
+    type: EdgeType
+    slots: Sequence[Claims]
+    columns: Sequence[PropertyColumn]
+    parts: Sequence[ClaimsBetween]
+
+
+def relation_claims(
+    tables: ClaimTables, label: str, labels: Labels, priorities: Priorities, findings: Findings
+) -> EdgeClaims:
+    slots = [claims for claims in tables.of_edges if claims.label == label]
+    with tables.engine.about(subject_of(label, slots)):
+        properties = unite_properties(tables, label, slots, priorities, _STORED_COLUMNS, findings)
+    declared_key = labels.edge_keys.get(label)
+    key = tuple(
+        prop.name for prop in properties if (prop.is_ranked if declared_key is None else prop.name in declared_key)
+    )
+    all_ends = tuple(dict.fromkeys(claims.ends for claims in slots if claims.ends))
+    columns = property_columns(properties)
+    parts = [
+        ClaimsBetween(ends, claim_rows(tables, [c for c in slots if c.ends == ends], "source, target", columns))
+        for ends in all_ends
+    ]
+    return EdgeClaims(EdgeType(label, labels.term(label), all_ends, tuple(properties), key), slots, columns, parts)
+
+
+def reference_claims(all_nodes: Sequence[MergedNodes], labels: Labels) -> list[EdgeClaims]:
+    """Each winning reference as a claim on an edge, which is named after the entity of the slot that won."""
+    parts: dict[str, list[ClaimsBetween]] = {}
+    slots: dict[str, dict[int, Claims]] = {}
+    for nodes in all_nodes:
+        for column in (column for column in nodes.columns if column.prop.reference):
+            for ends, own_slots in _slots_by_ends(nodes.slots, column.prop.name).items():
+                label = reference_label(ends[0], column.prop.name)
+                query = select(
+                    ["id AS source", f"{column.value} AS target", f"{column.winner} AS _claim"],
+                    nodes.table,
+                    where=f"{column.value} IS NOT NULL AND {from_slots(column.winner, own_slots)}",
+                )
+                parts.setdefault(label, []).append(ClaimsBetween(ends, query))
+                slots.setdefault(label, {}).update({claims.slot: claims for claims in own_slots})
+    gathered = []
+    for label, own_parts in parts.items():
+        all_ends = tuple(dict.fromkeys(part.ends for part in own_parts))
+        edge_type = EdgeType(label, labels.term(label), all_ends, (), reference=True)
+        gathered.append(EdgeClaims(edge_type, list(slots[label].values()), (), own_parts))
+    return gathered
+
+
+def _slots_by_ends(slots: Sequence[Claims], reference: str) -> dict[tuple[str, str], list[Claims]]:
+    """The slots that map a reference, by their own entity and the one that they point at."""
+    by_ends: dict[tuple[str, str], list[Claims]] = {}
+    for claims in slots:
+        if (claimed := claims.property(reference)) and claimed.entity:
+            by_ends.setdefault((claims.label, claimed.entity), []).append(claims)
+    return by_ends
