@@ -91,6 +91,3 @@ class ClaimTables:
             file = self.engine.stored(f"{name}_file", folder / claims.table)
             columns = ["*", f"{claim_number(claims.slot)} AS _claim"]
             return self.engine.view(name, select(columns, file, where=has_ids if claims.dropped else ""))
-
-
-Claimed = ClaimTables

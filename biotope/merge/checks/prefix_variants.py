@@ -68,6 +68,3 @@ def _kept_apart(identity: Identity, label: str, one: str, other: str) -> str:
         ["count(*)", "min(local_id)"], "one", joins=["JOIN other USING (local_id)"], where="one.node <> other.node"
     )
     return with_steps(steps, query)
-
-
-warn_of_spellings = warn_of_prefix_variants

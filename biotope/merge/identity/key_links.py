@@ -157,7 +157,8 @@ class KeyLinks:
         return with_steps({"key_values": values}, select(columns, "key_values k", joins=joins))
 
     def _target_families(self, field: _KeyField) -> set[str]:
-        return {self._families[claimed.entity] for claimed in field.mapped if claimed.entity in self._families}
+        entities = {claimed.entity for claimed in field.mapped}
+        return {family for entity, family in self._families.items() if entity in entities}
 
     def _of_split_sources(self) -> list[str]:
         """For each source that maps the key's fields in different slots, the first value of each field for each id."""

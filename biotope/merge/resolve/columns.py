@@ -165,6 +165,3 @@ def _has_value(tables: ClaimTables, mention: _Mention, test: str) -> bool:
     claims, claimed = mention
     query = select(["1"], tables.view(claims), where=test.format(quote(claimed.column)))
     return bool(tables.engine.rows(f"{slot_name(claims)}_type_check", f"{query}\nLIMIT 1"))
-
-
-unite, keeping_texts = unite_properties, with_kept_texts
