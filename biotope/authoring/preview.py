@@ -19,7 +19,7 @@ from biotope.merge.resolve.columns import unite_properties
 from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import ClaimedProperty, Claims, ValueType
 from biotope.pipeline.check import check
-from biotope.pipeline.dry_run import Trial, open_trial
+from biotope.pipeline.dry_run import DryRun, open_dry_run
 from biotope.pipeline.plan import Plan
 from biotope.sources.records import record_files
 from biotope.sql.quoting import quote
@@ -67,8 +67,8 @@ def preview(project: Project, chosen: Sequence[Path], rows: int, settings: Setti
     shown = [bound for bound in plan.mappings.bound if bound.slot.place().file in files]
     for bound in shown:
         files[bound.slot.place().file].properties[bound.slot.label] = bound.properties
-    with open_trial(project, settings) as trial:
-        tables = trial.claimed(_read(trial, plan, shown, findings))
+    with open_dry_run(project, settings) as dry_run:
+        tables = dry_run.tables(_read(dry_run, plan, shown, findings))
         for claims in tables.slots:
             if file := files.get(claims.place.file):
                 file.properties[claims.label] = claims.properties
@@ -90,21 +90,21 @@ def preview(project: Project, chosen: Sequence[Path], rows: int, settings: Setti
     return Preview(plan, list(files.values()), types, rest)
 
 
-def _read(trial: Trial, plan: Plan, shown: Sequence[BoundSlot], findings: Findings) -> list[Claims]:
+def _read(dry_run: DryRun, plan: Plan, shown: Sequence[BoundSlot], findings: Findings) -> list[Claims]:
     """Every slot's claims. Of a large record set only the first rows are read, unless its nodes are needed."""
     numbers = {bound.number for bound in shown}
     has_edges = any(bound.slot.ends or any(given.entity for given in bound.properties) for bound in shown)
     claims = []
-    for slots in plan.readings:
+    for slots in plan.by_record_set:
         first, read = slots[0], list[Claims]()
         try:
-            size = sum(path.stat().st_size for path in record_files(trial.project, first.manifest, first.record_set))
+            size = sum(path.stat().st_size for path in record_files(dry_run.project, first.manifest, first.record_set))
         except BiotopeError:
             continue  # `check` has said why
         if size > LARGE and not (has_edges and any(not bound.slot.ends for bound in slots)):
-            read = trial.read(slots, findings, FIRST_ROWS)
+            read = dry_run.read(slots, findings, FIRST_ROWS)
         if not read or any(each.slot in numbers and not each.count for each in read):
-            read = trial.read(slots, findings)
+            read = dry_run.read(slots, findings)
         claims += read
     return claims
 

@@ -12,7 +12,7 @@ from biotope.core.project import Project
 from biotope.core.yamlfile import yaml_text
 from biotope.engine.base import Settings
 from biotope.mapping.bind import bind_mappings, by_record_set
-from biotope.pipeline.dry_run import open_trial
+from biotope.pipeline.dry_run import open_dry_run
 from biotope.rules.alignment import AlignmentFile
 from biotope.rules.read import read_rules
 
@@ -24,11 +24,11 @@ _HEAD = """\
 
 def propose_alignment(project: Project, paths: Sequence[Path], settings: Settings, findings: Findings) -> AlignmentFile:
     """Propose equivalences between the mappings' entities. Every row of theirs is read."""
-    with open_trial(project, settings) as trial:
-        mappings = bind_mappings(project, paths, trial.checker, findings)
+    with open_dry_run(project, settings) as dry_run:
+        mappings = bind_mappings(project, paths, dry_run.checker, findings)
         findings.stop_on_errors()
         entities = (bound for bound in mappings.bound if not bound.slot.ends and bound.properties)
-        claims = [each for slots in by_record_set(entities) for each in trial.read(slots, findings)]
+        claims = [each for slots in by_record_set(entities) for each in dry_run.read(slots, findings)]
         findings.stop_on_errors()
         keys = read_rules(project, mappings, None, Findings()).keys
         joined = {
@@ -38,7 +38,7 @@ def propose_alignment(project: Project, paths: Sequence[Path], settings: Setting
             for b in key.members
             if a.lists_key and all(a.properties + b.properties)
         }
-        proposed = propose(trial.claimed(claims), {bound.number: bound.slot for bound in mappings.bound}, joined)
+        proposed = propose(dry_run.tables(claims), {bound.number: bound.slot for bound in mappings.bound}, joined)
     return AlignmentFile(mappings=[project.shown(path) for path in paths], equivalences=proposed)
 
 

@@ -42,16 +42,6 @@ class BoundSlot:
         own = SlotInputs(record_sets=((self.manifest, self.record_set),))
         return sum((transform.inputs for transform in self.transforms), own)
 
-    @property
-    def maps(self) -> BoundSlot | None:
-        return self if self.transforms else None
-
-    def files(self, project: Project) -> list[Path]:
-        from biotope.sources.records import record_files
-
-        data = (path for m, r in self.inputs.record_sets for path in (m.path, *record_files(project, m, r)))
-        return [*self.inputs.files, *data]
-
 
 @dataclass
 class Mappings:

@@ -160,7 +160,9 @@ def bind_name_map(project: Project, own: MapTable, name: str, findings: Findings
             spelled = bound(line, table.record_set.name, table.shapes, findings)
             lookups.append((spelled, table))
             added[line.output] = table.shapes.get(spelled.id_column, Shape("unknown"))
-    inputs = SlotInputs(candidates, tuple((table.manifest, table.record_set) for _, table in lookups))
+    inputs = SlotInputs(
+        candidates, tuple((table.manifest, table.record_set) for _, table in lookups), any_manifest=True
+    )
     return NameMap(inputs, tuple(lookups), added)
 
 
@@ -179,7 +181,7 @@ def bind_duplicate_map(
         ours = column_of(own.record_set.name, [*own.shapes, *added], key.file_column, key.place, findings)
         theirs = loaded and column_of(loaded.record_set.name, loaded.shapes, key.table_column, key.place, findings)
         keys.append(Criterion(ours or "", theirs or "", key.type, key.place))
-    inputs = SlotInputs(candidates, ((loaded.manifest, loaded.record_set),) if loaded else ())
+    inputs = SlotInputs(candidates, ((loaded.manifest, loaded.record_set),) if loaded else (), any_manifest=True)
     return DuplicateMap(inputs, tuple(keys), loaded)
 
 

@@ -24,9 +24,12 @@ class SlotInputs:
 
     files: tuple[Path, ...] = ()
     record_sets: tuple[tuple[Manifest, RecordSet], ...] = ()
+    any_manifest: bool = False  # a record set was looked for by name in every manifest, so a new one may matter
 
     def __add__(self, other: SlotInputs) -> SlotInputs:
-        return SlotInputs(self.files + other.files, self.record_sets + other.record_sets)
+        return SlotInputs(
+            self.files + other.files, self.record_sets + other.record_sets, self.any_manifest or other.any_manifest
+        )
 
 
 class RecordTransform(Protocol):

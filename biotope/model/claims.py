@@ -95,6 +95,3 @@ class RecordSetOutput:
 
     slots: tuple[SlotOutput, ...]
     warnings: tuple[Finding, ...]
-
-
-Reading = RecordSetOutput

@@ -31,7 +31,7 @@ def check(project: Project, mapping_files: list[Path] | None = None, alignment: 
     findings = Findings()
     with tempfile.TemporaryDirectory() as scratch, DuckDB(Path(scratch)) as checker:
         plan = make_plan(project, checker, findings, mapping_files, alignment)
-        for slots in plan.readings:
+        for slots in plan.by_record_set:
             with findings.catching(slots[0].slot.place("record_set")):
                 findings.extend(_check_columns(checker, project, slots))
     manifests = sorted({*all_manifests(project), *plan.mappings.manifests})

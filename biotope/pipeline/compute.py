@@ -12,6 +12,7 @@ from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.bind import BoundSlot
 from biotope.mapping.claims import ClaimWriter, claims_of, warn_of_slot
+from biotope.mapping.transforms import SlotInputs
 from biotope.merge.run import GraphWriter
 from biotope.model.catalog import Catalog
 from biotope.model.claims import Claims, RecordSetOutput
@@ -44,7 +45,7 @@ def prepare(project: Project, options: Options, checker: DuckDB) -> Prepared:
         )
     plan = make_plan(project, checker, findings, files, options.alignment)
     digests = []
-    for slots in plan.readings:
+    for slots in plan.by_record_set:
         with findings.catching(slots[0].slot.place("record_set")):
             digests.append(_digest_of(project, slots))
     if not findings.errors and not plan.mappings.bound:
@@ -59,9 +60,10 @@ def prepare(project: Project, options: Options, checker: DuckDB) -> Prepared:
 
 def _data_of(project: Project, slots: list[BoundSlot]) -> DataInputs:
     """All that the slots read. The cache sees no edit of a file that is not named here."""
-    record_sets = [(project.shown(bound.manifest.path), bound.record_set.id) for bound in slots]
-    files = [project.shown(path) for bound in slots if bound.maps for path in bound.maps.files(project)]
-    return DataInputs(tuple(dict.fromkeys(record_sets)), tuple(dict.fromkeys(files)), any_manifest=bool(files))
+    inputs = sum((bound.inputs for bound in slots), SlotInputs())
+    record_sets = [(project.shown(manifest.path), record_set.id) for manifest, record_set in inputs.record_sets]
+    files = map(project.shown, inputs.files)
+    return DataInputs(tuple(dict.fromkeys(record_sets)), tuple(dict.fromkeys(files)), inputs.any_manifest)
 
 
 def _digest_of(project: Project, slots: list[BoundSlot]) -> str:
@@ -76,7 +78,7 @@ def read_claims(
 ) -> tuple[list[Claims], dict[str, RecordSetOutput]]:
     """Every slot's claims, taken from the last build where nothing that they depend on has changed."""
     findings, outputs, claims = prepared.findings, {}, []
-    for slots, name in zip(prepared.plan.readings, prepared.digests, strict=True):
+    for slots, name in zip(prepared.plan.by_record_set, prepared.digests, strict=True):
         with findings.catching(slots[0].slot.place("record_set")):
             output = outputs[name] = last.get(name) or writer.write(slots, f"claims/{name}")
             findings.extend(output.warnings)

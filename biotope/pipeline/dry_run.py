@@ -19,7 +19,9 @@ from biotope.model.claims import Claims
 
 
 @dataclass(frozen=True)
-class Trial:
+class DryRun:
+    """The engines and the temporary folder of one dry run."""
+
     project: Project
     engine: DuckDB
     checker: DuckDB
@@ -29,21 +31,21 @@ class Trial:
         """The claims of slots that share a record set; none if it cannot be read."""
         writer = ClaimWriter(self.engine, self.checker, self.project, self.folder, limit)
         with findings.catching(slots[0].slot.place("record_set")):
-            reading = writer.write(slots, f"claims/{slots[0].number}-{limit or 'all'}")
-            findings.extend(reading.warnings)
-            pairs = list(zip(slots, reading.slots, strict=True))
-            for bound, emitted in () if limit else pairs:  # counts in a part of the rows would mislead
-                warn_of_slot(bound, emitted, findings)
-            return [claims_of(bound, emitted) for bound, emitted in pairs]
+            output = writer.write(slots, f"claims/{slots[0].number}-{limit or 'all'}")
+            findings.extend(output.warnings)
+            pairs = list(zip(slots, output.slots, strict=True))
+            for bound, stored in () if limit else pairs:  # counts in a part of the rows would mislead
+                warn_of_slot(bound, stored, findings)
+            return [claims_of(bound, stored) for bound, stored in pairs]
         return []
 
-    def claimed(self, claims: Sequence[Claims]) -> ClaimTables:
+    def tables(self, claims: Sequence[Claims]) -> ClaimTables:
         return ClaimTables(self.engine, self.folder, sorted(claims, key=lambda each: each.slot))
 
 
 @contextmanager
-def open_trial(project: Project, settings: Settings) -> Iterator[Trial]:
+def open_dry_run(project: Project, settings: Settings) -> Iterator[DryRun]:
     with tempfile.TemporaryDirectory(prefix="biotope-") as name:
         folder = Path(name)
         with DuckDB(folder, settings) as engine, DuckDB(folder, Settings(threads=1)) as checker:
-            yield Trial(project, engine, checker, folder)
+            yield DryRun(project, engine, checker, folder)

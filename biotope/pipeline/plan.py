@@ -9,7 +9,7 @@ from biotope.core.errors import Findings
 from biotope.core.project import Project
 from biotope.engine.duckdb import DuckDB
 from biotope.export.targets import check_settings
-from biotope.mapping.bind import BoundSlot, Mappings, bind_mappings
+from biotope.mapping.bind import BoundSlot, Mappings, bind_mappings, by_record_set
 from biotope.mapping.intent import Intent, read_intent
 from biotope.merge.resolve.columns import with_kept_texts
 from biotope.model.catalog import Deferred
@@ -27,12 +27,9 @@ class Plan:
     labels: Labels
 
     @property
-    def readings(self) -> list[list[BoundSlot]]:
+    def by_record_set(self) -> list[list[BoundSlot]]:
         """The bound slots, grouped by the record set that they read."""
-        groups: dict[tuple[Path, str], list[BoundSlot]] = {}
-        for bound in self.mappings.bound:
-            groups.setdefault((bound.manifest.path, bound.record_set.id), []).append(bound)
-        return list(groups.values())
+        return by_record_set(self.mappings.bound)
 
     @property
     def deferred(self) -> tuple[Deferred, ...]:
