@@ -2,6 +2,8 @@
 
 import pytest
 
+import biotope
+
 MAPPING = """
     entities:
       marker:
@@ -12,6 +14,12 @@ MAPPING = """
         properties: {platform: platform_id}
 """
 PLATFORMS = "platform_id,name,version\n1,KASP,1\n2,GBS,1\n3,GBS,2\n"
+
+
+@pytest.fixture
+def tsv(project):
+    """Write a file whose lines are given with `|` for a tab."""
+    return lambda name, *lines: project.write(name, "\n".join([*lines, ""]).replace("|", "\t").encode())
 
 
 @pytest.fixture(autouse=True)
@@ -45,6 +53,13 @@ def test_a_name_that_matches_nothing_or_several_rows_stops_the_build(project):
     assert "schemas/marker.nmap:1: no platform_id for 2 rows" in err
     assert "data/lab/digest.csv row 2: platform_name 'GBS' matches 2 rows of platform" in err
     assert "row 3: platform_name 'kasp' matches no row of platform" in err
+    with pytest.raises(biotope.BiotopeError) as raised:
+        biotope.build()
+    (error,) = (finding for finding in raised.value.findings if finding.severity == "error")
+    assert (error.code, error.facts["count"]) == ("unmatched_name", 2)
+    assert [(example["file"], example["row"]) for example in error.facts["examples"]] == [
+        ("data/lab/digest.csv", 2), ("data/lab/digest.csv", 3),
+    ]  # fmt: skip
 
 
 def test_a_table_of_another_manifest_and_changes_to_it_or_to_the_map(project, tsv):
@@ -63,6 +78,19 @@ def test_a_table_of_another_manifest_and_changes_to_it_or_to_the_map(project, ts
     project.write("data/more/platform.csv", PLATFORMS)
     project.run("add", "data/more")
     assert "2 record sets are called 'platform'" in project.run("check", code=1).err
+
+
+def test_an_unchanged_build_does_nothing_until_another_file_would_be_read(project, tsv):
+    project.source("lab", {"digest.csv": digest("a,m,GBS,2"), "platform.csv": PLATFORMS}, MAPPING)
+    project.build()
+    assert platforms(project) == {"a": 3}
+    assert biotope.build(targets=["jsonl"]).steps == []
+    tsv("marker.nmap", "v|platform_id|platform|platform_id|version|")  # comes before the one in schemas/
+    project.build()
+    assert platforms(project) == {"a": 1}
+    project.write("data/more/marker.csv", "name,platform_id\nm,1\n")  # the dupmap's table, in a new manifest
+    project.run("add", "data/more")
+    assert "1 of a row of marker" in project.build().err
 
 
 def test_faults_of_the_maps_are_found_without_rows(project, tsv):
