@@ -31,13 +31,29 @@ def read_codings(
         name, code, order = row["coding_name"], row["code"], re.fullmatch(r"([0-9]{1,9})(\.0)?", row["display_order"])
         if not name or not code:
             findings.error(
-                f"the row has no {'code' if name else 'coding_name'}. Fill it in, or remove the row.", row.place
+                f"the row has no {'code' if name else 'coding_name'}. Fill it in, or remove the row.",
+                row.place,
+                code="missing_value",
+                column="code" if name else "coding_name",
             )
             continue
         if row["display_order"] and not order:
-            findings.error(f"display_order must be a whole number, not '{row['display_order']}'.", row.place)
+            findings.error(
+                f"display_order must be a whole number, not '{row['display_order']}'.",
+                row.place,
+                code="invalid_value",
+                column="display_order",
+                value=row["display_order"],
+            )
         if (first := places.setdefault((name, code), row.place)) is not row.place:
-            findings.error(f"the code '{code}' is in '{name}' twice, first on line {first.line}. Keep one.", row.place)
+            findings.error(
+                f"the code '{code}' is in '{name}' twice, first on line {first.line}. Keep one.",
+                row.place,
+                code="repeated_entry",
+                coding=name,
+                value=code,
+                first_line=first.line,
+            )
             continue
         new = Code(row["meaning"], row["parent_code"] or None, int(order[1]) if order else None, row["concept"])
         old = earlier.get(name, {}).get(code, new)
@@ -46,6 +62,9 @@ def read_codings(
                 f"the code '{code}' of '{name}' is loaded with another meaning or parent. While rows stay,"
                 " codes can only be added; to change one, load with --mode overwrite.",
                 row.place,
+                code="stored_code_changed",
+                coding=name,
+                value=code,
             )
         codings.setdefault(name, {})[code] = new
     for name, coding in codings.items():
@@ -60,6 +79,9 @@ def _check_hierarchy(name: str, coding: Coding, places: Places, findings: Findin
             findings.error(
                 f"the parent_code '{entry.parent}' of '{start}' is no code of '{name}'. Add it, or clear the cell.",
                 places.get((name, start)),
+                code="unknown_code",
+                coding=name,
+                value=entry.parent,
             )
         path: dict[str, None] = {}
         code: str | None = start
@@ -70,12 +92,21 @@ def _check_hierarchy(name: str, coding: Coding, places: Places, findings: Findin
             findings.error(
                 f"the code '{code}' of '{name}' is its own ancestor. Break the cycle of parent codes.",
                 places.get((name, code)),
+                code="hierarchy_cycle",
+                coding=name,
+                value=code,
             )
         for depth, step in enumerate(reversed(path), depths.get(code or "", 0) + 1):
             depths[step] = depth
     if max(depths.values(), default=0) > MAX_DEPTH:
         deepest = max(depths, key=depths.__getitem__)
-        findings.error(f"'{name}' is deeper than the limit of {MAX_DEPTH} levels.", places.get((name, deepest)))
+        findings.error(
+            f"'{name}' is deeper than the limit of {MAX_DEPTH} levels.",
+            places.get((name, deepest)),
+            code="hierarchy_too_deep",
+            coding=name,
+            limit=MAX_DEPTH,
+        )
 
 
 def link_codings(
@@ -97,6 +128,9 @@ def link_codings(
                     f"'{field.name}' needs the name '{field.ancestors_column}' for the ancestors of its codes."
                     " Rename the field that has it.",
                     place,
+                    code="reserved_name",
+                    entity=entity.name,
+                    name=field.ancestors_column,
                 )
         linked.append(replace(entity, fields=fields))
     for name, uses in missing.items():
@@ -106,10 +140,19 @@ def link_codings(
                 f"biotope has no copy of '{name}', so the values of {users} are not checked and get no ancestors."
                 " To have both, list its codes in the codings file.",
                 uses[0],
+                code="coding_not_checked",
+                coding=name,
+                count=len(uses),
             )
         else:
             fix = nearest(name, codings) if codings else "Pass the codings file with --codings."
-            findings.error(f"the coding '{name}', of {users}, has no codes. {fix}", uses[0])
+            findings.error(
+                f"the coding '{name}', of {users}, has no codes. {fix}",
+                uses[0],
+                code="unknown_coding",
+                coding=name,
+                known=list(codings),
+            )
     return tuple(linked)
 
 
@@ -135,7 +178,15 @@ def type_codes(engine: Engine, model: DataModel, places: Places, findings: Findi
                 fault = f"is the same {kind} as '{first[value]}'. Keep one."
             else:
                 continue
-            findings.error(f"the code '{code}' of '{name}' {fault}", places.get((name, code)))
+            findings.error(
+                f"the code '{code}' of '{name}' {fault}",
+                places.get((name, code)),
+                code="invalid_code",
+                coding=name,
+                value=code,
+                field=field.name,
+                type=kind,
+            )
     return typed
 
 

@@ -47,7 +47,13 @@ def read_files(
         folder = Place(project.shown(request.data_dir or project.root))
         if len(paths) > 1:
             listed = " and ".join(path.name for path in paths)
-            findings.error(f"{listed} are both files of '{name}'. Keep one, or add each with --stage-only.", folder)
+            findings.error(
+                f"{listed} are both files of '{name}'. Keep one, or add each with --stage-only.",
+                folder,
+                code="several_files_for_entity",
+                entity=name,
+                files=[path.name for path in paths],
+            )
         elif paths:
             shown = project.shown(paths[0])
             with findings.catching(Place(shown)):
@@ -65,15 +71,25 @@ def read_files(
                     shown, _relation(engine, name, table), table.header, table.columns, cells, table.lines
                 )
         elif not target.kept and not request.stage_only:
-            findings.error(f"there is no file for the entity '{name}'. Add {name}.csv or {name}.data.csv.", folder)
+            findings.error(
+                f"there is no file for the entity '{name}'. Add {name}.csv or {name}.data.csv.",
+                folder,
+                code="missing_file",
+                entity=name,
+            )
     if not files and not findings.errors and request.data_dir and not request.codings:
-        findings.error(f"no file is named after an entity: {', '.join(plan.targets)}.", folder)
+        findings.error(
+            f"no file is named after an entity: {', '.join(plan.targets)}.",
+            folder,
+            code="no_data_files",
+            entities=list(plan.targets),
+        )
     findings.stop_on_errors()
     return sources
 
 
 def _relation(engine: Engine, name: str, table: Table) -> Relation:
-    """A query on a view plans all the view's columns, so a file that is read in many parts becomes a table."""
+    """A file's rows. A very wide file is copied to a table, since each query on a view plans all its columns."""
     if len(table.columns) <= _WIDE:
         return table.relation
     relation = engine.table(f"{name}_wide", f"SELECT * FROM {table.relation}")
@@ -98,12 +114,17 @@ def _find_files(project: Project, request: LoadRequest, plan: LoadPlan, findings
             files.setdefault(entity.name, []).append(path)
         elif name.suffix.lower() != ".txt" and not stem.endswith(("dictionary", "codings")):
             hint = nearest(stem, plan.targets)
-            findings.warn(f"not loaded: no entity has this name. {hint}", Place(project.shown(path)))
+            findings.warn(
+                f"not loaded: no entity has this name. {hint}",
+                Place(project.shown(path)),
+                code="unused_file",
+                known=list(plan.targets),
+            )
     return files
 
 
 def _match_columns(engine: Engine, entity: Entity, table: Table, findings: Findings) -> dict[str, str]:
-    """Names ignore case, and may begin with `<entity>.`, as those of an export do."""
+    """The column of each field. Titles ignore case, and may begin with `<entity>.`, as those of an export do."""
     place = Place(table.shown, table.layout.first.line)
     fields = {field.name.lower(): field.name for field in entity.fields}
     cells: dict[str, str] = {}
@@ -111,20 +132,39 @@ def _match_columns(engine: Engine, entity: Entity, table: Table, findings: Findi
     for position, (title, column) in enumerate(zip(table.header, table.columns, strict=True), 1):
         field = fields.get(plain_title(title).removeprefix(f"{entity.name.lower()}."))
         if field in cells:
-            findings.error(f"the column '{title}' is there twice. Keep one.", place)
+            findings.error(
+                f"the column '{title}' is there twice. Keep one.", place, code="repeated_column", column=title
+            )
         elif field:
             cells[field] = column
         elif title:
             unknown.append(title)
         elif engine.row("unnamed_column", f"SELECT count({column}) FROM {table.relation}")[0]:
-            findings.error(f"column {position} has values, but no name. Name it, or remove it.", place)
+            findings.error(
+                f"column {position} has values, but no name. Name it, or remove it.",
+                place,
+                code="unnamed_column",
+                position=position,
+            )
     missing = [name for name in fields.values() if name not in cells]
     for title in unknown:
         hint = nearest(title, missing) if missing and len(unknown) <= _MOST_HINTS else ""
         fix = hint if hint.endswith("?") else "Declare it, or remove it."
-        findings.error(f"the column '{title}' is no field of '{entity.name}'. {fix}", place)
+        findings.error(
+            f"the column '{title}' is no field of '{entity.name}'. {fix}",
+            place,
+            code="unknown_column",
+            entity=entity.name,
+            column=title,
+        )
     for name in missing:
-        findings.error(f"the field '{entity.name}:{name}' has no column. Add one, even if it is empty.", place)
+        findings.error(
+            f"the field '{entity.name}:{name}' has no column. Add one, even if it is empty.",
+            place,
+            code="missing_column",
+            entity=entity.name,
+            column=name,
+        )
     return cells
 
 
@@ -132,7 +172,11 @@ def read_waiting(engine: Engine, db: DuckDB, plan: LoadPlan, findings: Findings)
     """The rows of earlier runs, as text again, so that they meet the same checks as a file."""
     for name, target in plan.targets.items():
         if not target.waiting and not target.kept:
-            findings.error(f"no rows are staged for the entity '{name}'. Stage its file with --stage-only.")
+            findings.error(
+                f"no rows are staged for the entity '{name}'. Stage its file with --stage-only.",
+                code="nothing_staged",
+                entity=name,
+            )
     findings.stop_on_errors()
     return {name: _waiting(engine, db, target) for name, target in plan.targets.items() if target.waiting}
 

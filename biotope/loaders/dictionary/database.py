@@ -16,6 +16,7 @@ from biotope.core.files import replacing
 from biotope.croissant.model import LOADED_FORMAT
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
+from biotope.loaders.access import cannot_open
 from biotope.loaders.dictionary.model import CODINGS_TABLE, DataModel, Entity, Mode
 from biotope.loaders.dictionary.names import name_fault
 from biotope.sql.quoting import file_literal, literal, quote
@@ -53,7 +54,12 @@ def split(entity: Entity, name: str, max_columns: int) -> Tables:
     size = max_columns - len(key)
     starts = range(0, len(others), size)
     if len(starts) > MAX_TABLES:
-        raise UsageError(f"'{entity.name}' would need more than the limit of {MAX_TABLES} tables. Raise --max-columns.")
+        raise UsageError(
+            f"'{entity.name}' would need more than the limit of {MAX_TABLES} tables. Raise --max-columns.",
+            code="too_many_tables",
+            entity=entity.name,
+            limit=MAX_TABLES,
+        )
     return {f"{name}-{number}": key | dict(others[at : at + size]) for number, at in enumerate(starts, 1)}
 
 
@@ -112,8 +118,7 @@ class LoadedDatabase:
             self.db.run("open_database", f"ATTACH {literal(self.path)} AS loaded (TYPE duckdb)")
             self._read_catalog()
         except EngineError as error:
-            fix = " Close the program that has it open." if "lock" in error.cause else ""
-            raise BiotopeError(f"cannot open the database: {error.cause}{fix}", Place(self.shown)) from error
+            raise cannot_open(error, self.shown) from error
 
     def _read_catalog(self) -> None:
         columns = self.db.rows(
@@ -135,6 +140,8 @@ class LoadedDatabase:
                     f"the tables have format version {version}, but this biotope reads version {LOADED_FORMAT}."
                     " Upgrade biotope.",
                     Place(self.shown),
+                    code="newer_format",
+                    version=version,
                 )
             rows = self.db.rows("read_records", f"SELECT name, state, record FROM {_RECORDS}")
             self._records = {(name, state): record for name, state, record in rows}
@@ -148,7 +155,12 @@ class LoadedDatabase:
             record = TypeAdapter(DatasetRecord).validate_json(self._records[dataset, state])
             if _is_sound(record.model):
                 return record
-        raise BiotopeError(f"the record of '{dataset}' is damaged. Load it into a new database.", Place(self.shown))
+        raise BiotopeError(
+            f"the record of '{dataset}' is damaged. Load it into a new database.",
+            Place(self.shown),
+            code="damaged_database",
+            dataset=dataset,
+        )
 
     def owners(self, dataset: str) -> dict[str, str]:
         """The other datasets in this file, by the lower-case names of their entities."""

@@ -43,9 +43,9 @@ def read_entities(
     for row in rows:
         entity = row["entity"].lower()
         if entity not in declared and (fault := name_fault("entity", row["entity"], allow_reserved)):
-            findings.error(fault, row.place)
+            findings.error(fault, row.place, code="invalid_name", name=row["entity"])
         if fault := name_fault("field", row["name"], allow_reserved):
-            findings.error(fault, row.place)
+            findings.error(fault, row.place, code="invalid_name", name=row["name"])
         field = _field(row, findings)
         first = declared.setdefault(entity, {}).setdefault(field.name.lower(), (field, row))[1]
         if first is not row:
@@ -53,6 +53,10 @@ def read_entities(
                 f"the field '{row['entity']}:{field.name}' is declared twice, first on line {first.place.line}."
                 " Remove or rename one.",
                 row.place,
+                code="repeated_entry",
+                entity=row["entity"],
+                field=field.name,
+                first_line=first.place.line,
             )
     _check_keys(declared, file, findings)
     entities = []
@@ -67,7 +71,13 @@ def read_entities(
 def _field(row: SheetRow, findings: Findings) -> EntityField:
     kind = row.choice("type", {name: name for name in SQL_TYPES}, findings)
     if not row["type"]:
-        findings.error(f"the field '{row['name']}' has no type. Give one of {', '.join(SQL_TYPES)}.", row.place)
+        findings.error(
+            f"the field '{row['name']}' has no type. Give one of {', '.join(SQL_TYPES)}.",
+            row.place,
+            code="missing_value",
+            field=row["name"],
+            column="type",
+        )
     field = EntityField(
         name=row["name"],
         type=kind or "string",
@@ -83,12 +93,20 @@ def _field(row: SheetRow, findings: Findings) -> EntityField:
         attributes={name: text for name, text in row.cells.items() if name in _ATTRIBUTES or name in row.extra},
     )
     if field.sparse and not field.coding:
-        findings.error(f"the field '{field.name}' is marked is_sparse_coding, but has no coding_name.", row.place)
+        findings.error(
+            f"the field '{field.name}' is marked is_sparse_coding, but has no coding_name.",
+            row.place,
+            code="missing_value",
+            field=field.name,
+            column="coding_name",
+        )
     if field.multi_select and (field.key or row["referenced_entity_field"]):
         findings.error(
             f"the field '{field.name}' is multi-select, but a key or a reference holds one value."
             " Put the list in an entity of its own.",
             row.place,
+            code="multi_select_key",
+            field=field.name,
         )
     return field
 
@@ -101,6 +119,9 @@ def _check_keys(declared: Declared, file: str, findings: Findings) -> None:
             findings.error(
                 f"'{field.name}' is a second primary key of '{row['entity']}', after '{keys[0][0].name}'. Keep one.",
                 row.place,
+                code="second_primary_key",
+                entity=row["entity"],
+                field=field.name,
             )
         if keys and keys[0][0].key == "global":
             row = keys[0][1]
@@ -108,11 +129,18 @@ def _check_keys(declared: Declared, file: str, findings: Findings) -> None:
                 findings.error(
                     f"'{row['entity']}' has a global key, as '{main}' does, but a dataset has one. Make it local.",
                     row.place,
+                    code="second_global_key",
+                    entity=row["entity"],
+                    first=main,
                 )
             main = main or row["entity"]
     marks = {row["primary_key_type"].lower() for fields in declared.values() for _, row in fields.values()}
     if marks <= {"", "local"}:  # any other word may be a misspelt 'global', which is reported already
-        findings.error("no field is the global key. Give the main entity's key primary_key_type 'global'.", Place(file))
+        findings.error(
+            "no field is the global key. Give the main entity's key primary_key_type 'global'.",
+            Place(file),
+            code="no_global_key",
+        )
 
 
 def _reference(
@@ -122,7 +150,13 @@ def _reference(
     text = row["referenced_entity_field"]
     if not text:
         if row["relationship"]:
-            findings.error(f"the field '{field.name}' has a relationship, but no referenced_entity_field.", row.place)
+            findings.error(
+                f"the field '{field.name}' has a relationship, but no referenced_entity_field.",
+                row.place,
+                code="missing_value",
+                field=field.name,
+                column="referenced_entity_field",
+            )
         return None
     entity, _, name = (part.strip() for part in text.partition(":"))
     fields = declared.get(entity.lower(), {})
@@ -142,7 +176,9 @@ def _reference(
             fault = f"has the type {target.type}, but '{field.name}' has the type {field.type}. Make them equal."
         else:
             return Reference(names[entity.lower()], target.name, bool(one_to_one))
-    findings.error(f"the reference '{text}' {fault}", row.place)
+    findings.error(
+        f"the reference '{text}' {fault}", row.place, code="invalid_reference", field=field.name, reference=text
+    )
     return None
 
 
@@ -154,9 +190,21 @@ def describe_entities(entities: Sequence[Entity], rows: Sequence[SheetRow], find
         name = row["entity"]
         if name.lower() not in by_name:
             hint = nearest(name, (entity.name for entity in entities))
-            findings.error(f"the entity '{name}' is not in the data dictionary. {hint}", row.place)
+            findings.error(
+                f"the entity '{name}' is not in the data dictionary. {hint}",
+                row.place,
+                code="unknown_entity",
+                entity=name,
+                known=[entity.name for entity in entities],
+            )
         elif (first := seen.setdefault(name.lower(), row)) is not row:
-            findings.error(f"the entity '{name}' is described twice, first on line {first.place.line}.", row.place)
+            findings.error(
+                f"the entity '{name}' is described twice, first on line {first.place.line}.",
+                row.place,
+                code="repeated_entry",
+                entity=name,
+                first_line=first.place.line,
+            )
         else:
             by_name[name.lower()] = replace(
                 by_name[name.lower()],

@@ -32,7 +32,7 @@ LoadOutcome = Literal["loaded", "staged", "described", "discarded"]
 
 @dataclass(frozen=True)
 class EntityResult:
-    """`rows` are those of this run; `total` are all that its tables hold now."""
+    """What a load did to one entity. `rows` counts those of this run, `total` all that its tables hold now."""
 
     name: str
     mode: Mode
@@ -43,7 +43,7 @@ class EntityResult:
 
 @dataclass(frozen=True)
 class LoadResult:
-    """Paths are relative to the project. `summaries` are made only for a dashboard."""
+    """What a load did. Paths are relative to the project. `summaries` are made only for a dashboard."""
 
     name: str
     outcome: LoadOutcome
@@ -58,7 +58,7 @@ class LoadResult:
 
 
 def load(project: Project, request: LoadRequest, scratch: Path) -> LoadResult:
-    """The caller holds the project's lock, whose folder is `scratch`."""
+    """Check and load a dataset. The caller holds the project's lock, whose folder is `scratch`."""
     project = with_named_paths(project, request)
     with running_job(project, "load", "data_loader.log") as job, ExitStack() as engines:
         job.log("phase 1: the arguments")
@@ -85,13 +85,15 @@ def load(project: Project, request: LoadRequest, scratch: Path) -> LoadResult:
 
 @contextmanager
 def making_dashboard(name: str) -> Iterator[None]:
-    """The dashboard comes after the commit, so its failure must not read as that of the load."""
+    """Report a failure of the dashboard as its own: the rows are committed by then."""
     try:
         yield
     except (BiotopeError, OSError) as error:
         raise BiotopeError(
             f"the dataset is stored, but its dashboard is not: {str(error).rstrip('.')}."
-            f" To get it, run: biotope load --name {name} --skip-ingestion --dashboard"
+            f" To get it, run: biotope load --name {name} --skip-ingestion --dashboard",
+            code="dashboard_failed",
+            dataset=name,
         ) from error
 
 
@@ -116,29 +118,53 @@ class _Load:
             charted = read_template(template, self.project.shown(template), plan.model, self.findings)
         if self.manifest.database not in (None, self.database.path):
             earlier = self.project.shown(self.manifest.database)
-            self.findings.warn(f"the dataset '{self.request.name}' moves here from {earlier}.", self._place)
+            self.findings.warn(
+                f"the dataset '{self.request.name}' moves here from {earlier}.",
+                self._place,
+                code="dataset_moved",
+                dataset=self.request.name,
+                earlier=earlier,
+            )
         if self.request.skip_ingestion:
             self._check_described(plan)
         self.findings.stop_on_errors()
         return plan, charted
 
     def _catch_up(self, loaded: DatasetRecord, *, appending: bool) -> None:
-        """To repeat an append that was killed after its commit would add its rows twice."""
+        """Write the manifest of a job that was killed after its commit.
+
+        An append stops here, since the user may be repeating that job, which would add its rows twice.
+        """
         existed = self.manifest.path.exists()
         tables = {entity.name: self.database.tables(entity.name) for entity in loaded.model.entities}
         write_text(self.manifest.path, self.manifest.text(loaded, self.database, tables))
         told = f"the job {loaded.job} stored its rows, but the manifest did not say so. It does now."
         if appending and existed:
-            self.findings.error(f"{told} Run this again only if it adds other rows than that job.", self._place)
+            self.findings.error(
+                f"{told} Run this again only if it adds other rows than that job.",
+                self._place,
+                code="job_was_interrupted",
+                job=loaded.job,
+            )
         else:
-            self.findings.warn(told, self._place)
+            self.findings.warn(told, self._place, code="job_was_interrupted", job=loaded.job)
 
     def _check_described(self, plan: LoadPlan) -> None:
         absent = [name for name, target in plan.targets.items() if not target.kept]
         if len(absent) == len(plan.targets):
-            self.findings.warn("it has no tables of this dataset yet. Load them before a build.", self._place)
+            self.findings.warn(
+                "it has no tables of this dataset yet. Load them before a build.",
+                self._place,
+                code="dataset_not_loaded",
+                dataset=self.request.name,
+            )
         elif absent:
-            self.findings.error(f"it has no table for {', '.join(absent)}. Leave --skip-ingestion out.", self._place)
+            self.findings.error(
+                f"it has no table for {', '.join(absent)}. Leave --skip-ingestion out.",
+                self._place,
+                code="entity_not_loaded",
+                entities=absent,
+            )
 
     @property
     def _place(self) -> Place:
@@ -166,7 +192,12 @@ class _Load:
     def discard(self) -> LoadResult:
         record = self.database.record(self.request.name, "staged")
         if not record:
-            raise BiotopeError(f"no rows are staged for '{self.request.name}'.", self._place)
+            raise BiotopeError(
+                f"no rows are staged for '{self.request.name}'.",
+                self._place,
+                code="nothing_staged",
+                dataset=self.request.name,
+            )
         with self.database.changing():
             self._drop_waiting(record.model)
         return self._result("discarded", record, [])
@@ -177,7 +208,7 @@ class _Load:
         self.database.forget(self.request.name, "staged")
 
     def publish(self, rows: RowValidator, staged: Mapping[str, StagedEntity], charted: list[FieldName]) -> LoadResult:
-        """The files are drafted before the commit, so that a full disk stops the job while nothing has changed."""
+        """Commit the rows, and write the manifest and mapping. These are drafted first, in case the disk is full."""
         plan, request, record = rows.plan, self.request, rows.plan.record(self.job.name)
         queries = _queries(rows, staged)
         tables = {name: target.tables for name, target in plan.targets.items()}
@@ -213,7 +244,9 @@ class _Load:
             texts[path] = text
         elif path.read_bytes() != text.encode():
             self.findings.warn(
-                "kept as it is, though the dictionary gives another. Remove it to get that.", Place(shown)
+                "kept as it is, though the dictionary gives another. Remove it to get that.",
+                Place(shown),
+                code="scaffold_outdated",
             )
         return shown
 

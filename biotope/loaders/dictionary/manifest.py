@@ -38,7 +38,12 @@ class DatasetManifest:
             files = [node for node in dataset.nodes("distribution") if node.text("encodingFormat") == DATABASE_FORMAT]
             if not files or _JOB not in dataset.raw:
                 place = Place(project.shown(self.path))
-                raise BiotopeError("this manifest describes other data. Choose another --name.", place)
+                raise BiotopeError(
+                    "this manifest describes other data. Choose another --name.",
+                    place,
+                    code="manifest_exists",
+                    dataset=name,
+                )
             self.database, self._earlier = project.root / files[0].text("contentUrl"), dataset.raw
 
     def is_behind(self, record: DatasetRecord, database: LoadedDatabase) -> bool:

@@ -1,10 +1,11 @@
-"""The second phase: read the dictionaries as a model, and hold it against what the database has already."""
+"""The second phase: read the dictionaries as a model, and compare it with what the database has already."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from biotope.core.errors import Findings, Place, UsageError, nearest
 from biotope.core.project import Project
@@ -55,26 +56,46 @@ class Planner:
         targets = {entity.name: self._target(entity, chosen[entity.name]) for entity in model.entities}
         for name in targets:
             if owner := owners.get(name.lower()):
-                self._refuse(f"the table '{name}' belongs to the dataset '{owner}'. Use another --database.")
+                self._refuse(
+                    f"the table '{name}' belongs to the dataset '{owner}'. Use another --database.",
+                    code="table_name_clash",
+                    table=name,
+                    dataset=owner,
+                )
             if model.entity(staging_name(name)):
                 self.findings.error(
-                    f"'{name}' is staged under the name of the entity '{staging_name(name)}'. Rename one."
+                    f"'{name}' is staged under the name of the entity '{staging_name(name)}'. Rename one.",
+                    code="table_name_clash",
+                    entity=name,
+                    table=staging_name(name),
                 )
         dropped = self._dropped(model, chosen)
         self.findings.stop_on_errors()
         return LoadPlan(model, codes, targets, dropped, request.schema or (earlier.schema if earlier else None))
 
-    def _refuse(self, message: str) -> None:
-        self.findings.error(message, Place(self.database.shown))
+    def _refuse(self, message: str, *, code: str, **facts: Any) -> None:
+        self.findings.error(message, Place(self.database.shown), code=code, **facts)
 
     def _check_sequence(self, earlier: DatasetRecord | None) -> None:
         request = self.request
         if request.finalize and not self.staged:
-            self._refuse(f"no rows are staged for '{request.name}'. Stage some with --stage-only.")
+            self._refuse(
+                f"no rows are staged for '{request.name}'. Stage some with --stage-only.",
+                code="nothing_staged",
+                dataset=request.name,
+            )
         elif self.staged and not (request.stage_only or request.finalize or request.skip_ingestion):
-            self._refuse(f"staged rows of '{request.name}' are waiting. Run with --finalize or --discard-staged first.")
+            self._refuse(
+                f"staged rows of '{request.name}' are waiting. Run with --finalize or --discard-staged first.",
+                code="staged_rows_waiting",
+                dataset=request.name,
+            )
         elif not request.dictionary and not earlier:
-            raise UsageError("--dictionary is missing. It may be left out only to add to a dataset that exists.")
+            raise UsageError(
+                "--dictionary is missing. It may be left out only to add to a dataset that exists.",
+                code="missing_argument",
+                argument="--dictionary",
+            )
         self.findings.stop_on_errors()
 
     def _rows(self, path: Path | None, layout: SheetColumns) -> list[SheetRow] | None:
@@ -84,7 +105,7 @@ class Planner:
         return read_rows(self.database.db, path, shown, layout, self.request.encoding, self.findings)
 
     def _read_model(self, earlier: DataModel) -> tuple[DataModel, TypedCodes]:
-        """A file that cannot be read is reported alone, without the errors that would follow from its absence."""
+        """Read the dictionaries. One that cannot be read is reported alone, without the errors that would follow."""
         request, findings = self.request, self.findings
         field_rows = self._rows(request.dictionary, DATA_DICTIONARY)
         code_rows = self._rows(request.codings, CODINGS)
@@ -95,7 +116,9 @@ class Planner:
         if request.dictionary:
             shown = self.project.shown(request.dictionary)
             if field_rows == []:
-                findings.error("the data dictionary declares no field. Give each field a row.", Place(shown))
+                findings.error(
+                    "the data dictionary declares no field. Give each field a row.", Place(shown), code="empty_file"
+                )
             if not field_rows:
                 findings.stop_on_errors()
             declared, places = read_entities(field_rows or [], shown, request.allow_reserved_names, findings)
@@ -118,7 +141,12 @@ class Planner:
             if entity := model.entity(name):
                 modes[entity.name] = mode
             else:
-                self.findings.error(f"--mode-config names the unknown entity '{name}'. {nearest(name, names)}")
+                self.findings.error(
+                    f"--mode-config names the unknown entity '{name}'. {nearest(name, names)}",
+                    code="unknown_entity",
+                    entity=name,
+                    known=names,
+                )
         return modes
 
     def _target(self, entity: Entity, mode: Mode) -> EntityPlan:
@@ -127,11 +155,17 @@ class Planner:
         waiting = {} if request.skip_ingestion else self.database.tables(staging_name(name))
         if mode != "overwrite" and not kept and self.database.holds(name):
             self._refuse(
-                f"'{name}' exists already. Pass --mode overwrite to replace it, or --mode append to add to it."
+                f"'{name}' exists already. Pass --mode overwrite to replace it, or --mode append to add to it.",
+                code="table_exists",
+                table=name,
             )
         if waiting and not (self.staged and self.staged.model.entity(name)):
             if request.stage_only:
-                self._refuse(f"the table '{staging_name(name)}' is in the way. Rename it.")
+                self._refuse(
+                    f"the table '{staging_name(name)}' is in the way. Rename it.",
+                    code="table_exists",
+                    table=staging_name(name),
+                )
             waiting = {}
         self._check_unchanged(entity, kept, self.loaded, "load it with --mode overwrite")
         self._check_unchanged(entity, waiting, self.staged, "start again after --discard-staged")
@@ -142,7 +176,7 @@ class Planner:
         return EntityPlan(entity, mode, kept, waiting, kept or split(entity, name, request.max_columns))
 
     def _check_unchanged(self, entity: Entity, tables: Tables, record: DatasetRecord | None, fix: str) -> None:
-        """Rows that are stored already fit only the fields that they were checked against."""
+        """Refuse to change the fields of stored rows, which were checked against the old ones."""
         if not tables:
             return
         stored = {column: kind for columns in tables.values() for column, kind in columns.items()}
@@ -151,7 +185,12 @@ class Planner:
             differing |= {field.name for field in set(before.fields) ^ set(entity.fields)}
         if differing:
             listed = ", ".join(sorted(differing)[:10]) + (", ..." if len(differing) > 10 else "")
-            self._refuse(f"the dictionary and the stored '{entity.name}' differ in: {listed}. To change fields, {fix}.")
+            self._refuse(
+                f"the dictionary and the stored '{entity.name}' differ in: {listed}. To change fields, {fix}.",
+                code="stored_fields_changed",
+                entity=entity.name,
+                fields=sorted(differing),
+            )
 
     def _dropped(self, model: DataModel, modes: Mapping[str, Mode]) -> list[str]:
         def missing(record: DatasetRecord | None) -> list[str]:
@@ -160,11 +199,23 @@ class Planner:
             ]
 
         for name in missing(self.staged):
-            self._refuse(f"the dictionary lacks the staged entity '{name}'. Declare it, or run with --discard-staged.")
+            self._refuse(
+                f"the dictionary lacks the staged entity '{name}'. Declare it, or run with --discard-staged.",
+                code="stored_entity_not_declared",
+                entity=name,
+            )
         dropped = missing(self.loaded)
         for name in dropped:
             if set(modes.values()) != {"overwrite"}:
-                self._refuse(f"the dictionary lacks the loaded entity '{name}'. Declare it, or pass --mode overwrite.")
+                self._refuse(
+                    f"the dictionary lacks the loaded entity '{name}'. Declare it, or pass --mode overwrite.",
+                    code="stored_entity_not_declared",
+                    entity=name,
+                )
             else:
-                self.findings.warn(f"the dictionary no longer has the entity '{name}', so overwriting drops its table.")
+                self.findings.warn(
+                    f"the dictionary no longer has the entity '{name}', so overwriting drops its table.",
+                    code="table_dropped",
+                    entity=name,
+                )
         return dropped

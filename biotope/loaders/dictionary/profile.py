@@ -36,7 +36,7 @@ class Histogram:
 
 @dataclass
 class Summary:
-    """`common` has the most frequent values, by their meanings; beside a histogram, those that it leaves out."""
+    """A field's values. `common` has the most frequent, by meaning; beside a histogram, those it leaves out."""
 
     entity: str
     field: EntityField
@@ -52,7 +52,12 @@ def read_template(path: Path, shown: str, model: DataModel, findings: Findings) 
     keys = ("fields",) if isinstance(document.data, dict) else ()
     listed = document.data.get("fields") if keys else document.data
     if not isinstance(listed, list | dict) or not listed:
-        findings.error('expected the fields to chart, such as {"fields": ["patient:age"]}.', document.place())
+        findings.error(
+            'expected the fields to chart, such as {"fields": ["patient:age"]}.',
+            document.place(),
+            code="missing_key",
+            key="fields",
+        )
         return []
     known = {
         f"{entity.name}:{f.name}".lower(): (entity.name, f.name) for entity in model.entities for f in entity.fields
@@ -64,7 +69,12 @@ def read_template(path: Path, shown: str, model: DataModel, findings: Findings) 
                 chosen.append(field_name)
             else:
                 line = document.place(*keys, key).line
-                findings.error(f"unknown field '{name}'. {nearest(name, known)}", Place(shown, line))
+                findings.error(
+                    f"unknown field '{name}'. {nearest(name, known)}",
+                    Place(shown, line),
+                    code="unknown_field",
+                    field=name,
+                )
     return list(dict.fromkeys(chosen))
 
 
@@ -82,7 +92,7 @@ class Profiler:
     codes: TypedCodes
 
     def summarise(self, entity: Entity, tables: Tables, wanted: Collection[FieldName]) -> list[Summary]:
-        """Three queries for each table, however many of its fields are wanted."""
+        """Summarise an entity's wanted fields, in three queries for each table however many they are."""
         left = {field.name: field for field in entity.fields if (entity.name, field.name) in wanted}
         summaries: list[Summary] = []
         for table, columns in tables.items():
@@ -115,10 +125,11 @@ class Profiler:
         summaries = [s for s in summaries if not _is_measure(s.field) or self._is_special(s.field) != "FALSE"]
         if not summaries:
             return
-        values = f"SELECT f, unnest(v) AS v FROM {_stacked(table, [listed(summary.field) for summary in summaries])}"
+        lists = _stacked(table, [listed(summary.field) for summary in summaries])
         query = f"""
-            SELECT f, count(*), min_by((v, n), (-n, v), {MOST_COMMON})
-            FROM (SELECT f, v, count(*) AS n FROM ({values}) WHERE v IS NOT NULL GROUP BY ALL) GROUP BY f"""
+            WITH items AS (SELECT field, unnest(value) AS value FROM {lists}),
+            counts AS (SELECT field, value, count(*) AS times FROM items WHERE value IS NOT NULL GROUP BY ALL)
+            SELECT field, count(*), min_by((value, times), (-times, value), {MOST_COMMON}) FROM counts GROUP BY field"""
         for index, distinct, common in self.db.rows("common_values", query):
             summary = summaries[int(index)]
             summary.distinct = distinct
@@ -140,12 +151,13 @@ class Profiler:
         query = f"""
             WITH measures AS NOT MATERIALIZED (FROM {_stacked(table, [measured(s.field) for s in summaries])}),
             scales AS (
-                SELECT f, min(v) AS low, median(v) AS middle, max(v) AS high,
-                    CASE WHEN list_contains({whole}, f) THEN ceil((high - low + 1) / {BINS})
+                SELECT field, min(value) AS low, median(value) AS middle, max(value) AS high,
+                    CASE WHEN list_contains({whole}, field) THEN ceil((high - low + 1) / {BINS})
                         ELSE coalesce(nullif((high - low) / {BINS}, 0), 1) END AS width
-                FROM measures GROUP BY f)
-            SELECT f, low, middle, high, width, histogram(CAST(least(floor((v - low) / width), {BINS - 1}) AS INTEGER))
-            FROM measures JOIN scales USING (f) GROUP BY ALL"""
+                FROM measures GROUP BY field)
+            SELECT field, low, middle, high, width,
+                histogram(CAST(least(floor((value - low) / width), {BINS - 1}) AS INTEGER))
+            FROM measures JOIN scales USING (field) GROUP BY ALL"""
         for index, least, median, most, width, counts in self.db.rows("bin_values", query):
             bins = [counts.get(number, 0) for number in range(max(counts) + 1)]
             summaries[int(index)].histogram = Histogram(least, median, most, width, bins)
@@ -156,6 +168,6 @@ def _is_measure(field: EntityField) -> bool:
 
 
 def _stacked(table: str, expressions: Sequence[str]) -> str:
-    """A relation with a row for each value `v` that is not null, and the position `f` of its expression."""
+    """A relation with a row for each `value` that is not null, and `field`, the position of its expression."""
     columns = ", ".join(f'{expression} AS "{index}"' for index, expression in enumerate(expressions))
-    return f"(UNPIVOT (SELECT {columns} FROM {qualified(table)}) ON COLUMNS(*) INTO NAME f VALUE v)"
+    return f"(UNPIVOT (SELECT {columns} FROM {qualified(table)}) ON COLUMNS(*) INTO NAME field VALUE value)"

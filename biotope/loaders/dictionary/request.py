@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
@@ -13,6 +13,7 @@ from biotope.core.project import Project
 from biotope.engine.base import Settings
 from biotope.engine.choose import check_engine
 from biotope.formats.text import codec
+from biotope.loaders.access import allowing
 from biotope.loaders.dictionary.model import Mode
 
 MODES: dict[str, Mode] = {mode: mode for mode in get_args(Mode)}
@@ -63,19 +64,27 @@ class LoadRequest:
 
 
 def with_named_paths(project: Project, request: LoadRequest) -> Project:
-    """Typing a path outside the project allows it. A link that leads out of the project still needs the flag."""
-    named = [path for path in (request.data_dir, request.database, *request.files.values()) if path]
-    outside = [path.resolve() for path in named if Path(project.shown(path)).is_absolute()]
-    return replace(project, allowed=(*project.allowed, *outside))
+    """The project, with access to the paths that the options name."""
+    return allowing(project, filter(None, (request.data_dir, request.database, *request.files.values())))
 
 
 def check_request(project: Project, request: LoadRequest) -> dict[str, Mode]:
     """Report all that is wrong with the arguments. Returns the modes that --mode-config gives to entities."""
     findings = Findings()
     if not re.fullmatch(r"\w[\w.-]{0,99}", request.name):
-        findings.error(f"--name takes up to 100 letters, digits, '_', '-' and '.', not '{request.name}'.")
+        findings.error(
+            f"--name takes up to 100 letters, digits, '_', '-' and '.', not '{request.name}'.",
+            code="invalid_option",
+            option="--name",
+            value=request.name,
+        )
     if not 2 <= request.max_columns <= MAX_COLUMNS:
-        findings.error(f"--max-columns must be from 2 to {MAX_COLUMNS}, not {request.max_columns}.")
+        findings.error(
+            f"--max-columns must be from 2 to {MAX_COLUMNS}, not {request.max_columns}.",
+            code="invalid_option",
+            option="--max-columns",
+            value=request.max_columns,
+        )
     choices = (
         ("--mode", request.mode, list(MODES)),
         ("--decimal-mark", request.decimal, [".", ","]),
@@ -83,7 +92,13 @@ def check_request(project: Project, request: LoadRequest) -> dict[str, Mode]:
     )
     for option, given, known in choices:
         if given is not None and given not in known:
-            findings.error(f"{option} takes {' or '.join(map(repr, known))}, not '{given}'.")
+            findings.error(
+                f"{option} takes {' or '.join(map(repr, known))}, not '{given}'.",
+                code="invalid_option",
+                option=option,
+                value=given,
+                known=known,
+            )
     with findings.catching():
         check_engine(request.engine)
     with findings.catching():
@@ -105,51 +120,91 @@ def _check_steps(request: LoadRequest, findings: Findings) -> None:
     }
     chosen = [option for option, wanted in steps.items() if wanted]
     if len(chosen) > 1:
-        findings.error(f"{' and '.join(chosen)} cannot be combined.")
+        findings.error(f"{' and '.join(chosen)} cannot be combined.", code="conflicting_flags", flags=chosen)
     elif request.finalize or request.discard_staged:
         if request.data_dir:
-            findings.error(f"{chosen[0]} reads no data files. Leave DATA_DIR out, or stage it first with --stage-only.")
+            findings.error(
+                f"{chosen[0]} reads no data files. Leave DATA_DIR out, or stage it first with --stage-only.",
+                code="conflicting_flags",
+                flags=[chosen[0], "DATA_DIR"],
+            )
     elif not request.data_dir and not request.skip_ingestion and not (request.codings and request.mode == "append"):
-        findings.error("DATA_DIR, the folder with a file for each entity, is missing.")
+        findings.error(
+            "DATA_DIR, the folder with a file for each entity, is missing.",
+            code="missing_argument",
+            argument="DATA_DIR",
+        )
     if (request.stage_only or request.discard_staged) and (request.scaffold or request.dashboard):
-        findings.error(f"{chosen[0]} changes no dataset. Pass --scaffold and --dashboard with --finalize.")
+        findings.error(
+            f"{chosen[0]} changes no dataset. Pass --scaffold and --dashboard with --finalize.",
+            code="conflicting_flags",
+            flags=[chosen[0], "--scaffold" if request.scaffold else "--dashboard"],
+        )
 
 
 def _check_paths(project: Project, request: LoadRequest, findings: Findings) -> None:
     if request.data_dir and not request.data_dir.is_dir():
         fault = "is a file. Give its folder" if request.data_dir.exists() else "does not exist"
-        findings.error(f"the data folder {request.data_dir} {fault}.")
+        findings.error(
+            f"the data folder {request.data_dir} {fault}.", code="missing_folder", folder=str(request.data_dir)
+        )
     for option, path in request.files.items():
         if not path.is_file():
-            findings.error(f"{option} {path} {'is not a file' if path.exists() else 'does not exist'}.")
+            findings.error(
+                f"{option} {path} {'is not a file' if path.exists() else 'does not exist'}.",
+                code="missing_file",
+                option=option,
+                file=str(path),
+            )
     if request.database and (re.match(r"\w\w+:", str(request.database)) or request.database.is_dir()):
-        findings.error("--database takes the path of a DuckDB file, not a URL or a folder.")
+        findings.error(
+            "--database takes the path of a DuckDB file, not a URL or a folder.",
+            code="invalid_option",
+            option="--database",
+        )
     for path in filter(None, (request.data_dir, request.database, *request.files.values())):
         with findings.catching():
             project.permit(path)
 
 
 def _read_modes(project: Project, given: str, findings: Findings) -> dict[str, Mode]:
-    """`given` is the JSON itself, or its file."""
+    """The mode of each entity that --mode-config names. `given` is the JSON itself, or its file."""
     inline = given.lstrip().startswith("{")
     place = Place("--mode-config" if inline else project.shown(Path(given)))
     try:
         content = json.loads(given if inline else Path(given).read_bytes())
     except OSError as error:
-        findings.error(f"--mode-config cannot be read: {error.strerror}.", place)
+        findings.error(
+            f"--mode-config cannot be read: {error.strerror}.", place, code="unreadable_file", option="--mode-config"
+        )
         return {}
     except (ValueError, RecursionError) as error:
         findings.error(
-            f"not valid JSON: {getattr(error, 'msg', error)}.", Place(place.file, getattr(error, "lineno", None))
+            f"not valid JSON: {getattr(error, 'msg', error)}.",
+            Place(place.file, getattr(error, "lineno", None)),
+            code="invalid_json",
+            option="--mode-config",
         )
         return {}
     if not isinstance(content, dict) or not all(isinstance(mode, str) for mode in content.values()):
-        findings.error('expected a mode for each entity, such as {"visit": "append"}.', place)
+        findings.error(
+            'expected a mode for each entity, such as {"visit": "append"}.',
+            place,
+            code="invalid_option",
+            option="--mode-config",
+        )
         return {}
     modes = {entity.strip(): mode.strip().lower() for entity, mode in content.items()}
     for entity, mode in modes.items():
         if mode not in MODES:
-            findings.error(f"the mode of '{entity}' cannot be '{mode}'. {nearest(mode, MODES)}", place)
+            findings.error(
+                f"the mode of '{entity}' cannot be '{mode}'. {nearest(mode, MODES)}",
+                place,
+                code="invalid_value",
+                entity=entity,
+                value=mode,
+                known=list(MODES),
+            )
     return {entity: MODES[mode] for entity, mode in modes.items() if mode in MODES}
 
 

@@ -36,22 +36,22 @@ def mapping_text(model: DataModel, manifest: str) -> str:
 
 
 def _labels(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """A mapping's names are in lower case, and shorter than those of a dictionary may be."""
+    """Names for a mapping's slots, which are in lower case, and shorter than those of a dictionary may be."""
     return distinct_names((name.lower()[:_LONGEST_LABEL] for name in names), taken)
 
 
 def _id(entity: Entity) -> dict[str, Any]:
-    """Without a key, the row's number keeps equal rows apart."""
+    """The selector of a node's id: its key or, if it has none, its row's number."""
     return ({"field": entity.key.name} if entity.key else {"expr": "$row"}) | _prefixed(entity.name)
 
 
 def _prefixed(entity: str) -> dict[str, Any]:
-    """Keys are unique only within their entity, but the ids of nodes across all."""
+    """Put the entity's name before a key, since keys are unique only within their entity."""
     return {"transform": "as_curie", "args": {"prefix": entity.lower()}}
 
 
 def _properties(entity: Entity) -> dict[str, str]:
-    """References become edges instead. Exports give every node an `id` of its own, so such a field is renamed."""
+    """The column of each property. References become edges instead, and `id`, which exports use, is renamed."""
     skipped = {INGESTED_AT, *(field.name for field, _ in entity.links if not field.key)}
     columns = [column for column in entity.columns if column not in skipped]
     wanted = (f"{entity.name.lower()}_id" if column.lower() == "id" else column for column in columns)

@@ -43,14 +43,21 @@ class SheetRow:
         """What a cell that holds one of a few words stands for. None if it is empty, or wrong."""
         word = self[column].lower()
         if word and word not in choices:
-            findings.error(f"{column} cannot be '{self[column]}'. {nearest(word, choices)}", self.place)
+            findings.error(
+                f"{column} cannot be '{self[column]}'. {nearest(word, choices)}",
+                self.place,
+                code="invalid_value",
+                column=column,
+                value=self[column],
+                known=list(choices),
+            )
         return choices.get(word)
 
 
 def read_rows(
     engine: Engine, path: Path, shown: str, layout: SheetColumns, encoding: str | None, findings: Findings
 ) -> list[SheetRow] | None:
-    """None if the file cannot be used; `findings` then says why."""
+    """The rows of a dictionary. None if the file cannot be used; `findings` then says why."""
     with findings.catching(Place(shown)), engine.scope():
         table = read_table(engine, path, layout.kind.replace(" ", "_"), shown=shown, encoding=encoding)
         findings.extend(table.warnings)
@@ -59,7 +66,11 @@ def read_rows(
         query = f"SELECT {', '.join(table.columns)} FROM {table.relation} ORDER BY _row LIMIT {MAX_ROWS + 1}"
         rows = engine.rows("read_dictionary", query)
         if len(rows) > MAX_ROWS:
-            raise BiotopeError(f"the {layout.kind} has more than the limit of {MAX_ROWS:,} rows.")
+            raise BiotopeError(
+                f"the {layout.kind} has more than the limit of {MAX_ROWS:,} rows.",
+                code="file_too_large",
+                limit=MAX_ROWS,
+            )
         extra = frozenset(header) - {"", *layout.required, *layout.optional}
         lines = table.lines(range(1, len(rows) + 1))
         return [
@@ -87,10 +98,24 @@ def _check_header(header: list[str], layout: SheetColumns, place: Place, finding
         close = difflib.get_close_matches(column, unknown, n=1, cutoff=0.8)
         if column in layout.required:
             fix = f"Rename '{close[0]}'." if close else f"It needs {', '.join(layout.required)}."
-            faults.error(f"the {layout.kind} has no column '{column}'. {fix}", place)
+            faults.error(
+                f"the {layout.kind} has no column '{column}'. {fix}", place, code="missing_column", column=column
+            )
         elif close:
-            findings.warn(f"the column '{close[0]}' has no effect. Did you mean '{column}'?", place)
+            findings.warn(
+                f"the column '{close[0]}' has no effect. Did you mean '{column}'?",
+                place,
+                code="unused_column",
+                column=close[0],
+                nearest=column,
+            )
     for title, count in Counter(header).items():
         if title and count > 1:
-            faults.error(f"the column '{title}' is there {count} times. Keep one.", place)
+            faults.error(
+                f"the column '{title}' is there {count} times. Keep one.",
+                place,
+                code="repeated_column",
+                column=title,
+                count=count,
+            )
     faults.stop_on_errors()

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import glob
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Findings, Place, UsageError, nearest
 from biotope.core.project import HIDDEN, Project
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.text import plain_name
+from biotope.loaders.access import allowing
 from biotope.loaders.ingest.database import TargetDatabase
 from biotope.loaders.ingest.duckdb_file import DuckDBFile
 from biotope.loaders.ingest.mapfiles import find_name, read_dupmap, read_kvp_map, read_nmap
@@ -22,39 +22,38 @@ DEFAULT_DATABASE = f"{HIDDEN}/tables.duckdb"
 _MAY_HOLD_A_PASSWORD = re.compile(r"\w\w:/|:.*@|password\s*=", re.IGNORECASE | re.DOTALL)
 
 
-def trusting(project: Project, named: Iterable[Path]) -> Project:
-    """Naming a place outside the project is the user's word for it. A link inside that leads out is not."""
-    outside = [path.resolve() for path in named if Path(project.shown(path)).is_absolute()]
-    return replace(project, allowed=(*project.allowed, *outside))
-
-
 def input_files(project: Project, named: Sequence[Path]) -> list[Path]:
-    """A folder stands for the files in it."""
+    """The files to load. A folder stands for the files in it."""
     inputs: list[Path] = []
     for path in named:
         if not path.exists():
             if _MAY_HOLD_A_PASSWORD.search(str(path)):
                 raise UsageError(
-                    "one of the files does not exist. If it is a database's URL, put --database before it."
+                    "one of the files does not exist. If it is a database's URL, put --database before it.",
+                    code="missing_file",
                 )
-            raise UsageError("there is no such file.", Place(str(path)))
+            raise UsageError("there is no such file.", Place(str(path)), code="missing_file")
         files = [path] if not path.is_dir() else sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".")
         if not files:
-            raise UsageError("this folder holds no files.", Place(str(path)))
+            raise UsageError("this folder holds no files.", Place(str(path)), code="no_data_files")
         inputs += map(project.permit, files)
     return list(dict.fromkeys(inputs))
 
 
 def table_name(path: Path) -> str:
+    """The table that a file is for: its last extension, before any for compression."""
     return plain_name(path.name).name.rpartition(".")[2]
 
 
 def read_maps(project: Project, folder: Path, tables: dict[str, Place], findings: Findings) -> dict[str, Maps]:
-    """The maps of each table, which comes with the file that asks for it."""
+    """The maps of each table. `tables` gives the input file that needs each, for messages."""
     shown = project.shown(folder)
     if not project.permit(folder).is_dir():
         raise BiotopeError(
-            "there is no such folder. Put the map files there, or name another with --maps.", Place(shown)
+            "there is no such folder. Put the map files there, or name another with --maps.",
+            Place(shown),
+            code="missing_folder",
+            folder=shown,
         )
     names = sorted(path.name for path in folder.iterdir())
 
@@ -72,12 +71,20 @@ def read_maps(project: Project, folder: Path, tables: dict[str, Place], findings
                 f"{shown} has no {table}.nmap or {table}.dupmap. {nearest(table, [*known, *targets])}"
                 " The table comes from the file's last extension, or from --table.",
                 place,
+                code="no_map_file",
+                table=table,
+                known=[*known, *targets],
             )
         elif not (dupmap or target):
-            findings.warn(f"{shown} has no {table}.dupmap, so no row is skipped as a duplicate.", place)
+            findings.warn(
+                f"{shown} has no {table}.dupmap, so no row is skipped as a duplicate.",
+                place,
+                code="no_duplicate_key",
+                table=table,
+            )
         elif dupmap and not target and dupmap.is_file() and not dupmap.stat().st_size:
             message = "the file is empty, so no row is skipped as a duplicate. If that is meant, write a # comment."
-            findings.warn(message, Place(project.shown(dupmap)))
+            findings.warn(message, Place(project.shown(dupmap)), code="no_duplicate_key", table=table)
         maps[table] = Maps(
             read_nmap(project, nmap, findings) if nmap else [],
             read_dupmap(project, dupmap, findings) if dupmap else [],
@@ -92,18 +99,29 @@ def open_database(project: Project, engine: DuckDB, named: str | None) -> Iterat
         try:
             from biotope.loaders.ingest.postgres import connect
         except ImportError as error:
-            raise BiotopeError("PostgreSQL needs psycopg. Install biotope with its extra 'postgres'.") from error
+            raise BiotopeError(
+                "PostgreSQL needs psycopg. Install biotope with its extra 'postgres'.",
+                code="missing_package",
+                package="psycopg",
+                extra="postgres",
+            ) from error
         with connect(engine, named) as database:
             yield database
         return
     path = project.root / DEFAULT_DATABASE if named is None else Path(named)
     if named and _MAY_HOLD_A_PASSWORD.search(named) and not path.is_file():
-        raise UsageError("--database must be a DuckDB file that exists, or a URL that begins with postgresql://")
-    if not trusting(project, [path]).permit(path).is_file():
+        raise UsageError(
+            "--database must be a DuckDB file that exists, or a URL that begins with postgresql://",
+            code="invalid_option",
+            option="--database",
+        )
+    if not allowing(project, [path]).permit(path).is_file():
         others = ", ".join(map(project.shown, sorted(project.root.glob("data/*.duckdb"))))
         fix = "Create it and its tables first, or name another with --database"
         raise BiotopeError(
-            f"there is no such database. {fix}{f', such as {others}' if others else ''}.", Place(project.shown(path))
+            f"there is no such database. {fix}{f', such as {others}' if others else ''}.",
+            Place(project.shown(path)),
+            code="missing_database",
         )
     real = path.resolve()
     for beside in real.parent.glob(f"{glob.escape(real.name)}.wal*"):  # DuckDB writes its log through a link

@@ -40,7 +40,13 @@ class TargetDatabase(ABC):
         if spelled := find_name(name, self.names):
             return self.describe(spelled)
         short = [known for known in self.names if "." not in known]
-        raise BiotopeError(f"{self.shown} has no table '{name}'. {nearest(name, short)}", place)
+        raise BiotopeError(
+            f"{self.shown} has no table '{name}'. {nearest(name, short)}",
+            place,
+            code="unknown_table",
+            table=name,
+            known=short,
+        )
 
     @abstractmethod
     def describe(self, name: str) -> StoredTable: ...

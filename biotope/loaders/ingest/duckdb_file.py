@@ -13,6 +13,7 @@ from biotope.core.errors import BiotopeError, Place
 from biotope.croissant.model import LOADED_FORMAT
 from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
+from biotope.loaders.access import cannot_open
 from biotope.loaders.ingest.casts import ColumnType, ListType, type_named
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.sql.quoting import literal, quote
@@ -26,8 +27,7 @@ class DuckDBFile(TargetDatabase):
         try:
             engine.run("attach", f"ATTACH {literal(path.resolve())} AS {_ALIAS} (TYPE duckdb)")
         except EngineError as error:
-            busy = " Close the program that has it open." if "lock" in error.cause.lower() else ""
-            raise BiotopeError(f"cannot open the database: {error.cause}{busy}", Place(shown)) from error
+            raise cannot_open(error, shown) from error
         listed = f"SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = '{_ALIAS}'"
         tables = sorted(engine.rows("tables", listed))
         self._tables = {f"{schema}.{name}": (schema, name) for schema, name in tables}
@@ -36,7 +36,12 @@ class DuckDBFile(TargetDatabase):
         if records := self.names.get("_biotope.datasets"):
             (version,) = engine.row("version", f"SELECT max(format_version) FROM {records}")
             if isinstance(version, int) and version > LOADED_FORMAT:
-                raise BiotopeError(f"its format version, {version}, is too new. Upgrade biotope.", Place(shown))
+                raise BiotopeError(
+                    f"its format version, {version}, is too new. Upgrade biotope.",
+                    Place(shown),
+                    code="newer_format",
+                    version=version,
+                )
 
     def describe(self, name: str) -> StoredTable:
         schema, table = self._tables[name]

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Finding, Findings, Place
 from biotope.core.project import Project
-from biotope.engine.base import EngineError, Settings
+from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.delimited.table import read_table
-from biotope.loaders.ingest.arguments import input_files, open_database, read_maps, table_name, trusting
+from biotope.loaders.access import allowing, failure_text
+from biotope.loaders.ingest.arguments import input_files, open_database, read_maps, table_name
 from biotope.loaders.ingest.loading import FileLoader, FileOutcome, InputFile
 from biotope.loaders.ingest.plan import Maps, make_plan
 from biotope.loaders.jobs import running_job
@@ -32,7 +33,7 @@ class IngestRequest:
 
 @dataclass(frozen=True)
 class IngestResult:
-    """The files are in the order in which they were tried. One that failed has an error among the findings."""
+    """What became of each file, in the order in which they were tried. One that failed has an error in `findings`."""
 
     database: str
     job: str
@@ -42,7 +43,7 @@ class IngestResult:
 
 def ingest(project: Project, request: IngestRequest, settings: Settings | None = None) -> IngestResult:
     folder = request.maps or project.schemas
-    project = trusting(project, [*request.files, folder])
+    project = allowing(project, [*request.files, folder])
     paths = input_files(project, request.files)
     outcomes = {path: FileOutcome(project.shown(path), request.table or table_name(path)) for path in paths}
     findings = Findings()
@@ -114,21 +115,27 @@ def _in_order(files: list[InputFile]) -> list[InputFile]:
 
 
 def _load_all(loader: FileLoader, files: list[InputFile], failed: dict[str, str]) -> None:
-    """A dry run is one transaction that is rolled back, so that each file sees the rows of those before it."""
+    """Load each file. A dry run is one transaction, so that each file sees the rows of those before it."""
     database, findings = loader.database, loader.findings
     with database.transaction(keep=False) if loader.dry_run else nullcontext():
         for file in files:
             outcome, place, table = file.outcome, Place(file.outcome.file), file.plan.table.sql
             if blockers := sorted(failed[need] for need in file.plan.needs & failed.keys()):
-                findings.warn(f"not tried, because it needs {blockers[0]}, which was not loaded.", place)
+                findings.warn(
+                    f"not tried, because it needs {blockers[0]}, which was not loaded.",
+                    place,
+                    code="file_not_tried",
+                    needs=blockers,
+                )
             else:
                 try:
                     transaction = nullcontext() if loader.dry_run else database.transaction(keep=True)
                     with transaction, loader.engine.scope():
                         count = loader.load(file)
                 except BiotopeError as error:
-                    cause = error.cause if isinstance(error, EngineError) else str(error)
-                    findings.error(f"nothing of this file was loaded. {cause}", place)
+                    first = error.findings[0]
+                    message = f"nothing of this file was loaded. {failure_text(error)}"
+                    findings.extend([Finding(message, place, code=first.code, facts=first.facts)])
                     outcome.status = "failed"
                     if loader.dry_run:  # the transaction has ended
                         return

@@ -56,16 +56,24 @@ class PairTarget:
 
 
 def read_nmap(project: Project, path: Path, findings: Findings) -> list[Lookup]:
-    """A sixth field, the table's alias, is allowed and not needed: each line gets a join of its own."""
+    """The lookups of an `.nmap`. A sixth field, the table's alias, is ignored: each line has its own join."""
     lookups = []
     for place, (in_file, output, table, in_table, id_column) in _lines(project, path, findings, _NMAP, optional=1):
         ours, theirs = ([name.strip() for name in names.split(",")] for names in (in_file, in_table))
         conditions = tuple(zip(ours, theirs, strict=False))
         if not all(name for condition in conditions for name in condition):
-            findings.error("a list of columns has an empty name. Remove the spare comma.", place)
+            findings.error(
+                "a list of columns has an empty name. Remove the spare comma.", place, code="invalid_map_line"
+            )
             continue
         if surplus := ", ".join(f"'{name}'" for name in (ours[len(theirs) :] + theirs[len(ours) :]) if name):
-            findings.warn(f"the two lists of columns differ in length, so there is no condition on {surplus}.", place)
+            findings.warn(
+                f"the two lists of columns differ in length, so there is no condition on {surplus}.",
+                place,
+                code="unpaired_columns",
+                file_columns=ours,
+                table_columns=theirs,
+            )
         lookups.append(Lookup(conditions, output, table, id_column, place))
     return lookups
 
@@ -76,7 +84,13 @@ def read_dupmap(project: Project, path: Path, findings: Findings) -> list[Criter
         if known := type_named(type_name):
             criteria.append(Criterion(file_column, table_column, known, place))
         else:
-            findings.error(f"unknown type '{type_name}'. {nearest(type_name, TYPE_NAMES)}", place)
+            findings.error(
+                f"unknown type '{type_name}'. {nearest(type_name, TYPE_NAMES)}",
+                place,
+                code="unknown_type",
+                type=type_name,
+                known=list(TYPE_NAMES),
+            )
     return criteria
 
 
@@ -84,7 +98,13 @@ def read_kvp_map(project: Project, path: Path, findings: Findings) -> dict[str, 
     targets: dict[str, PairTarget] = {}
     for place, (name, key, value, table, id_column, json_column) in _lines(project, path, findings, _KVP):
         if first := targets.get(name):
-            findings.error(f"'{name}' is already listed on line {first.place.line}. Remove one of the two.", place)
+            findings.error(
+                f"'{name}' is already listed on line {first.place.line}. Remove one of the two.",
+                place,
+                code="repeated_entry",
+                name=name,
+                first_line=first.place.line,
+            )
         else:
             targets[name] = PairTarget(name, key, value, table, id_column, json_column, place)
     return targets
@@ -103,7 +123,7 @@ def _lines(
     lines = []
     with findings.catching(Place(project.shown(path))):
         if not project.permit(path).is_file():
-            raise BiotopeError("this is not a readable file. Remove or rename it.")
+            raise BiotopeError("this is not a readable file. Remove or rename it.", code="not_a_file")
         lines = read_text(path, shown=project.shown(path)).splitlines()
     for number, line in enumerate(lines, 1):
         if not line.strip() or line.lstrip().lstrip('"').startswith("#"):
@@ -112,12 +132,20 @@ def _lines(
         try:
             cells = [cell.strip() for cell in next(csv.reader([line.rstrip()], delimiter="\t"))]
         except csv.Error as error:
-            findings.error(f"cannot read this line: {error}.", place)
+            findings.error(f"cannot read this line: {error}.", place, code="invalid_map_line")
             continue
         if not len(fields) <= len(cells) <= len(fields) + optional:
             expected = ", ".join(fields) + (", and perhaps an alias" if optional else "")
-            findings.error(f"found {counted(len(cells), 'field')}. Give these, with tabs between: {expected}.", place)
+            findings.error(
+                f"found {counted(len(cells), 'field')}. Give these, with tabs between: {expected}.",
+                place,
+                code="invalid_map_line",
+                count=len(cells),
+                expected=list(fields),
+            )
         elif empty := [field for field, cell in zip(fields, cells, strict=False) if not cell]:
-            findings.error(f"the field '{empty[0]}' is empty. Fill it in.", place)
+            findings.error(
+                f"the field '{empty[0]}' is empty. Fill it in.", place, code="missing_value", column=empty[0]
+            )
         else:
             yield place, cells[: len(fields)]

@@ -98,14 +98,29 @@ def applicable(lookups: Iterable[Lookup], columns: Sequence[str], source: str, f
             continue
         in_file = [(find_name(ours, columns), ours, theirs) for ours, theirs in line.conditions]
         if absent := ", ".join(f"'{ours}'" for column, ours, _ in in_file if not column):
-            findings.warn(f"{source} has no column {absent}, so '{name}' is matched without it.", line.place)
+            findings.warn(
+                f"{source} has no column {absent}, so '{name}' is matched without it.",
+                line.place,
+                code="lookup_condition_dropped",
+                column=name,
+                missing=[ours for column, ours, _ in in_file if not column],
+            )
         output = find_name(line.output, columns)
         if output and output != name:
             findings.error(
-                f"{source} has both '{name}' and '{output}', which is looked up from it. Keep one.", line.place
+                f"{source} has both '{name}' and '{output}', which is looked up from it. Keep one.",
+                line.place,
+                code="conflicting_columns",
+                columns=[name, output],
             )
         elif first := chosen.get(line.output.casefold()):
-            findings.error(f"line {first.place.line} also gives '{line.output}' for {source}. Keep one.", line.place)
+            findings.error(
+                f"line {first.place.line} also gives '{line.output}' for {source}. Keep one.",
+                line.place,
+                code="repeated_entry",
+                column=line.output,
+                first_line=first.place.line,
+            )
         conditions = tuple((column, theirs) for column, _, theirs in in_file if column)
         chosen[line.output.casefold()] = Lookup(
             conditions, output or line.output, line.table, line.id_column, line.place
@@ -127,7 +142,13 @@ def column_of(owner: str, columns: Iterable[str], name: str, place: Place, findi
     """The column that a map file calls `name`; if there is none, an error."""
     known = list(columns)
     if not (column := find_name(name, known)):
-        findings.error(f"{owner} has no column '{name}'. {nearest(name, known)}", place)
+        findings.error(
+            f"{owner} has no column '{name}'. {nearest(name, known)}",
+            place,
+            code="unknown_column",
+            column=name,
+            known=known,
+        )
     return column
 
 

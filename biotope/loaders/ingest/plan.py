@@ -45,7 +45,7 @@ class Pairs:
 
 @dataclass(frozen=True)
 class FilePlan:
-    """Every name is spelled as the file, its lookups or the database spell it."""
+    """How one file is loaded. Every name is spelled as the file, its lookups or the database spell it."""
 
     table: StoredTable
     lookups: list[tuple[Lookup, StoredTable]]
@@ -84,7 +84,9 @@ def make_plan(
     folded = [name.casefold() for name in header]
     for name in header:
         if name and folded.count(name.casefold()) > 1:
-            findings.error(f"the header has '{name}' more than once. Keep one.", Place(file))
+            findings.error(
+                f"the header has '{name}' more than once. Keep one.", Place(file), code="repeated_column", column=name
+            )
     lines = applicable(maps.lookups, header, file, findings)
     lookups = []
     for line in lines:
@@ -98,7 +100,12 @@ def make_plan(
     for criterion in criteria:
         if not find_name(criterion.file_column, columns):
             options = _options(criterion.file_column, maps.lookups)
-            findings.error(f"{file} has no column {options}, which the duplicate key needs.", criterion.place)
+            findings.error(
+                f"{file} has no column {options}, which the duplicate key needs.",
+                criterion.place,
+                code="missing_column",
+                column=criterion.file_column,
+            )
     keys = [_key(None if maps.pairs else table, criterion, columns, findings) for criterion in criteria]
     stored = {} if maps.pairs else _stored(table, columns, maps.lookups, file, findings)
     findings.stop_on_errors()
@@ -111,7 +118,13 @@ def make_plan(
             hint = nearest(column, [name for name in wanted if not find_name(name, columns)])
             hint = f" {hint}" if hint.startswith("Did") else ""
             which = f"the column '{column}'" if column else "a column without a title"
-            findings.warn(f"{which} is not loaded: {table.name} has no place for it.{hint}", Place(file))
+            findings.warn(
+                f"{which} is not loaded: {table.name} has no place for it.{hint}",
+                Place(file),
+                code="unused_column",
+                table=table.name,
+                column=column,
+            )
     return FilePlan(table, lookups, keys, stored, pairs)
 
 
@@ -132,12 +145,24 @@ def _stored(
 ) -> dict[str, TableColumn]:
     stored = {column: table.fields[name] for column in columns if (name := find_name(column, table.fields))}
     if not stored:
-        findings.error(f"no column belongs to the table {table.name}. Is the header missing?", Place(file))
+        findings.error(
+            f"no column belongs to the table {table.name}. Is the header missing?",
+            Place(file),
+            code="no_matching_columns",
+            table=table.name,
+            known=list(table.fields),
+        )
         return stored
     for field in table.fields.values():
         if field.required and not (field.has_default or field in stored.values() or _counts(table, field)):
             options = _options(field.name, lookups)
-            findings.error(f"{table.name}.{field.name} needs a value. Add a column {options}.", Place(file))
+            findings.error(
+                f"{table.name}.{field.name} needs a value. Add a column {options}.",
+                Place(file),
+                code="missing_column",
+                table=table.name,
+                column=field.name,
+            )
     return stored
 
 
@@ -158,7 +183,13 @@ def _pairs(
 
     parent, id_name, json_name = in_file(target.id_column), in_table(target.id_column), in_table(target.json_column)
     if json_name and table.fields[json_name].type.sql not in ("JSON", "VARCHAR"):
-        findings.error(f"{table.name}.{json_name} is not a JSON column.", target.place)
+        findings.error(
+            f"{table.name}.{json_name} is not a JSON column.",
+            target.place,
+            code="not_a_json_column",
+            table=table.name,
+            column=json_name,
+        )
     key, value = None, find_name(PAIR_LIST, columns)
     if not value or find_name(target.key_column, columns):
         key, value = in_file(target.key_column), in_file(target.value_column)

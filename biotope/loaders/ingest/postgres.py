@@ -50,13 +50,15 @@ def connect(engine: DuckDB, url: str) -> Iterator[Postgres]:
         connection = psycopg.connect(**{"connect_timeout": 10, **settings, "client_encoding": "UTF8"}, autocommit=True)
     except psycopg.Error as error:
         # Once the URL is parsed, the password has a field of its own, which neither client nor server repeats.
-        raise BiotopeError(f"cannot connect to {shown}: {_cause(error)}") from None
+        raise BiotopeError(
+            f"cannot connect to {shown}: {_cause(error)}", code="connection_failed", database=shown
+        ) from None
     with connection:
         yield Postgres(engine, connection, shown)
 
 
 def parse_url(url: str) -> dict[str, Any]:
-    """A faulty URL is never repeated, not even in part: a stray `@` or `/` turns a password into a host or a port."""
+    """A URL's settings. A faulty one is never repeated: a stray `@` or `/` turns a password into a host or a port."""
     fix = "Write it as postgresql://user:password@host:port/name, with @ / ? % in a password as %40 %2F %3F %25."
     try:
         if not re.fullmatch(r"\w+://([^@/?]*@)?[^@]*", url):
@@ -67,7 +69,9 @@ def parse_url(url: str) -> dict[str, Any]:
         if any("password=" in str(value).lower() for key, value in settings.items() if key != "password"):
             raise ValueError
     except (psycopg.Error, ValueError):
-        raise UsageError(f"the URL of --database is malformed. {fix}") from None
+        raise UsageError(
+            f"the URL of --database is malformed. {fix}", code="invalid_option", option="--database"
+        ) from None
     return settings
 
 
@@ -82,7 +86,7 @@ def _reporting() -> Iterator[None]:
     try:
         yield
     except psycopg.Error as error:
-        raise BiotopeError(f"PostgreSQL: {_cause(error)}") from None
+        raise BiotopeError(f"PostgreSQL: {_cause(error)}", code="database_error", sqlstate=error.sqlstate) from None
 
 
 class Postgres(TargetDatabase):

@@ -97,7 +97,14 @@ class JsonPairs:
         other = "SELECT id, lower(kind) FROM changes WHERE kind NOT IN ('OBJECT', 'NULL') ORDER BY id LIMIT 1"
         for parent, kind in self._engine.rows("objects", other):
             where = f"{self._table.name}.{json_column} of {id_column} {parent}"
-            raise BiotopeError(f"{where} holds JSON of type {kind}, which takes no keys. Make it an object or NULL.")
+            raise BiotopeError(
+                f"{where} holds JSON of type {kind}, which takes no keys. Make it an object or NULL.",
+                code="not_a_json_object",
+                table=self._table.name,
+                column=json_column,
+                id=str(parent),
+                type=kind,
+            )
         return f"""SELECT _n AS _skipped, _first FROM {good} AS good
             ANTI JOIN changes USING (_n) LEFT JOIN {repeats} ON _n = _skipped"""
 
