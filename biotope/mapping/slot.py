@@ -33,8 +33,6 @@ class Slot:
         """The selectors of `id`, or of `source` and `target`. Each gives the column of that name."""
         return {name: part for name, part in self.content.required.items() if isinstance(part, Selector)}
 
-    identity = id_selectors
-
     def place(self, *keys: str | int) -> Place:
         """The file and line of the slot, or of a key in it."""
         return self.mapping.place(*self.keys, *keys)

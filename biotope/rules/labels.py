@@ -70,7 +70,7 @@ def _named_entities(slots: Sequence[Slot], model: Model, findings: Findings) -> 
     known = [each.label for each in model.classes.values() if not each.is_relation]
     named = []
     for slot in slots:
-        pointers = {(name,): getattr(part, "entity", None) for name, part in slot.identity.items()}
+        pointers = {(name,): getattr(part, "entity", None) for name, part in slot.id_selectors.items()}
         places: dict[Place, str | None] = {slot.place(*keys, "entity"): entity for keys, entity in pointers.items()}
         places |= {slot.place("properties", name, "entity"): p.entity for name, p in slot.content.properties.items()}
         for place, entity in places.items():
