@@ -9,8 +9,7 @@ from pathlib import Path
 
 from biotope.core.errors import BiotopeError
 
-_MB = 1 << 20
-LEAST_ADDRESS_SPACE = 1000 * _MB  # with less, libraries abort as they load or start their threads
+LEAST_ADDRESS_SPACE = 500_000 * 1024  # with less, libraries abort as they load or start their threads
 _M_ARENA_MAX = -8  # for glibc's mallopt
 
 

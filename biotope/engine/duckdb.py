@@ -31,6 +31,7 @@ _Result = TypeVar("_Result")
 _LIMITS = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
 # After a lack of memory, joins and sorts get a fifth of it and two threads; then a twelfth and one.
 _RETRIES = ((5, 2), (12, 1))
+_PART_BITS = 33  # in a table of several files, `_n` has the row in these bits, and the file above them
 _ADDRESS_SPACE_PER_THREAD = 500 << 20
 
 
@@ -146,9 +147,11 @@ class DuckDB(Engine):
 
     def stored(self, name: str, path: Path) -> Relation:
         parts = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
-        position = "file_row_number" if len(parts) == 1 else "(CAST(file_index AS BIGINT) << 33) + file_row_number"
+        position = (
+            "file_row_number" if len(parts) == 1 else f"(CAST(file_index AS BIGINT) << {_PART_BITS}) + file_row_number"
+        )
         files = ", ".join(map(file_literal, parts))
-        return self.view(name, f"SELECT *, {position} AS _n FROM read_parquet([{files}], hive_partitioning = false)")
+        return self.view(name, f"SELECT *, {position} AS _n\nFROM read_parquet([{files}], hive_partitioning = false)")
 
     def rows(self, name: str, query: str) -> list[tuple[Any, ...]]:
         return self._run_within_memory(name, query)

@@ -176,7 +176,7 @@ def _own_files(project: Project, build_dir: Path) -> OwnFiles:
 
 def _link_users_files(build_dir: Path, draft: Path, own: OwnFiles, name: str = "") -> dict[str, str]:
     """Make all that is not `own` appear in the draft too. Returns the new names of what clashed with an output."""
-    source, target, renamed = build_dir / name, draft / name, {}
+    source, target, renamed = build_dir / name, draft / name, dict[str, str]()
     target.mkdir(exist_ok=True)
     for child in sorted(source.iterdir()):
         inner, place = child.relative_to(build_dir).as_posix(), target / child.name

@@ -34,7 +34,7 @@ _OUTPUTS = {
     r"|[\w-]+-import-call\.sh|import_(pandas_csv|networkx)\.py|networkx_graph\.pkl|restore_nulls\.sql|noop\.sh"
     r"|biocypher\.(ttl|owl|xml)|(entity_types|entity_names|brg|skg)\.txt",
 }
-_COPY_NS = 2 * 10**9  # in a copy of a project, a file may be this much younger than cache.json
+_IN_ORDER = ("graph/graph.json", "biocypher-out/build_metrics.json", "create_knowledge_graph.py", "cache.json")
 
 
 def written_by_release_1(build_dir: Path, entries: Mapping[str, os.stat_result]) -> tuple[list[str], list[str]]:
@@ -58,8 +58,9 @@ def written_by_release_1(build_dir: Path, entries: Mapping[str, os.stat_result])
         patterns.append(rf"{folder}/(graph\.json|(nodes|edges|orphans)/({label})\.parquet{_PARTS})")
     is_written = re.compile("|".join(patterns)).fullmatch
     own = [name for name in files if is_written(name)]
-    if "cache.json" in files:  # it was written last
-        latest = files["cache.json"].st_mtime_ns + _COPY_NS
+    times = [files[name].st_mtime_ns for name in _IN_ORDER if name in files]
+    if len(times) == len(_IN_ORDER) and times == sorted(times) and times[0] < times[-1]:
+        latest = times[-1]  # these are the build's own times, and not a copy's: what is younger has been edited
         own = [name for name in own if name.startswith(("graph/", "previous/")) or files[name].st_mtime_ns <= latest]
     return own, sorted({str(folder) for name in own for folder in PurePosixPath(name).parents[:-1]})
 

@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING
 
 from biotope.sql.quoting import quote
 
-_Base = object if TYPE_CHECKING else str
+if TYPE_CHECKING:
+    _Base = object
+else:
+    _Base = str
 
 
 class Relation(_Base):

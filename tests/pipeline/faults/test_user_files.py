@@ -97,6 +97,15 @@ def test_files_saved_during_the_build_and_during_the_swap_stay(lab, monkeypatch)
     assert len(saved) > 1 and users_files(lab) == saved
 
 
+def test_an_output_of_1_0_that_was_edited_is_set_aside(lab):
+    lab.run("build")
+    (lab.root / "build/own_files.json").unlink()
+    lab.write("build/reports/orphans.csv", "mine")
+    lab.write("build/biocypher-out/nodes.jsonl", "mine")  # the name of another target's output
+    lab.run("build")
+    assert users_files(lab) == ["biocypher-out/nodes.jsonl", "reports/orphans.kept.csv"]
+
+
 def test_a_copy_of_the_project_knows_its_outputs(lab, monkeypatch):
     lab.build()
     lab.root = shutil.copytree(lab.root, lab.root.with_name("copy"), copy_function=shutil.copy)
