@@ -14,7 +14,15 @@ from biotope.engine.base import Engine
 from biotope.engine.checks import Check, run_checks
 from biotope.loaders.ingest.casts import TEXT, TYPE_NAMES, ColumnType
 from biotope.loaders.ingest.mapfiles import Criterion, Lookup, find_name, read_dupmap, read_nmap
-from biotope.loaders.ingest.matching import Condition, Match, applicable, bound, column_of, duplicates, misfit
+from biotope.loaders.ingest.matching import (
+    Condition,
+    Match,
+    applicable_lookups,
+    bind_lookup,
+    column_of,
+    duplicate_rows,
+    wrong_type_cause,
+)
 from biotope.mapping.transforms import SlotInputs
 from biotope.sources.records import Records, open_records
 from biotope.sql.query import name_part, select
@@ -102,7 +110,7 @@ class DuplicateMap:
             rows = engine.table(f"{name}_numbered", select(["*", position], records.relation))
             ours = [_key(records.columns[key.file_column], key.type) for key in self.keys]
             skipped = engine.table(
-                f"{name}_duplicates", duplicates(str(rows), ours, str(loaded.relation) if loaded else None, theirs)
+                f"{name}_duplicates", duplicate_rows(rows, ours, loaded.relation if loaded else None, theirs)
             )
             counts = select(["count(_first) AS repeated", "count(*) - count(_first) AS loaded_already"], skipped)
             findings.extend(loaded.warnings if loaded else ())
@@ -116,7 +124,7 @@ class DuplicateMap:
             if not key.type.is_text:
                 text = _text(records.columns[key.file_column], key.type)
                 fails = f"{text} IS NOT NULL AND {key.type.cast(text)} IS NULL"
-                check = Check("invalid_duplicate_key", fails, misfit(key.file_column, text, key.type))
+                check = Check("invalid_duplicate_key", fails, wrong_type_cause(key.file_column, text, key.type))
                 _refuse(engine, records, check, "no duplicate key", key.place, findings, key.file_column)
 
     def _warn_of_skipped(self, repeated: int, loaded: int, *, findings: Findings) -> None:
@@ -136,7 +144,7 @@ def bind_name_map(project: Project, own: MapTable, name: str, findings: Findings
     """Read the `.nmap` file `name` for a slot on the record set `own`, and check it against the manifests."""
     path, candidates = _locate(project, name)
     lines = read_nmap(project, path, findings)
-    chosen = applicable(lines, list(own.shapes), own.record_set.name, findings)
+    chosen = applicable_lookups(lines, list(own.shapes), own.record_set.name, findings)
     if lines and not chosen:
         names = [line.name_column for line in lines]
         findings.warn(
@@ -157,7 +165,7 @@ def bind_name_map(project: Project, own: MapTable, name: str, findings: Findings
                     record_set=line.table,
                     known=known,
                 )
-            spelled = bound(line, table.record_set.name, table.shapes, findings)
+            spelled = bind_lookup(line, table.record_set.name, table.shapes, findings)
             lookups.append((spelled, table))
             added[line.output] = table.shapes.get(spelled.id_column, Shape("unknown"))
     inputs = SlotInputs(

@@ -61,9 +61,10 @@ class Match:
     def cause(self) -> str:
         """Why a row has no id."""
         rows = f"{self.alias}_rows"
-        names = " || ', ' || ".join(described(c.column, c.text) for c in self.conditions)
+        names = " || ', ' || ".join(column_and_value(c.column, c.text) for c in self.conditions)
         misfits = " ".join(
-            f"WHEN {c.text} IS NOT NULL AND {c.type.cast(c.text)} IS NULL THEN {misfit(c.column, c.text, c.type)}"
+            f"WHEN {c.text} IS NOT NULL AND {c.type.cast(c.text)} IS NULL"
+            f" THEN {wrong_type_cause(c.column, c.text, c.type)}"
             for c in self.conditions
             if not c.type.is_text
         )
@@ -80,16 +81,19 @@ class Match:
             ELSE {names} || ' matches ' || CAST({rows} AS VARCHAR) || {literal(f" rows of {self.table}")} END"""
 
 
-def described(column: str, text: str) -> str:
+def column_and_value(column: str, text: str) -> str:
     """SQL for `column 'value'`, as messages give it."""
     return f"{literal(f'{column} ')} || coalesce('''' || {text} || '''', 'NULL')"
 
 
-def misfit(column: str, text: str, type_: ColumnType) -> str:
-    return f"{described(column, text)} || {literal(f' is not {type_.noun}')}"
+def wrong_type_cause(column: str, text: str, type_: ColumnType) -> str:
+    """SQL for the message about a text that is no value of a type."""
+    return f"{column_and_value(column, text)} || {literal(f' is not {type_.noun}')}"
 
 
-def applicable(lookups: Iterable[Lookup], columns: Sequence[str], source: str, findings: Findings) -> list[Lookup]:
+def applicable_lookups(
+    lookups: Iterable[Lookup], columns: Sequence[str], source: str, findings: Findings
+) -> list[Lookup]:
     """The lines whose name column is among `columns`, with the conditions that those allow, in their spelling."""
     chosen: dict[str, Lookup] = {}
     for line in lookups:
@@ -128,7 +132,7 @@ def applicable(lookups: Iterable[Lookup], columns: Sequence[str], source: str, f
     return list(chosen.values())
 
 
-def bound(line: Lookup, owner: str, columns: Collection[str], findings: Findings) -> Lookup:
+def bind_lookup(line: Lookup, owner: str, columns: Collection[str], findings: Findings) -> Lookup:
     """The line with its lookup table's spelling of the `columns` that it names."""
 
     def spelled(name: str) -> str:
@@ -152,7 +156,7 @@ def column_of(owner: str, columns: Iterable[str], name: str, place: Place, findi
     return column
 
 
-def duplicates(rows: Relation, keys: Sequence[str], relation: Relation | str | None, stored: Sequence[str]) -> str:
+def duplicate_rows(rows: Relation, keys: Sequence[str], relation: Relation | str | None, stored: Sequence[str]) -> str:
     """A query for the rows to skip: `_skipped` is their `_n`, and `_first` that of an earlier row with the same keys.
 
     `rows` has a position `_n`. `_first` is NULL where the keys equal `stored` in a row of `relation` instead.

@@ -9,7 +9,7 @@ from biotope.core.errors import Findings, Place, nearest
 from biotope.loaders.ingest.casts import ColumnType
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.loaders.ingest.mapfiles import Criterion, Lookup, PairTarget, find_name
-from biotope.loaders.ingest.matching import applicable, bound, column_of
+from biotope.loaders.ingest.matching import applicable_lookups, bind_lookup, column_of
 
 PAIR_LIST = "props"
 
@@ -87,12 +87,12 @@ def make_plan(
             findings.error(
                 f"the header has '{name}' more than once. Keep one.", Place(file), code="repeated_column", column=name
             )
-    lines = applicable(maps.lookups, header, file, findings)
+    lines = applicable_lookups(maps.lookups, header, file, findings)
     lookups = []
     for line in lines:
         with findings.catching():
             other = database.table(line.table, line.place)
-            lookups.append((bound(line, f"the table {other.name}", other.fields, findings), other))
+            lookups.append((bind_lookup(line, f"the table {other.name}", other.fields, findings), other))
     columns = list(dict.fromkeys([*header, *(line.output for line in lines)]))
     pairs = _pairs(table, maps.pairs, columns, file, findings) if maps.pairs else None
     # The rows of a `*_prop` file are many to a parent, although their dupmaps name only the parent.

@@ -7,7 +7,7 @@ from biotope.formats.delimited.table import Table
 from biotope.loaders.ingest.casts import TEXT, ColumnType
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.loaders.ingest.mapfiles import Lookup
-from biotope.loaders.ingest.matching import Condition, Match, described, misfit
+from biotope.loaders.ingest.matching import Condition, Match, column_and_value, wrong_type_cause
 from biotope.sql.query import select
 from biotope.sql.quoting import literal, quote
 
@@ -61,7 +61,7 @@ class RowQuery:
         if type_ == TEXT:
             return self.named(text)
         value = self.named(type_.cast(f"nullif({text}, '')"))
-        self.check("wrong_type", f"{value} IS NULL AND trim({text}) <> ''", misfit(column, text, type_))
+        self.check("wrong_type", f"{value} IS NULL AND trim({text}) <> ''", wrong_type_cause(column, text, type_))
         return value
 
     def stored(self, column: str, field: TableColumn) -> str:
@@ -76,7 +76,7 @@ class RowQuery:
         if field.length is not None:
             too_long = literal(f" is longer than {field.length} characters")
             self.check(
-                "value_too_long", f"length({value}) > {field.length}", f"{described(column, text)} || {too_long}"
+                "value_too_long", f"length({value}) > {field.length}", f"{column_and_value(column, text)} || {too_long}"
             )
         if field.as_written:
             return self.named(f"nullif(trim({text}), '')")
@@ -84,10 +84,10 @@ class RowQuery:
             self.check(
                 "value_too_large",
                 f"isinf({value}) AND {text} NOT ILIKE '%inf%'",
-                f"{described(column, text)} || ' is too large'",
+                f"{column_and_value(column, text)} || ' is too large'",
             )
         if loses := _loses(field.type, text, value):
-            stored_as = f"{described(column, text)} || ' is stored as ' || CAST({value} AS VARCHAR)"
+            stored_as = f"{column_and_value(column, text)} || ' is stored as ' || CAST({value} AS VARCHAR)"
             self.cautions.append(Check("value_changed", loses, stored_as))
         return value
 

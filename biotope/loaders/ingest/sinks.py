@@ -9,7 +9,7 @@ from biotope.engine.checks import Check
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.ingest.casts import TEXT
 from biotope.loaders.ingest.database import TargetDatabase
-from biotope.loaders.ingest.matching import described, duplicates
+from biotope.loaders.ingest.matching import column_and_value, duplicate_rows
 from biotope.loaders.ingest.plan import FilePlan, Pairs
 from biotope.loaders.ingest.rows import RowQuery
 from biotope.sql.query import no_rows
@@ -21,7 +21,7 @@ class Sink(Protocol):
     """Where a file's good rows go. Its constructor adds the values and checks that it needs to the `RowQuery`."""
 
     def skipped(self, good: Relation) -> str | None:
-        """A query for the good rows that add nothing, as `matching.duplicates` gives them."""
+        """A query for the good rows that add nothing, as `matching.duplicate_rows` gives them."""
 
     def write(self, new: Relation, *, dry_run: bool) -> None: ...
 
@@ -43,7 +43,7 @@ class NewRows:
             return None
         relation = self._database.fetch("stored_keys", self._plan.table, [field.name for field, _ in fields])
         stored = [type_.cast(quote(f.name)) if f.type.is_text else quote(f.name) for f, type_ in fields]
-        return duplicates(good, self._keys, relation, stored)
+        return duplicate_rows(good, self._keys, relation, stored)
 
     def write(self, new: Relation, *, dry_run: bool) -> None:
         table, values = self._plan.table, dict(self._values)
@@ -76,7 +76,9 @@ class JsonPairs:
             rows.check("lookup_failed", f"{match.id} IS NULL", match.cause)
 
     def skipped(self, good: Relation) -> str | None:
-        query = duplicates(good, self._keys, None, []) if self._keys else no_rows(_skipped="BIGINT", _first="BIGINT")
+        query = (
+            duplicate_rows(good, self._keys, None, []) if self._keys else no_rows(_skipped="BIGINT", _first="BIGINT")
+        )
         repeats = self._engine.table("repeats", query)
         id_column, json_column = self._pairs.id_field.name, self._pairs.json_field.name
         parents = self._database.fetch("parents", self._table, [id_column, json_column])
@@ -126,7 +128,9 @@ def _pair_list(rows: RowQuery, column: str) -> str:
     items = rows.named(f"list_filter(string_split({text}, ','), lambda item: trim(item) <> '')")
     malformed = rf"list_filter({items}, lambda item: NOT regexp_matches(item, '^\s*[^:\s][^:]*:'))[1]"
     rows.check(
-        "malformed_pair", f"{malformed} IS NOT NULL", f"{described(f'{column} item', malformed)} || ' is not key:value'"
+        "malformed_pair",
+        f"{malformed} IS NOT NULL",
+        f"{column_and_value(f'{column} item', malformed)} || ' is not key:value'",
     )
     key, value = "item[:strpos(item, ':') - 1]", "item[strpos(item, ':') + 1:]"
     return f"list_transform({items}, lambda item: {{key: trim({key}), value: trim({value})}})"
