@@ -144,3 +144,16 @@ def test_names_that_the_tables_use_may_be_properties(project):
     for arguments in (["explain", node], ["view"], ["query", "FROM gene"]):
         assert "\x1b" not in project.run(*arguments).out
     assert project.run("view", "--json").json["clusters"] == []
+
+
+def test_winners_and_losers_are_those_of_the_build(project):
+    mapping = "entities: {gene: {record_set: genes, id: id, properties: {code: code, level: level}}}"
+    project.source("a", {"genes.csv": "id,code,level\ng,250.10,0.0\n"}, mapping)
+    project.source("b", {"genes.csv": "id,code,level\ng,250.10,-0.0\ng,E11,1.5\n"}, mapping)
+    with biotope.build(targets=["jsonl"]) as graph:
+        explained = graph.explain("g")["properties"]
+    assert (
+        {each["name"]: each["value"] for each in explained} == project.nodes()["g"][1] == {"code": "250.10", "level": 0}
+    )
+    assert [[loser["value"] for loser in each["losers"]] for each in explained] == [["E11"], [1.5]]
+    assert [each["agreeing_count"] for each in explained] == [1, 1]

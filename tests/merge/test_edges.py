@@ -71,3 +71,22 @@ def test_orphans_can_fail_the_build_and_a_dangling_reference_is_one(project, min
     mine.source("a", gene="id,parent g,gone")
     assert "gene_parent has 1 orphan, such as 'g' -> 'gone'" in project.build("--orphans", "fail", code=1).err
     assert not (project.root / "build").exists()
+
+
+@pytest.mark.parametrize("key", [None, []], ids=["distinct", "resolved"])
+def test_of_slots_that_declare_different_ends_the_one_that_fits_best_counts(project, mine, key):
+    def ends(source, target):
+        declared = {"source": {"entity": source, "field": "source"}, "target": {"entity": target, "field": "target"}}
+        return {"binds": declared | ({} if key is None else {"key": key})}
+
+    binds = "source,target,score d,d,1 g,gone,1 gone,gone,1 g,g,1 d,g,1"
+    mine.source("a", gene="id g", drug="id d", binds=binds, slots=ends("gene", "drug"))
+    mine.source("b", binds=binds, slots=ends("drug", "gene"))
+    project.build()
+    assert project.edges() == [("d", "binds", "g", {"score": 1})]
+    assert mine.report("orphans", "source", "target", "missing", "from_source") == [
+        ("d", "d", "source", "a"),
+        ("g", "gone", "target", "a"),
+        ("gone", "gone", "both", "a"),
+        ("g", "g", "source", "b"),
+    ]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from biotope.merge.identity.ids import Ids
-from biotope.merge.resolve.columns import column_stems
+from biotope.merge.resolve.columns import column_stems, renamed
 from biotope.model.claim_tables import ClaimTables, slot_of
 from biotope.model.claims import ClaimedProperty, Claims
 from biotope.model.schema import Key, KeyMember
@@ -153,7 +153,7 @@ class KeyLinks:
             targets = f"SELECT id, vertex FROM {self._ids.table} WHERE {one_of('kind', kinds)}"
             joins.append(f"LEFT JOIN ({targets}) {target} ON {target}.id = k.{field.value}")
             columns.append(f"CASE WHEN {target}.id IS NULL THEN k.{field.value} ELSE '' END AS {field.value}")
-            columns.append(f"coalesce({target}.vertex, {_NO_VERTEX}) AS {field.vertex}")
+            columns.append(f"coalesce({target}.vertex, {_NO_VERTEX} /* no node */) AS {field.vertex}")
         return with_steps({"key_values": values}, select(columns, "key_values k", joins=joins))
 
     def _target_families(self, field: _KeyField) -> set[str]:
@@ -174,7 +174,7 @@ class KeyLinks:
 
     def _of_slot(self, member: KeyMember, claims: Claims) -> str:
         values = [
-            f"{_comparable(claimed, field.mapped)} AS {field.value}"
+            renamed(_comparable(claimed, field.mapped), field.value)
             for claimed, field in zip(_mapped(member, claims), self.fields, strict=True)
         ]
         return select(

@@ -35,7 +35,7 @@ def resolve_by_aggregate(engine: Engine, candidates: Candidates) -> Winners:
         if not with_losers:
             return Winners(winners)
         conflicts = engine.table(f"{label}_conflicts", _conflicts(candidates, with_losers, losers))
-        return Winners(winners, with_losers, scope.keep(conflicts))
+        return Winners(winners, frozenset(with_losers), scope.keep(conflicts))
 
 
 def _combined(column: PropertyColumn, *, is_grouped: bool) -> str:

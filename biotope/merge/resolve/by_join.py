@@ -56,7 +56,7 @@ def resolve_by_join(tables: ClaimTables, identity: Identity, candidates: Candida
     if not losers:
         return Winners(winners)
     conflicts = union_all(_conflicts(label, winners, column, claims) for column, claims in losers)
-    with_losers = tuple(dict.fromkeys(column for column, _ in losers))
+    with_losers = frozenset(column for column, _ in losers)
     return Winners(winners, with_losers, engine.view(f"{label}_conflicts", conflicts))
 
 

@@ -43,7 +43,7 @@ class Candidates:
 @dataclass(frozen=True)
 class Winners:
     table: Relation  # _element, and for each property its value and, if it is ranked, the claim that won
-    with_losers: tuple[PropertyColumn, ...] = ()  # the properties of which some value lost
+    with_losers: frozenset[PropertyColumn] = frozenset()  # the properties of which some value lost
     conflicts: Relation | None = None  # each slot's first claim of each losing value
     reads_claims: bool = False  # `table` is a view of the candidates' claims, which must be kept with it
 

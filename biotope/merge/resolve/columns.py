@@ -43,7 +43,7 @@ class PropertyColumn:
 
     def as_stored(self, table: str) -> str:
         """The value in `table`, under the name that the stored graph has for it."""
-        return renamed(f"{table}.{self.value}", quote(self.prop.column))
+        return f"{table}.{renamed(self.value, quote(self.prop.column))}"
 
 
 def column_stems(names: Iterable[str]) -> list[str]:
@@ -60,8 +60,8 @@ def property_columns(properties: Sequence[Property]) -> list[PropertyColumn]:
 
 
 def renamed(expression: str, name: str) -> str:
-    """`expression AS name`, unless the expression is a column of that quoted name already."""
-    return expression if re.fullmatch(rf"(\w+\.)?{re.escape(name)}", expression) else f"{expression} AS {name}"
+    """`expression AS name`, unless the expression is just that name."""
+    return name if expression == name else f"{expression} AS {name}"
 
 
 def claim_rows(tables: ClaimTables, slots: Sequence[Claims], ids: str, columns: Sequence[PropertyColumn]) -> str:
