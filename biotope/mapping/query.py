@@ -18,8 +18,8 @@ from biotope.sql.quoting import distinct_names, quote
 from biotope.sql.relation import Relation
 
 _POSITION = ("_file", "_row")
-# No property's column has these names. The last two are what DuckDB adds when it reads Parquet.
-_RESERVED = ("id", "source", "target", "file_row_number", "file_index")
+# No property's column has these names. DuckDB itself adds the last three, to Parquet files and to tables.
+_RESERVED = ("id", "source", "target", "file_row_number", "file_index", "rowid")
 
 
 @dataclass(frozen=True)

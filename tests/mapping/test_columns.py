@@ -4,7 +4,7 @@ import json
 
 import duckdb
 
-NAMES = ["symbol", "Symbol", "gene name", 'say "order"', "ID", "source", "_n", "_claim", "file_row_number", "value"]
+NAMES = ["symbol", "Symbol", "gene name", 'say "order"', "ID", "source", "_n", "_claim", "file_row_number", "rowid"]
 
 
 def test_awkward_property_names_keep_their_own_values(project):
@@ -26,7 +26,7 @@ def test_awkward_property_names_keep_their_own_values(project):
     (table,) = (project.root / "build/graph/claims").glob("gene-from-genes-*.parquet")
     assert duckdb.read_parquet(str(table)).columns == [
         "id", "_file", "_row", "symbol", "Symbol_", "gene name", 'say "order"', "ID_", "source_", "property_n",
-        "property_claim", "file_row_number_", "value", "from",
+        "property_claim", "file_row_number_", "rowid_", "from",
     ]  # fmt: skip
 
 
