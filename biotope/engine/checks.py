@@ -44,6 +44,11 @@ class FailedCheck:
     count: int
     examples: tuple[BadRow, ...]
 
+    @property
+    def code(self) -> str:
+        """The name's first word. Checks that lead to findings are named by their code, then by what they check."""
+        return self.name.partition(" ")[0]
+
 
 def run_checks(
     engine: Engine,

@@ -163,31 +163,37 @@ def _typed_cells(source: EntityText, fields: Sequence[EntityField], notations: F
 
 
 def _cell_checks(field: EntityField, cell: str, codes: TypedCodes) -> Iterator[CellCheck]:
-    def check(code: str, fails: str, cause: str) -> CellCheck:
+    def check(*, code: str, fails: str, cause: str) -> CellCheck:
         return CellCheck(field, Check(check_name(code, field.name), fails, cause), lossy=code == "wrong_type")
 
     text, value = f"{cell}_text", f"{cell}_value"
     expected = cells.EXPECTED[field.type]
     if field.key:
-        yield check("empty_key", f"{text} IS NULL", literal(f"{field.name}: the primary key is empty"))
+        yield check(code="empty_key", fails=f"{text} IS NULL", cause=literal(f"{field.name}: the primary key is empty"))
     if field.multi_select:
         empty, lost = (f"len(list_filter({items}, lambda item: item IS NULL))" for items in (text, value))
-        yield check("empty_item", f"{empty} > 0", complaint(field, cell, "has an empty item"))
+        yield check(code="empty_item", fails=f"{empty} > 0", cause=complaint(field, cell, "has an empty item"))
         if field.type != "string":
             yield check(
-                "wrong_type", f"{lost} > {empty}", complaint(field, cell, f"has an item that is not {expected}")
+                code="wrong_type",
+                fails=f"{lost} > {empty}",
+                cause=complaint(field, cell, f"has an item that is not {expected}"),
             )
     elif field.type != "string":
         fault = f"is neither a code of {field.coding} nor {expected}" if field.sparse else f"is not {expected}"
-        yield check("wrong_type", f"{value} IS NULL AND {text} IS NOT NULL", complaint(field, cell, fault))
+        yield check(
+            code="wrong_type", fails=f"{value} IS NULL AND {text} IS NOT NULL", cause=complaint(field, cell, fault)
+        )
     if 0 < len(allowed := allowed_codes(field, codes)) <= SHORT_CODING:
         listed, fault = literal(list(allowed.values())), f"is not a code of {field.coding}"
         if field.multi_select:
             unknown = f"list_filter({value}, lambda item: NOT list_contains({listed}, item))"
             cause = complaint(field, f"array_to_string({unknown}, '|')", fault)
-            yield check("unknown_code", f"len({unknown}) > 0", cause)
+            yield check(code="unknown_code", fails=f"len({unknown}) > 0", cause=cause)
         else:
-            yield check("unknown_code", f"NOT list_contains({listed}, {value})", complaint(field, cell, fault))
+            yield check(
+                code="unknown_code", fails=f"NOT list_contains({listed}, {value})", cause=complaint(field, cell, fault)
+            )
 
 
 def allowed_codes(field: EntityField, codes: TypedCodes) -> Mapping[str, object]:

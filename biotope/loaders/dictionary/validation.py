@@ -100,7 +100,7 @@ class RowValidator:
     def _key_faults(self, rows: StagedEntity, staged: Mapping[str, StagedEntity]) -> Iterator[str]:
         """Queries for repeated keys, and for references to no row."""
 
-        def as_faults(code: str, field: EntityField, bad_values: str, fault: str) -> str:
+        def as_faults(*, code: str, field: EntityField, bad_values: str, fault: str) -> str:
             name, cause = literal(check_name(code, field.name)), complaint(field, "value", fault)
             return select(["_row", f"{name} AS check_name", f"{cause} AS cause"], f"({bad_values}) AS bad")
 
@@ -109,19 +109,31 @@ class RowValidator:
             values = rows.values_of(field)
             if field.key or (field.reference and field.reference.one_to_one):
                 rule = "a primary key is unique" if field.key else "the relationship is one_to_one"
-                yield as_faults("duplicate_key", field, _repeated(values), f"is in an earlier row too, but {rule}")
-                earlier = (
-                    ("key_already_loaded", "loaded", target.kept),
-                    ("key_already_staged", "staged", target.waiting if self.request.stage_only else {}),
+                yield as_faults(
+                    code="repeated_key",
+                    field=field,
+                    bad_values=_repeated(values),
+                    fault=f"is in an earlier row too, but {rule}",
                 )
-                for code, state, tables in earlier:
+                earlier = {"loaded": target.kept, "staged": target.waiting if self.request.stage_only else {}}
+                for state, tables in earlier.items():
                     if tables:
                         stored = self._stored(f"{target.entity.name}_{state}", tables, field.name)
                         taken = select(["_row", "value"], f"({values}) AS ours", where=f"value IN ({stored})")
-                        yield as_faults(code, field, taken, f"is {state} already, but {rule}")
+                        yield as_faults(
+                            code="key_already_stored",
+                            field=field,
+                            bad_values=taken,
+                            fault=f"is {state} already, but {rule}",
+                        )
             if (link := field.reference) and not self.request.stage_only:
                 fault = f"refers to no row of {link.entity} (by {link.field})"
-                yield as_faults("dangling_reference", field, _absent(values, self._keys(link, staged)), fault)
+                yield as_faults(
+                    code="dangling_reference",
+                    field=field,
+                    bad_values=_absent(values, self._keys(link, staged)),
+                    fault=fault,
+                )
 
     def _keys(self, link: Reference, staged: Mapping[str, StagedEntity]) -> str:
         """A query for the keys that an entity will have. Its bad rows count, so their children get no false errors."""
@@ -177,9 +189,9 @@ class RowValidator:
         say = self.findings.error if strict else self.findings.warn
         lines = source.lines([failed.examples[0].key[0] for failed in failed_checks])
         for failed in failed_checks:
-            (row,), (code, field) = failed.examples[0].key, failed.name.split(" ")
+            (row,), field = failed.examples[0].key, failed.name.partition(" ")[2]
             place = Place(source.shown, lines.get(row))
-            say(_message(failed), place, code=code, entity=name, field=field, count=failed.count, row=row)
+            say(_message(failed), place, code=failed.code, entity=name, field=field, count=failed.count, row=row)
         listing = hand_over(f"{name}_bad", bad.listing(source.relation, source.columns), self.engine, self.db)
         query = select(["_row", *source.columns, DETAILS], listing)
         path = self.job.write_bad_rows(self.db, name, query, source.header, "error_files" if strict else "emptied")

@@ -59,13 +59,13 @@ class InputFile:
     outcome: FileOutcome
 
     def finding(self, failed: FailedCheck, severity: Literal["error", "warning"]) -> Finding:
-        """The message about a check's first bad row. The check's name begins with the finding's code."""
+        """The message about a check's first bad row."""
         (row,), cause = failed.examples[0].key, failed.examples[0].cause[:LONGEST_CAUSE]
         line = self.source.line_of(row) if row <= _ROWS_WORTH_A_LINE else None
         place = Place(self.outcome.file, line, "" if line else f"row {row:,}")
         more = f" ({counted(failed.count - 1, 'more row')} like it)" if failed.count > 1 else ""
         facts = {"table": self.outcome.table, "count": failed.count, "row": row}
-        return Finding(f"{cause}{more}.", place, severity, code=failed.name.partition(" ")[0], facts=facts)
+        return Finding(f"{cause}{more}.", place, severity, code=failed.code, facts=facts)
 
 
 @dataclass(frozen=True)

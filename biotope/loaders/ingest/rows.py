@@ -28,7 +28,7 @@ class RowQuery:
         self._joins: list[str] = []
         self._values: dict[str, str] = {}
         self.checks: list[Check] = []
-        self.cautions: list[Check] = []  # like checks, but the row is loaded
+        self.cautions: list[Check] = []
 
     def text(self, column: str) -> str:
         return f"CAST({self._ids[column][0]} AS VARCHAR)" if column in self._ids else self._cells[column]
@@ -38,7 +38,7 @@ class RowQuery:
         match = self.match(
             table, line.id_column, [(ours, self._cells[ours], theirs) for ours, theirs in line.conditions]
         )
-        self.checks.append(Check("lookup_failed", f"{match.id} IS NULL", match.cause))
+        self.check(code="lookup_failed", fails=f"{match.id} IS NULL", cause=match.cause)
         self._ids[line.output] = match.id, table.fields[line.id_column].type
 
     def match(self, table: StoredTable, id_column: str, equal: list[tuple[str, str, str]]) -> Match:
@@ -61,7 +61,11 @@ class RowQuery:
         if type_ == TEXT:
             return self.named(text)
         value = self.named(type_.cast(f"nullif({text}, '')"))
-        self.check("wrong_type", f"{value} IS NULL AND trim({text}) <> ''", wrong_type_cause(column, text, type_))
+        self.check(
+            code="wrong_type",
+            fails=f"{value} IS NULL AND trim({text}) <> ''",
+            cause=wrong_type_cause(column, text, type_),
+        )
         return value
 
     def stored(self, column: str, field: TableColumn) -> str:
@@ -69,32 +73,38 @@ class RowQuery:
         text, value = self.text(column), self.value(column, field.type)
         if field.required and column not in self._ids:
             self.check(
-                "missing_value",
-                f"{value} IS NULL AND coalesce(trim({text}), '') = ''",
-                literal(f"{column} needs a value"),
+                code="missing_value",
+                fails=f"{value} IS NULL AND coalesce(trim({text}), '') = ''",
+                cause=literal(f"{column} needs a value"),
             )
         if field.length is not None:
             too_long = literal(f" is longer than {field.length} characters")
             self.check(
-                "value_too_long", f"length({value}) > {field.length}", f"{column_and_value(column, text)} || {too_long}"
+                code="value_too_long",
+                fails=f"length({value}) > {field.length}",
+                cause=f"{column_and_value(column, text)} || {too_long}",
             )
         if field.as_written:
             return self.named(f"nullif(trim({text}), '')")
         if field.type.sql in ("FLOAT", "DOUBLE"):
             self.check(
-                "value_too_large",
-                f"isinf({value}) AND {text} NOT ILIKE '%inf%'",
-                f"{column_and_value(column, text)} || ' is too large'",
+                code="value_too_large",
+                fails=f"isinf({value}) AND {text} NOT ILIKE '%inf%'",
+                cause=f"{column_and_value(column, text)} || ' is too large'",
             )
         if loses := _loses(field.type, text, value):
             stored_as = f"{column_and_value(column, text)} || ' is stored as ' || CAST({value} AS VARCHAR)"
-            self.cautions.append(Check("value_changed", loses, stored_as))
+            self.warn(code="value_changed", fails=loses, cause=stored_as)
         return value
 
-    def check(self, code: str, fails: str, cause: str) -> None:
+    def check(self, *, code: str, fails: str, cause: str) -> None:
         """Add a check, once. It is named by the code of its findings."""
         if (check := Check(code, fails, cause)) not in self.checks:
             self.checks.append(check)
+
+    def warn(self, *, code: str, fails: str, cause: str) -> None:
+        """Add a check whose rows are loaded all the same."""
+        self.cautions.append(Check(code, fails, cause))
 
     @property
     def joined(self) -> str:

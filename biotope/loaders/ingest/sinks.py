@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Protocol
 
 from biotope.core.errors import BiotopeError
-from biotope.engine.checks import Check
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.ingest.casts import TEXT
 from biotope.loaders.ingest.database import TargetDatabase
@@ -35,7 +34,7 @@ class NewRows:
         self._keys = [rows.value(key.column, key.type) for key in plan.keys]
         for key, value in zip(plan.keys, self._keys, strict=True):
             cause = f"{key.column} is NULL, which equals nothing stored, so another run would load the row again"
-            rows.cautions.append(Check("null_duplicate_key", f"{value} IS NULL", literal(cause)))
+            rows.warn(code="null_duplicate_key", fails=f"{value} IS NULL", cause=literal(cause))
 
     def skipped(self, good: Relation) -> str | None:
         fields = [(key.field, key.type) for key in self._plan.keys if key.field]
@@ -73,7 +72,7 @@ class JsonPairs:
         if all(line.output != pairs.parent for line, _ in plan.lookups):
             name, text = pairs.id_field.name, rows.text(pairs.parent)
             match = rows.match(plan.table, name, [(pairs.parent, text, name)])
-            rows.check("lookup_failed", f"{match.id} IS NULL", match.cause)
+            rows.check(code="lookup_failed", fails=f"{match.id} IS NULL", cause=match.cause)
 
     def skipped(self, good: Relation) -> str | None:
         query = (
@@ -118,7 +117,7 @@ class JsonPairs:
 
 def _one_pair(rows: RowQuery, key_column: str, value_column: str) -> str:
     key, value = rows.value(key_column, TEXT), rows.value(value_column, TEXT)
-    rows.check("missing_value", f"coalesce({key}, '') = ''", literal(f"{key_column} needs a value"))
+    rows.check(code="missing_value", fails=f"coalesce({key}, '') = ''", cause=literal(f"{key_column} needs a value"))
     return f"[{{key: {key}, value: {value}}}]"
 
 
@@ -128,9 +127,9 @@ def _pair_list(rows: RowQuery, column: str) -> str:
     items = rows.named(f"list_filter(string_split({text}, ','), lambda item: trim(item) <> '')")
     malformed = rf"list_filter({items}, lambda item: NOT regexp_matches(item, '^\s*[^:\s][^:]*:'))[1]"
     rows.check(
-        "malformed_pair",
-        f"{malformed} IS NOT NULL",
-        f"{column_and_value(f'{column} item', malformed)} || ' is not key:value'",
+        code="malformed_pair",
+        fails=f"{malformed} IS NOT NULL",
+        cause=f"{column_and_value(f'{column} item', malformed)} || ' is not key:value'",
     )
     key, value = "item[:strpos(item, ':') - 1]", "item[strpos(item, ':') + 1:]"
     return f"list_transform({items}, lambda item: {{key: trim({key}), value: trim({value})}})"
