@@ -26,5 +26,7 @@ def failure_text(error: BiotopeError) -> str:
 
 def cannot_open(error: EngineError, shown: str) -> BiotopeError:
     """The error for a DuckDB file that could not be attached."""
-    code = "unreadable_database" if error.code == "step_failed" else error.code
-    return BiotopeError(f"cannot open the database: {failure_text(error)}", Place(shown), code=code, database=shown)
+    message = f"cannot open the database: {failure_text(error)}"
+    if error.code == "step_failed":
+        return BiotopeError(message, Place(shown), code="unreadable_database", database=shown)
+    return BiotopeError(message, Place(shown), code=error.code, database=shown)
