@@ -17,12 +17,16 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from biotope.core.errors import BiotopeError, Finding, Place
 from biotope.model.claims import Claims
 from biotope.model.schema import EdgeType, Key, NodeType, Orphans
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 FORMAT_VERSION = 1
 CATALOG = "graph.json"
@@ -94,8 +98,6 @@ class Catalog:
 
     @staticmethod
     def read(folder: Path) -> Catalog:
-        from pydantic import TypeAdapter
-
         place = Place(str(folder / CATALOG))
         try:
             content = json.loads((folder / CATALOG).read_bytes())
@@ -108,8 +110,15 @@ class Catalog:
                     version=version,
                     supported=FORMAT_VERSION,
                 )
-            return TypeAdapter(Catalog).validate_python(content)
+            return _parser().validate_python(content)
         except (ValueError, KeyError, TypeError) as error:
             raise BiotopeError(
                 "the stored graph is damaged. Run `biotope build --force`.", place, code="damaged_graph"
             ) from error
+
+
+@cache
+def _parser() -> TypeAdapter[Catalog]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Catalog)

@@ -8,6 +8,7 @@ import stat
 import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -51,7 +52,7 @@ class OwnFiles:
     @staticmethod
     def _read(build_dir: Path) -> OwnFiles | None:
         try:
-            own = TypeAdapter(OwnFiles).validate_json((build_dir / OWN_FILES).read_bytes())
+            own = _parser().validate_json((build_dir / OWN_FILES).read_bytes())
         except ValueError:
             return None
         own.files[OWN_FILES] = record_of(build_dir / OWN_FILES)
@@ -72,6 +73,11 @@ class OwnFiles:
         """The files that are, or lie in, any of `paths`."""
         folders = tuple(f"{path}/" for path in paths)
         return {name: record for name, record in sorted(self.files.items()) if f"{name}/".startswith(folders)}
+
+
+@cache
+def _parser() -> TypeAdapter[OwnFiles]:
+    return TypeAdapter(OwnFiles)
 
 
 def walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
