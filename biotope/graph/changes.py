@@ -9,25 +9,28 @@ from biotope.graph.provenance import Json
 from biotope.graph.store import Store
 from biotope.model.catalog import CATALOG, Catalog, table_of
 from biotope.model.schema import EdgeType, NodeType
-from biotope.sql.quoting import quote
+from biotope.sql.query import select, with_steps
+from biotope.sql.quoting import distinct_names, quote, union_all
+from biotope.sql.relation import Relation
 
 _EXAMPLES = 3
 _DIFFERENCES = ("added", "removed", "changed", "properties_added", "properties_removed", "properties_retyped")
+_OWN_COLUMNS = ("sign", "net", "only_new", "only_old", "changed", "element")
 _Kind = NodeType | EdgeType
 
 
 def changes(store: Store, folder: Path, most: float) -> Json | None:
-    """The labels that differ. Elements are compared if both graphs together have at most `most`.
+    """How each label differs from the previous graph, which is in `folder`. None if there is no such graph.
 
-    None if no graph came before, as kept in `folder`.
+    Single nodes and edges are compared only if the two graphs together have at most `most` of them.
     """
     if not (folder / CATALOG).is_file():
         return None
     before, now = Catalog.read(folder), store.catalog
     same = (folder / CATALOG).samefile(store.folder / CATALOG)  # a build with nothing to do links its files
     compared = same or _size(before) + _size(now) <= most
-    found: Json = {"compared": compared, "nodes": [], "edges": []}
-    found |= {
+    result: Json = {"compared": compared, "nodes": [], "edges": []}
+    result |= {
         name: {"before": before.metrics[metric], "now": now.metrics[metric]}
         for name, metric in (("orphans", "orphaned_count"), ("conflicts", "conflicts"))
     }
@@ -38,11 +41,12 @@ def changes(store: Store, folder: Path, most: float) -> Json | None:
             old, new = olds.get(label), news.get(label)
             entry = _by_catalog(label, old, new)
             if compared and old and new:
-                table = store.engine.stored("previous", folder / table_of(part, label))
-                entry |= _by_element(store, table, old, new)
+                with store.engine.scope():
+                    table = store.engine.stored("previous", folder / table_of(part, label))
+                    entry |= _by_element(store, table, old, new)
             if entry["before"] != entry["now"] or any(entry[name] for name in _DIFFERENCES):
-                found[part].append(entry)
-    return found
+                result[part].append(entry)
+    return result
 
 
 def _size(catalog: Catalog) -> int:
@@ -51,7 +55,7 @@ def _size(catalog: Catalog) -> int:
 
 def _by_catalog(label: str, old: _Kind | None, new: _Kind | None) -> Json:
     before, now = (kind.count if kind else 0 for kind in (old, new))
-    was, types = ({found.name: found.type for found in kind.properties} if kind else {} for kind in (old, new))
+    was, types = ({prop.name: prop.type for prop in kind.properties} if kind else {} for kind in (old, new))
     both = bool(old and new)
     return {
         "label": label,
@@ -65,32 +69,37 @@ def _by_catalog(label: str, old: _Kind | None, new: _Kind | None) -> Json:
     }
 
 
-def _by_element(store: Store, previous: str, old: _Kind, new: _Kind) -> Json:
-    """A node is its id, and an edge its ends and key. It has changed if any other property differs, as text."""
-    names = list(dict.fromkeys(found.name for found in (*new.properties, *old.properties)))
+def _by_element(store: Store, previous: Relation, old: _Kind, new: _Kind) -> Json:
+    """Count the elements that were added, removed and changed, with examples.
+
+    A node is known by its id, and an edge by its ends and key. It has changed if another property differs, as text.
+    """
     if isinstance(new, NodeType):
         current, ends, key = store.nodes(new), ["id"], []
     else:
         current, ends = store.edges(new), ["source", "target"]
-        key = [f"v{n}" for n, name in enumerate(names) if name in new.key and name in getattr(old, "key", ())]
+        key = [name for name in new.key if name in getattr(old, "key", ())]
+    names = list(dict.fromkeys(prop.name for prop in (*new.properties, *old.properties)))
+    columns = dict(zip(names, map(quote, distinct_names(names, [*ends, *_OWN_COLUMNS])), strict=True))
 
-    def side(table: str, kind: _Kind, sign: int) -> str:
-        columns = {found.name: quote(found.column) for found in kind.properties}
-        values = [f"CAST({columns.get(name, 'NULL')} AS VARCHAR) AS v{n}" for n, name in enumerate(names)]
-        return f"SELECT {', '.join([*ends, *values])}, {sign} AS sign FROM {table}"
+    def rows_of(table: Relation, kind: _Kind, sign: int) -> str:
+        stored = {prop.name: f"{table}.{quote(prop.column)}" for prop in kind.properties}
+        values = [f"CAST({stored.get(name, 'NULL')} AS VARCHAR) AS {column}" for name, column in columns.items()]
+        return select([*ends, *values, f"{sign} AS sign"], table)
 
-    shown = " || ' -> ' || ".join(ends)
-    outcomes = {"added": "come - changed", "removed": "gone - changed", "changed": "changed"}
-    figures = ", ".join(
-        f"coalesce(sum({n}), 0), min(name, {_EXAMPLES}) FILTER (WHERE {n} > 0)" for n in outcomes.values()
-    )
-    row = store.engine.row(
-        "changes",
-        f"SELECT {figures} FROM (\n"
-        f"  SELECT {shown} AS name, count_if(net > 0) AS come, count_if(net < 0) AS gone,"
-        " least(come, gone) AS changed\n"
-        f"  FROM (SELECT * EXCLUDE (sign), sum(sign) AS net FROM ({side(current, new, 1)} UNION ALL"
-        f" {side(previous, old, -1)}) GROUP BY ALL) WHERE net <> 0 GROUP BY {', '.join(ends + key)}\n)",
-    )
+    counts = ["count_if(net > 0) AS only_new", "count_if(net < 0) AS only_old", "least(only_new, only_old) AS changed"]
+    steps = {
+        "both_builds": union_all([rows_of(current, new, 1), rows_of(previous, old, -1)]),
+        "netted": select(["* EXCLUDE (sign)", "sum(sign) AS net"], "both_builds", group_by="ALL"),  # equal rows cancel
+        "differing": select(
+            [" || ' -> ' || ".join(ends) + " AS element", *counts],
+            "netted",
+            where="net <> 0",
+            group_by=", ".join([*ends, *(columns[name] for name in key if name in columns)]),
+        ),
+    }
+    outcomes = {"added": "only_new - changed", "removed": "only_old - changed", "changed": "changed"}
+    figures = [f"coalesce(sum({n}), 0), min(element, {_EXAMPLES}) FILTER (WHERE {n} > 0)" for n in outcomes.values()]
+    row = store.engine.row("changes", with_steps(steps, select(figures, "differing")))
     examples = {name: ids for name, ids in zip(outcomes, row[1::2], strict=True) if ids}
     return dict(zip(outcomes, row[::2], strict=True)) | {"examples": examples}

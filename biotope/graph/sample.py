@@ -10,6 +10,7 @@ from biotope.graph.explain import edges_at, explain_nodes
 from biotope.graph.provenance import Json
 from biotope.graph.stats.structure import name_column
 from biotope.graph.store import Store
+from biotope.sql.query import select
 from biotope.sql.quoting import literal
 
 MOST_NODES = 2000
@@ -18,7 +19,7 @@ _LIMIT = 6
 
 
 def sample(store: Store, notable: Sequence[str]) -> list[Json]:
-    """The `notable` ids, some nodes of every label, then their neighbours. A small graph comes whole.
+    """Explain the `notable` ids, some nodes of every label, then their neighbours. A small graph comes whole.
 
     The labels take turns, so that the list can be cut anywhere. The same graph gives the same sample.
     """
@@ -35,26 +36,26 @@ def sample(store: Store, notable: Sequence[str]) -> list[Json]:
     near = [other for seed in seeds for side in around[seed] for other in side["nodes"]]
     names = _names(store, [*seeds, *near, *in_turns])
     chosen = [each for each in dict.fromkeys([*seeds, *near, *in_turns]) if each in names][:size]
-    found = {
+    explained = {
         entry["id"]: entry
         for node in nodes
         if (ids := [each for each in chosen if names[each][0] == node.label])
         for entry in explain_nodes(store, node, ids, _LIMIT)
     }
-    sides = [side for entry in found.values() for side in entry["edges"]]
+    sides = [side for entry in explained.values() for side in entry["edges"]]
     names |= _names(store, [other for side in sides for other in side["nodes"]])
     for side in sides:
         side["nodes"] = [{"id": other, "name": names.get(other, (None, None))[1]} for other in side["nodes"]]
-    return [found[each] | {"name": names[each][1]} for each in chosen]
+    return [explained[each] | {"name": names[each][1]} for each in chosen]
 
 
 def _names(store: Store, ids: Sequence[str]) -> dict[str, tuple[str, str | None]]:
     """The label and name of each of the ids that is a node."""
-    listed = store.engine.table("listed", f"SELECT unnest(CAST({literal(sorted(set(ids)))} AS VARCHAR[])) AS id")
-    return {
-        node_id: (node.label, name)
-        for node in store.catalog.nodes
-        for node_id, name in store.engine.rows(
-            "names", f"SELECT id, {name_column(node)} FROM {store.nodes(node)} SEMI JOIN {listed} USING (id)"
-        )
-    }
+    engine = store.engine
+    names: dict[str, tuple[str, str | None]] = {}
+    with engine.scope():
+        listed = engine.table("listed", f"SELECT unnest(CAST({literal(sorted(set(ids)))} AS VARCHAR[])) AS id")
+        for node in store.catalog.nodes:
+            query = select(["id", name_column(node)], store.nodes(node), joins=[f"SEMI JOIN {listed} USING (id)"])
+            names |= {node_id: (node.label, name) for node_id, name in engine.rows("names", query)}
+    return names

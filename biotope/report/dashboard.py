@@ -51,7 +51,7 @@ def _links(entities: Sequence[Entity]) -> list[dict[str, Any]]:
 
 
 def _field(summary: Summary) -> dict[str, Any]:
-    """What is empty is left out, which halves the data of a wide dataset."""
+    """A field's entry on the page. Empty members are left out, which halves the data of a wide dataset."""
     field = summary.field
     entry = {
         "entity": summary.entity,

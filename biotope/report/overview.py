@@ -15,7 +15,7 @@ _LONGEST_TEXT, _LONGEST_VALUE, _SETS = 300, 12, 8
 
 
 def overview(graph: Graph, summary: Json) -> str:
-    """`summary` is the graph's full summary. The sample of nodes is cut to the room that the rest leaves."""
+    """The page for a graph and its full summary, with as many sampled nodes as fit in MOST_BYTES."""
     notable = [hub["id"] for hub in summary["structure"]["hubs"]]
     notable += [node["id"] for cluster in summary["clusters"] for node in cluster["largest"]]
     notable += [conflict["example"]["id"] for conflict in summary["conflicts"][:20]]
@@ -75,6 +75,7 @@ def _text(value: object) -> str:
 
 
 def _short(value: Any) -> Any:
+    """A JSON value with its long texts cut."""
     match value:
         case str() if len(value) > _LONGEST_TEXT:
             return value[: _LONGEST_TEXT - 1] + "…"

@@ -51,5 +51,5 @@ def _asset(name: str) -> str:
 
 
 def _digest(script: bytes) -> str:
-    """What a browser computes for an inline script."""
+    """The hash by which a Content Security Policy allows an inline script."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(script).digest()).decode()}'"

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 from biotope.graph.classes import slots_of
 from biotope.graph.provenance import Json
 from biotope.graph.store import Store
 from biotope.model.catalog import Catalog
 from biotope.model.schema import EdgeType, NodeType
+from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import union_all
 
 
@@ -33,31 +36,36 @@ def _overlap(store: Store, kind: NodeType | EdgeType) -> Json:
     slots = slots_of(store.catalog, kind)
     sources = sorted({claims.source for claims in slots})
     if isinstance(kind, NodeType):
-        unit, table, ends, count = (
-            "nodes",
-            store.nodes(kind),
-            ["id"],
-            kind.count - store.catalog.stubs.get(kind.label, 0),
-        )
+        unit, count = "nodes", kind.count - store.catalog.stubs.get(kind.label, 0)
+        table, ends = store.nodes(kind), ["id"]
     else:
-        unit, table, ends, count = (
-            "pairs" if sources[1:] else "edges",
-            store.edges(kind),
-            ["source", "target"],
-            kind.count,
-        )
+        unit, count = "pairs" if len(sources) > 1 else "edges", kind.count
+        table, ends = store.edges(kind), ["source", "target"]
     if len(sources) < 2:
         return {"label": kind.label, "unit": unit, "sets": [{"sources": sources, "count": count}] if count else []}
     listed = ", ".join(ends)
-    claimed = union_all(f"SELECT {listed}, {sources.index(c.source)} AS origin FROM {store.claims(c)}" for c in slots)
-    kept = ", ".join(f"coalesce({end}s.node, c.{end}) AS {end}" for end in ends)
-    joins = " ".join(f"LEFT JOIN {store.aliases()} {end}s ON {end}s.id = c.{end}" for end in ends)
-    flags = ", ".join(f"bool_or(origin = {number})" for number in range(len(sources)))
-    rows = store.engine.rows(
-        "overlap",
-        f"SELECT flags, count(*) FROM (\n  SELECT {listed}, [{flags}] AS flags"
-        f" FROM (SELECT {kept}, origin FROM ({claimed}) c {joins}) GROUP BY {listed}\n"
-        f") SEMI JOIN {table} USING ({listed}) GROUP BY flags ORDER BY count(*) DESC, flags DESC",
+    flags = ", ".join(f"bool_or(source_number = {number})" for number in range(len(sources)))
+    steps = {
+        "claimed": union_all(
+            select([listed, f"{sources.index(claims.source)} AS source_number"], store.claims(claims))
+            for claims in slots
+        ),
+        "merged": select(
+            [*(f"coalesce({end}_alias.node, claimed.{end}) AS {end}" for end in ends), "source_number"],
+            "claimed",
+            joins=[f"LEFT JOIN {store.aliases()} AS {end}_alias ON {end}_alias.id = claimed.{end}" for end in ends],
+        ),
+        "flagged": select([listed, f"[{flags}] AS in_source"], "merged", group_by=listed),
+    }
+    counts = select(
+        ["in_source", "count(*)"],
+        "flagged",
+        joins=[f"SEMI JOIN {table} USING ({listed})"],
+        group_by="in_source",
+        order_by="count(*) DESC, in_source DESC",
     )
-    sets = [{"sources": [s for s, has in zip(sources, flags, strict=True) if has], "count": n} for flags, n in rows]
+    sets = [
+        {"sources": list(compress(sources, in_source)), "count": count}
+        for in_source, count in store.engine.rows("overlap", with_steps(steps, counts))
+    ]
     return {"label": kind.label, "unit": unit, "sets": sets}

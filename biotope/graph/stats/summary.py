@@ -8,7 +8,7 @@ from pathlib import Path
 from biotope.graph.changes import changes
 from biotope.graph.classes import has_same_as, slots_of
 from biotope.graph.provenance import Json, place_json, rule_json
-from biotope.graph.stats.orphans import add_causes, orphan_groups
+from biotope.graph.stats.orphans import orphan_groups, orphans_json
 from biotope.graph.stats.overlaps import overlap_size, overlaps
 from biotope.graph.stats.structure import structure
 from biotope.graph.store import Store
@@ -16,24 +16,23 @@ from biotope.model.catalog import Catalog
 from biotope.model.claims import POSITION_BITS
 from biotope.model.schema import SAME_AS, EdgeType, NodeType
 from biotope.sql.quoting import one_of, quote
+from biotope.sql.relation import Relation
 
 QUICK_ROWS = 500_000  # how many rows a statistic may join or group without `full`
 _LARGEST = 5
 
 
 def summary(store: Store, previous: Path, *, full: bool) -> Json:
-    """`skipped` names the parts that are null, or incomplete, because the graph is large and `full` is not set."""
+    """Measure a graph. Without `full`, slow parts of a large one are null or incomplete, and named in `skipped`."""
     catalog, most = store.catalog, math.inf if full else QUICK_ROWS
     nodes, edges = (sum(kind.count for kind in kinds) for kinds in (catalog.nodes, catalog.edges))
     orphans, changed = orphan_groups(store), changes(store, previous, 2 * most)
     sizes = {
-        "causes": nodes + sum(group["edges"] for group in orphans) if orphans else 0,
+        "causes": nodes + sum(group.count for group in orphans) if orphans else 0,
         "overlaps": overlap_size(catalog) / 3,
         "structure": nodes + edges,
     }
     skipped = [name for name, size in sizes.items() if size > most]
-    if "causes" not in skipped:
-        add_causes(store, orphans)
     return {
         "name": catalog.name,
         "purpose": catalog.purpose,
@@ -52,9 +51,9 @@ def summary(store: Store, previous: Path, *, full: bool) -> Json:
             if c.dropped
         ],
         "orphan_policy": catalog.orphans,
-        "orphans": [{name: value for name, value in group.items() if name != "slot"} for group in orphans],
+        "orphans": orphans_json(store, orphans, with_causes="causes" not in skipped),
         "conflicts": _conflicts(store),
-        "clusters": [found for node in catalog.nodes if (found := _clusters(store, node))],
+        "clusters": [clusters for node in catalog.nodes if (clusters := _clusters(store, node))],
         "duplicates": _duplicates(store),
         "overlaps": None if "overlaps" in skipped else overlaps(store),
         "structure": None if "structure" in skipped else structure(store),
@@ -86,20 +85,20 @@ def _edge(store: Store, edge: EdgeType) -> Json:
     }
 
 
-def _completeness(store: Store, table: str, kind: NodeType | EdgeType) -> list[Json]:
+def _completeness(store: Store, table: Relation, kind: NodeType | EdgeType) -> list[Json]:
     if not kind.properties:
         return []
-    counts = ", ".join(f"count({quote(found.column)})" for found in kind.properties)
+    counts = ", ".join(f"count({quote(prop.column)})" for prop in kind.properties)
     filled = store.engine.row("completeness", f"SELECT {counts} FROM {table}")
     return [
-        {"name": found.name, "type": str(found.type), "filled": count}
-        for found, count in zip(kind.properties, filled, strict=True)
+        {"name": prop.name, "type": str(prop.type), "filled": count}
+        for prop, count in zip(kind.properties, filled, strict=True)
     ]
 
 
 def _schema(catalog: Catalog) -> list[Json]:
     """Each entity and relation: whether the project declares it, how many slots bind it, and how many were built."""
-    deferred, found = {each.label for each in catalog.deferred}, []
+    deferred, entries = {each.label for each in catalog.deferred}, []
     for kind, declared, types in (
         ("entity", catalog.declared_entities, catalog.nodes),
         ("relation", catalog.declared_relations, catalog.edges),
@@ -115,20 +114,20 @@ def _schema(catalog: Catalog) -> list[Json]:
                 status = "empty"
             else:
                 status = "deferred" if kind == "relation" and label in deferred else "unbound"
-            found.append(
+            entries.append(
                 {"label": label, "kind": kind, "declared": label in declared, "bound": bound}
                 | {"built": built.get(label, 0), "status": status}
             )
-    return found
+    return entries
 
 
 def _conflicts(store: Store) -> list[Json]:
-    """For each property, on how many elements a value lost. A winning claim stands for its element."""
+    """For each property, on how many elements a value lost, and the first example."""
     catalog = store.catalog
     if not catalog.conflicts:
         return []
-    rules = {(n.label, found.name): found.ranking for n in catalog.nodes for found in n.properties + n.references}
-    rules |= {(edge.label, found.name): found.ranking for edge in catalog.edges for found in edge.properties}
+    rules = {(n.label, prop.name): prop.ranking for n in catalog.nodes for prop in n.properties + n.references}
+    rules |= {(edge.label, prop.name): prop.ranking for edge in catalog.edges for prop in edge.properties}
     counts = store.engine.rows(
         "conflict_counts",
         f"SELECT label, property, count(DISTINCT winner), min(_n) FROM {store.conflicts()}"
@@ -153,7 +152,7 @@ def _conflicts(store: Store) -> list[Json]:
 
 
 def _clusters(store: Store, node: NodeType) -> Json | None:
-    """How many nodes keys made of one id, of two, and so on; and the largest. None if they merged nothing."""
+    """How many nodes hold one id, two ids and so on, and the largest nodes. None if no ids were merged."""
     if not has_same_as(store.catalog, node):
         return None
     rows = store.engine.rows(
