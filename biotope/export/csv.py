@@ -9,7 +9,7 @@ from typing import NamedTuple
 from biotope.export.job import ExportJob
 from biotope.export.names import file_stem, names_of
 from biotope.export.values import aliased
-from biotope.graph.tables import Kind, position
+from biotope.graph.tables import ElementType, position
 from biotope.model.schema import NodeType, Property
 from biotope.sql.csv import SPECIAL, csv_field, csv_line
 from biotope.sql.expressions import has_any
@@ -34,7 +34,7 @@ def write(job: ExportJob) -> None:
     job.write("import_pandas_csv.py", _script(list(stems.values())))
 
 
-def _columns(job: ExportJob, element_type: Kind) -> dict[str, _CsvCell]:
+def _columns(job: ExportJob, element_type: ElementType) -> dict[str, _CsvCell]:
     term, id_ = _CsvCell(literal(_constant(element_type.term))), _CsvCell("id", is_text=True)
     if isinstance(element_type, NodeType):
         before = {"node_id": id_, "node_label": term}

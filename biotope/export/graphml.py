@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.values import as_text, concat, json_limitations, json_value, matches, replaced
-from biotope.graph.tables import Kind, numbered_edges
+from biotope.graph.tables import ElementType, numbered_edges
 from biotope.model.schema import NodeType, Property
 from biotope.sql.query import select
 from biotope.sql.quoting import literal, quote
@@ -40,7 +40,7 @@ def write(job: ExportJob) -> None:
     job.lines("graph.graphml", [*nodes, ends, *edges], head="\n".join(head), tail="</graph>\n</graphml>")
 
 
-def _elements(job: ExportJob, element_type: Kind, keys: _KeyIds) -> str:
+def _elements(job: ExportJob, element_type: ElementType, keys: _KeyIds) -> str:
     table: Relation | str
     if isinstance(element_type, NodeType):
         element, attributes, table = "node", {"id": "id"}, job.table(element_type)
@@ -81,7 +81,7 @@ def _content(prop: Property) -> str:
     return replaced(f"regexp_replace({_text(prop)}, {literal(_NOT_XML)}, '\ufffd', 'g')", _IN_TEXT)
 
 
-def _check(job: ExportJob, element_type: Kind, properties: dict[str, Property]) -> None:
+def _check(job: ExportJob, element_type: ElementType, properties: dict[str, Property]) -> None:
     not_xml, cause = matches(_NOT_XML), "has a control character, which XML cannot hold."
     ids = " || ".join(job.id_columns(element_type))
     refusal = f"an id {cause} Remove it with an `expr`, or use another target."

@@ -14,7 +14,7 @@ from biotope.engine.checks import Check, run_checks
 from biotope.export.config import BioCypherConfig
 from biotope.export.limitations import Limitation
 from biotope.graph.store import Store
-from biotope.graph.tables import Kind
+from biotope.graph.tables import ElementType
 from biotope.model.schema import EdgeType, NodeType, Property
 from biotope.sql.query import no_rows, select, subquery
 from biotope.sql.quoting import distinct_names, literal, quote, union_all
@@ -44,15 +44,15 @@ class ExportJob:
         return [edge for edge in self.store.catalog.edges if edge.count]
 
     @property
-    def types(self) -> list[Kind]:
+    def types(self) -> list[ElementType]:
         """The node types, then the edge types."""
         return [*self.nodes, *self.edges]
 
-    def table(self, element_type: Kind) -> Relation:
+    def table(self, element_type: ElementType) -> Relation:
         """A type's nodes or edges: its `id_columns`, a column for each property, and `_n`, which gives their order."""
         return self.store.nodes(element_type) if isinstance(element_type, NodeType) else self.store.edges(element_type)
 
-    def id_columns(self, element_type: Kind) -> tuple[str, ...]:
+    def id_columns(self, element_type: ElementType) -> tuple[str, ...]:
         """The columns that hold ids: a node's own, or an edge's ends."""
         return ("id",) if isinstance(element_type, NodeType) else ("source", "target")
 
@@ -65,7 +65,7 @@ class ExportJob:
         self.findings.warn(f"{self.target}: {message}", code=code, **{"target": self.target, **facts})
 
     def properties(
-        self, element_type: Kind, reserved: Iterable[str] = (), forbidden: str | None = None
+        self, element_type: ElementType, reserved: Iterable[str] = (), forbidden: str | None = None
     ) -> dict[str, Property]:
         """A type's properties by their names in the target.
 
@@ -80,7 +80,7 @@ class ExportJob:
                 self.warn(message, code="property_renamed", label=label, property=prop.name, written_as=name)
         return named
 
-    def check(self, element_type: Kind, limitations: Iterable[Limitation]) -> None:
+    def check(self, element_type: ElementType, limitations: Iterable[Limitation]) -> None:
         """Report each limitation that some of a type's rows meet, with a count and an example. Errors are raised."""
         label, by_message = element_type.label, {each.message: each for each in limitations}
         noun, example = ("node", "id") if isinstance(element_type, NodeType) else ("edge", "source || ' -> ' || target")

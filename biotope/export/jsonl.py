@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from biotope.export.job import ExportJob
 from biotope.export.values import json_limitations, json_object, json_value
-from biotope.graph.tables import Kind
+from biotope.graph.tables import ElementType
 from biotope.sql.query import select
 from biotope.sql.quoting import literal
 
@@ -14,7 +14,7 @@ def write(job: ExportJob) -> None:
     job.lines("edges.jsonl", [_elements(job, edge) for edge in job.edges])
 
 
-def _elements(job: ExportJob, element_type: Kind) -> str:
+def _elements(job: ExportJob, element_type: ElementType) -> str:
     properties = {prop.name: prop for prop in element_type.properties}
     job.check(element_type, json_limitations(properties))
     members = {column: column for column in job.id_columns(element_type)} | {

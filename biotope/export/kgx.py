@@ -11,7 +11,7 @@ from biotope.export.limitations import Limitation
 from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.settings import KgxSettings, read_settings
 from biotope.export.values import any_value, as_text, each_value, json_limitations, json_object, json_value, matches
-from biotope.graph.tables import Kind, numbered_edges
+from biotope.graph.tables import ElementType, numbered_edges
 from biotope.model.schema import EdgeType, NodeType, Property
 from biotope.sql.query import select
 from biotope.sql.quoting import literal, quote
@@ -25,7 +25,7 @@ _BREAKS = r"[\t\n\r\x00]"
 class _KgxRecords:
     """One type's records. `own` has the SQL for KGX's own fields, which a property of that name overrides."""
 
-    element_type: Kind
+    element_type: ElementType
     table: Relation | str
     own: dict[str, str]
     properties: dict[str, Property]
@@ -66,7 +66,7 @@ def _edges(job: ExportJob, edge: EdgeType, predicate: str, settings: KgxSettings
     return _KgxRecords(edge, numbered_edges(job.store, edge), own | required, _properties(job, edge, list(own)))
 
 
-def _properties(job: ExportJob, element_type: Kind, reserved: Sequence[str]) -> dict[str, Property]:
+def _properties(job: ExportJob, element_type: ElementType, reserved: Sequence[str]) -> dict[str, Property]:
     return job.properties(element_type, reserved, None if job.variant == "jsonl" else _BREAKS)
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import ladybug
 
 from biotope.core.errors import BiotopeError
+from biotope.core.limits import free_address_space
 from biotope.export.job import ExportJob
 from biotope.export.names import names_of, pascal_case
-from biotope.graph.tables import Kind
+from biotope.graph.tables import ElementType
 from biotope.model.schema import EdgeType, NodeType
 from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import literal, quote, union_all
@@ -26,9 +27,13 @@ def write(job: ExportJob) -> None:
     engine = job.store.engine
     limits = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
     threads, memory = engine.row(job.step("limits"), limits)
+    sizes = {"buffer_pool_size": memory}
+    if free := free_address_space():  # ladybug reserves 8 TB of addresses unless it is given a power of two
+        room = 1 << (max(free // 4, 1).bit_length() - 1)
+        sizes = {"buffer_pool_size": min(memory, room), "max_db_size": room}
     try:
         with (
-            ladybug.Database(job.folder / "graph.lbug", max_num_threads=threads, buffer_pool_size=memory) as database,
+            ladybug.Database(job.folder / "graph.lbug", max_num_threads=threads, **sizes) as database,
             ladybug.Connection(database) as connection,
         ):
             loader = _LadybugLoader(job, connection.execute, names)
@@ -78,13 +83,13 @@ class _LadybugLoader:
         pairs = set(job.store.engine.rows(job.step(f"ends_{edge.label}"), with_steps({"nodes": labelled}, query)))
         return [(source, target) for source in nodes for target in nodes if (source.label, target.label) in pairs]
 
-    def _columns(self, element_type: Kind, *reserved: str) -> list[str]:
+    def _columns(self, element_type: ElementType, *reserved: str) -> list[str]:
         return [
             f"{_name(name)} {_TYPES[prop.type.scalar]}{'[]' if prop.type.is_list else ''}"
             for name, prop in self.job.properties(element_type, [*reserved, *_RESERVED], "`").items()
         ]
 
-    def _copy(self, element_type: Kind, where: str = "", options: str = "") -> None:
+    def _copy(self, element_type: ElementType, where: str = "", options: str = "") -> None:
         """Load a type's rows through a Parquet file, whose columns ladybug binds by position."""
         job, file = self.job, self.job.folder / "rows.parquet"
         columns = [*job.id_columns(element_type), *(quote(prop.column) for prop in element_type.properties)]

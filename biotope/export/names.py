@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 from biotope.core.errors import Findings
-from biotope.graph.tables import Kind
+from biotope.graph.tables import ElementType
 from biotope.model.catalog import Catalog
 
 _MAX_BYTES = 200  # file systems allow 255, and targets add suffixes
@@ -31,10 +31,10 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def names_of(types: Iterable[Kind], name_for: Callable[[str], str], target: str) -> dict[str, str]:
+def names_of(types: Iterable[ElementType], name_for: Callable[[str], str], target: str) -> dict[str, str]:
     """Each type's name in a target, by its term. Two terms that give one name are refused."""
     findings = Findings()
-    first: dict[str, Kind] = {}
+    first: dict[str, ElementType] = {}
     names = {}
     for element_type in types:
         name = names[element_type.term] = name_for(element_type.term)

@@ -12,7 +12,7 @@ from biotope.export.limitations import Limitation
 from biotope.export.names import class_term
 from biotope.export.settings import WEB_IRI, read_settings
 from biotope.export.values import concat, each_value, float_text, replaced
-from biotope.graph.tables import Kind, numbered_edges
+from biotope.graph.tables import ElementType, numbered_edges
 from biotope.model.claims import Scalar
 from biotope.model.schema import EdgeType, NodeType, Property
 from biotope.sql.query import select, with_steps
@@ -112,7 +112,7 @@ def _edges(job: ExportJob, iris: _Iris, edge: EdgeType) -> str:
     return _lines(lines, rows)
 
 
-def _subject_column(element_type: Kind) -> str:
+def _subject_column(element_type: ElementType) -> str:
     """A free name for the column that holds the IRI of a node, or of the statement about an edge."""
     return distinct_names(["iri"], [prop.column for prop in element_type.properties])[0]
 
@@ -121,7 +121,7 @@ def _lines(triples: list[str], rows: str) -> str:
     return with_steps({"with_iris": rows}, select([concat(["chr(10)", *triples], "concat_ws")], "with_iris"))
 
 
-def _property_triples(job: ExportJob, iris: _Iris, element_type: Kind) -> list[str]:
+def _property_triples(job: ExportJob, iris: _Iris, element_type: ElementType) -> list[str]:
     limitations = [
         Limitation(
             f"the list {prop.name!r} has null or repeated items. RDF holds each value once.",

@@ -8,7 +8,7 @@ from typing import Any
 
 from biotope.core.yamlfile import yaml_text
 from biotope.export.names import class_term
-from biotope.graph.tables import Kind, biocypher_names
+from biotope.graph.tables import ElementType, biocypher_names
 from biotope.model.catalog import Catalog
 from biotope.model.claims import ValueType
 
@@ -50,7 +50,7 @@ def _edge(catalog: Catalog, label: str, ends: Sequence[tuple[str, str]]) -> dict
     return {"represented_as": "edge", "input_label": label, "source": source, "target": target}
 
 
-def _properties(element_type: Kind) -> dict[str, str]:
+def _properties(element_type: ElementType) -> dict[str, str]:
     return {
         name: type_name(prop.type)
         for name, prop in zip(biocypher_names(element_type), element_type.properties, strict=True)

@@ -7,8 +7,9 @@ from typing import Literal
 
 from biotope.graph.provenance import Json
 from biotope.graph.store import Store
+from biotope.graph.tables import ElementType
 from biotope.model.catalog import CATALOG, Catalog, table_of
-from biotope.model.schema import EdgeType, NodeType
+from biotope.model.schema import NodeType
 from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import distinct_names, quote, union_all
 from biotope.sql.relation import Relation
@@ -16,7 +17,6 @@ from biotope.sql.relation import Relation
 _EXAMPLES = 3
 _DIFFERENCES = ("added", "removed", "changed", "properties_added", "properties_removed", "properties_retyped")
 _OWN_COLUMNS = ("sign", "net", "only_new", "only_old", "changed", "element")
-_Kind = NodeType | EdgeType
 
 
 def changes(store: Store, folder: Path, most: float) -> Json | None:
@@ -53,7 +53,7 @@ def _size(catalog: Catalog) -> int:
     return sum(node.count for node in catalog.nodes) + sum(edge.count for edge in catalog.edges)
 
 
-def _by_catalog(label: str, old: _Kind | None, new: _Kind | None) -> Json:
+def _by_catalog(label: str, old: ElementType | None, new: ElementType | None) -> Json:
     before, now = (kind.count if kind else 0 for kind in (old, new))
     was, types = ({prop.name: prop.type for prop in kind.properties} if kind else {} for kind in (old, new))
     both = bool(old and new)
@@ -69,7 +69,7 @@ def _by_catalog(label: str, old: _Kind | None, new: _Kind | None) -> Json:
     }
 
 
-def _by_element(store: Store, previous: Relation, old: _Kind, new: _Kind) -> Json:
+def _by_element(store: Store, previous: Relation, old: ElementType, new: ElementType) -> Json:
     """Count the elements that were added, removed and changed, with examples.
 
     A node is known by its id, and an edge by its ends and key. It has changed if another property differs, as text.
@@ -82,7 +82,7 @@ def _by_element(store: Store, previous: Relation, old: _Kind, new: _Kind) -> Jso
     names = list(dict.fromkeys(prop.name for prop in (*new.properties, *old.properties)))
     columns = dict(zip(names, map(quote, distinct_names(names, [*ends, *_OWN_COLUMNS])), strict=True))
 
-    def rows_of(table: Relation, kind: _Kind, sign: int) -> str:
+    def rows_of(table: Relation, kind: ElementType, sign: int) -> str:
         stored = {prop.name: f"{table}.{quote(prop.column)}" for prop in kind.properties}
         values = [f"CAST({stored.get(name, 'NULL')} AS VARCHAR) AS {column}" for name, column in columns.items()]
         return select([*ends, *values, f"{sign} AS sign"], table)

@@ -13,14 +13,14 @@ from biotope.sql.quoting import literal, union_all
 def entities_of(catalog: Catalog, node: NodeType) -> set[str]:
     """The entities that a node of this label may be: its own, their ancestors, and those aligned to any of these."""
     ancestors = {each.label: each.ancestors for each in catalog.nodes}
-    found: set[str] = set()
+    entities: set[str] = set()
     pending = [node.label]
     while pending:
-        if (entity := pending.pop()) not in found:
-            found.add(entity)
+        if (entity := pending.pop()) not in entities:
+            entities.add(entity)
             pending += ancestors.get(entity, ())
             pending += [key.aligns[1] for key in catalog.keys if key.aligns and key.aligns[0] == entity]
-    return found
+    return entities
 
 
 def labels_of(catalog: Catalog, entity: str) -> list[str]:
@@ -42,14 +42,14 @@ def reference_for(claims: Claims, edge: EdgeType) -> ClaimedProperty | None:
     """The slot's reference that is written as edges of this label."""
     from biotope.rules.labels import reference_label  # slow to load, and most graphs have no reference
 
-    references = (found for found in claims.properties if found.entity)
-    return next((found for found in references if reference_label(claims.label, found.name) == edge.label), None)
+    references = (prop for prop in claims.properties if prop.entity)
+    return next((prop for prop in references if reference_label(claims.label, prop.name) == edge.label), None)
 
 
 def has_same_as(catalog: Catalog, node: NodeType) -> bool:
     """Whether the label's last property is the list of merged ids, which no mapping gives."""
     mapped = any(claims.property(SAME_AS) for claims in slots_of(catalog, node))
-    return sum(found.name == SAME_AS for found in node.properties + node.references) > mapped
+    return sum(prop.name == SAME_AS for prop in node.properties + node.references) > mapped
 
 
 def all_nodes(store: Store) -> str:

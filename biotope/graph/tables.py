@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     import networkx as nx
     import pyarrow as pa
 
-Kind = NodeType | EdgeType
+ElementType = NodeType | EdgeType
 Properties = dict[str, Any]
-_Kind = TypeVar("_Kind", NodeType, EdgeType)
+_Element = TypeVar("_Element", NodeType, EdgeType)
 
 
 def node_table(store: Store, label: str) -> pa.Table:
@@ -62,12 +62,12 @@ def biocypher_edges(folder: Path, catalog: Catalog) -> Iterator[tuple[str, str, 
             yield f"{edge.label}:{number}", row["source"], row["target"], edge.label, values
 
 
-def biocypher_names(kind: Kind) -> list[str]:
+def biocypher_names(kind: ElementType) -> list[str]:
     """The names of a type's properties, changed where BioCypher would overwrite or remove them."""
     return _names(kind, "id", "preferred_id") if isinstance(kind, NodeType) else _names(kind, "id", "_ID")
 
 
-def position(store: Store, kind: Kind) -> str:
+def position(store: Store, kind: ElementType) -> str:
     """SQL for a row's place in its table: 0, 1, 2... `_n` has gaps between the parts of a folder."""
     return "(row_number() OVER () - 1)" if _path(store.folder, kind).is_dir() else "_n"
 
@@ -93,7 +93,7 @@ def parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
                 raise BiotopeError(message, code="damaged_file", file=str(part)) from error
 
 
-def _named(kinds: Sequence[_Kind], label: str, noun: str) -> _Kind:
+def _named(kinds: Sequence[_Element], label: str, noun: str) -> _Element:
     by_label = {kind.label: kind for kind in kinds}
     if label not in by_label:
         raise UsageError(
@@ -110,15 +110,15 @@ def _arrow(store: Store, table: Relation) -> pa.Table:
         return store.engine.connection.sql(f"SELECT * EXCLUDE (_n) FROM {table}").to_arrow_table()
 
 
-def _names(kind: Kind, *reserved: str) -> list[str]:
+def _names(kind: ElementType, *reserved: str) -> list[str]:
     return distinct_names((each.name for each in kind.properties), reserved)
 
 
-def _path(folder: Path, kind: Kind) -> Path:
+def _path(folder: Path, kind: ElementType) -> Path:
     return stored_path(folder, table_of("nodes" if isinstance(kind, NodeType) else "edges", kind.label))
 
 
-def _elements(folder: Path, kind: Kind, names: Sequence[str]) -> Iterator[tuple[dict[str, Any], Properties]]:
+def _elements(folder: Path, kind: ElementType, names: Sequence[str]) -> Iterator[tuple[dict[str, Any], Properties]]:
     """Each stored row, and its properties that are not null under `names`."""
     columns = {name: each.column for name, each in zip(names, kind.properties, strict=True)}
     for row in parquet_rows(_path(folder, kind)) if kind.count else ():

@@ -8,13 +8,13 @@ from typing import Any
 
 from biotope.core.files import write_text
 from biotope.core.project import Project
-from biotope.loaders.dictionary.load import Result, making_dashboard
+from biotope.loaders.dictionary.load import LoadResult, making_dashboard
 from biotope.loaders.dictionary.model import Entity
 from biotope.loaders.dictionary.profile import Summary
 from biotope.report.page import page
 
 
-def write_dashboard(project: Project, result: Result) -> str:
+def write_dashboard(project: Project, result: LoadResult) -> str:
     """Write `dashboards/<name>.html`, and return that path."""
     entities, rows = result.record.model.entities, {entity.name: entity.total for entity in result.entities}
     data = {

@@ -13,7 +13,7 @@ from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress, say, say_table
 
 if TYPE_CHECKING:
-    from biotope.loaders.ingest.ingest import Result
+    from biotope.loaders.ingest.ingest import IngestResult
 
 
 def ingest(
@@ -66,7 +66,7 @@ def ingest(
         if not (database and maps):
             raise
         project = Project(Path.cwd(), tuple(path.resolve() for path in allow_outside or ()))  # only for the job folder
-    request = library.Request(files, database, maps, table, encoding, skip_bad_rows, dry_run)
+    request = library.IngestRequest(files, database, maps, table, encoding, skip_bad_rows, dry_run)
     with progress("Ingesting") as on_step:
         result = library.ingest(project, request, Settings(threads, memory_limit, temp_dir, on_step))
     return Outcome(
@@ -77,7 +77,7 @@ def ingest(
     )
 
 
-def _say_result(result: Result, *, dry_run: bool) -> None:
+def _say_result(result: IngestResult, *, dry_run: bool) -> None:
     header = [
         "File",
         "Table",

@@ -13,7 +13,7 @@ from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress, say, say_table
 
 if TYPE_CHECKING:
-    from biotope.loaders.dictionary.load import Result
+    from biotope.loaders.dictionary.load import LoadResult
 
 
 def load(
@@ -71,12 +71,12 @@ def load(
     from biotope.core.project import Project
     from biotope.engine.base import Settings
     from biotope.loaders.dictionary.load import load as run
-    from biotope.loaders.dictionary.request import Request
+    from biotope.loaders.dictionary.request import LoadRequest
     from biotope.report.dashboard import write_dashboard
 
     project = Project.find(".", allow_outside or ())
     with project.lock() as scratch, progress("Loading") as on_step:
-        request = Request(
+        request = LoadRequest(
             name=name,
             data_dir=data_dir,
             dictionary=dictionary,
@@ -118,7 +118,7 @@ def load(
     return Outcome(data, result.warnings, summary=lambda: _say_result(result, paths))
 
 
-def _say_result(result: Result, paths: dict[str, str | None]) -> None:
+def _say_result(result: LoadResult, paths: dict[str, str | None]) -> None:
     headline = {
         "loaded": "Loaded {}.",
         "staged": "Staged rows for {0}. Finish with: biotope load --name {0} --finalize",

@@ -11,7 +11,7 @@ from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.schema import type_name
 from biotope.export.values import any_value, as_text, each_value, matches, replaced
-from biotope.graph.tables import Kind
+from biotope.graph.tables import ElementType
 from biotope.model.schema import NodeType, Property
 from biotope.sql.quoting import literal, quote
 
@@ -55,10 +55,10 @@ class WriterInput:
         words = words if words[:1].isalpha() else f"x{words}"
         return f"{words} table" if self.dbms in RELATIONAL and _KEYWORDS.fullmatch(words.replace(" ", "")) else words
 
-    def properties(self, element_type: Kind) -> dict[str, Property]:
+    def properties(self, element_type: ElementType) -> dict[str, Property]:
         return self.job.properties(element_type, _OWN_COLUMNS, r"[^A-Za-z0-9_]")
 
-    def columns(self, element_type: Kind) -> tuple[list[str], dict[str, tuple[str, str]]]:
+    def columns(self, element_type: ElementType) -> tuple[list[str], dict[str, tuple[str, str]]]:
         """SQL for the id columns, and each property's SQL and BioCypher's name for its type."""
         ids = [self._id(column) for column in self.job.id_columns(element_type)]
         named = self.properties(element_type)
@@ -96,7 +96,7 @@ class WriterInput:
         column = self._dates_as_text(prop)
         return self._escaped(column) if scalar == "text" else column, _SQL_TYPES[scalar]
 
-    def _limitations(self, element_type: Kind, properties: dict[str, Property]) -> Iterator[Limitation]:
+    def _limitations(self, element_type: ElementType, properties: dict[str, Property]) -> Iterator[Limitation]:
         if self.is_csv:
             has_nul = matches(r"\x00")(" || ".join(self.job.id_columns(element_type)))
             yield Limitation("an id has a NUL character.", has_nul, code="id_not_exportable", severity="error")
@@ -109,7 +109,7 @@ class WriterInput:
                 message = f"{name!r} is null, so BioCypher turns the whole column into floats."
                 yield Limitation(message, f"{quote(prop.column)} IS NULL", code="exported_as_float", property=name)
 
-    def _text_limitations(self, element_type: Kind, name: str, prop: Property) -> Iterator[Limitation]:
+    def _text_limitations(self, element_type: ElementType, name: str, prop: Property) -> Iterator[Limitation]:
         has_break = any_value(prop, matches(r"[\r\n]"))
         if self.dbms in RELATIONAL:
             message = f"{name!r} has a NUL character, which is written as U+FFFD."

@@ -22,7 +22,7 @@ from biotope.export.job import ExportJob
 from biotope.export.names import class_term, names_of
 from biotope.export.neo4j.script import HOME_PREFIX
 from biotope.export.values import aliased
-from biotope.graph.tables import Kind, numbered_edges
+from biotope.graph.tables import ElementType, numbered_edges
 from biotope.model.schema import NodeType
 from biotope.sql.query import select
 from biotope.sql.quoting import distinct_names, quote
@@ -154,7 +154,7 @@ def _write_input(rows: WriterInput, work: Path) -> None:
     (work / "plan.json").write_text(json.dumps(plan), "utf-8")
 
 
-def _entry(rows: WriterInput, element_type: Kind) -> dict[str, Any]:
+def _entry(rows: WriterInput, element_type: ElementType) -> dict[str, Any]:
     entry: dict[str, Any] = {"represented_as": "node" if isinstance(element_type, NodeType) else "edge"}
     if isinstance(element_type, NodeType) and element_type.ancestors:
         entry["is_a"] = [rows.term(class_term(rows.job.store.catalog, label)) for label in element_type.ancestors]

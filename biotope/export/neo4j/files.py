@@ -12,7 +12,7 @@ from biotope.export.limitations import Limitation
 from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.neo4j.script import write_script
 from biotope.export.values import aliased, any_value, as_text, each_value, matches
-from biotope.graph.tables import Kind
+from biotope.graph.tables import ElementType
 from biotope.model.claims import ValueType
 from biotope.model.schema import NodeType, Property
 from biotope.sql.query import select
@@ -116,7 +116,7 @@ def _csv_options(job: ExportJob, dialect: _ImportDialect) -> list[str]:
 
 
 def _columns(
-    job: ExportJob, element_type: Kind, labels: list[str], dialect: _ImportDialect | None
+    job: ExportJob, element_type: ElementType, labels: list[str], dialect: _ImportDialect | None
 ) -> list[_ImportColumn]:
     names = literal((dialect.array_delimiter if dialect else ";").join(labels))
     if isinstance(element_type, NodeType):
@@ -159,7 +159,7 @@ def _limitations(name: str, prop: Property, dialect: _ImportDialect | None) -> I
 
 
 def _write_csv(
-    job: ExportJob, element_type: Kind, stem: str, columns: list[_ImportColumn], dialect: _ImportDialect
+    job: ExportJob, element_type: ElementType, stem: str, columns: list[_ImportColumn], dialect: _ImportDialect
 ) -> str:
     header, part = f"{stem}-header.csv", f"{stem}-part000.csv"
     job.write(header, dialect.line(column.heading for column in columns))
@@ -169,7 +169,7 @@ def _write_csv(
     return f"{header},{part}"
 
 
-def _write_parquet(job: ExportJob, element_type: Kind, stem: str, columns: list[_ImportColumn]) -> str:
+def _write_parquet(job: ExportJob, element_type: ElementType, stem: str, columns: list[_ImportColumn]) -> str:
     """Write a type's Parquet file, and a file of column types if it has lists or dates, which would be misread."""
     types, part = f"{stem}-types.csv", f"{stem}-part000.parquet"
     job.copy(part, _query(job, element_type, columns), "FORMAT parquet, COMPRESSION zstd")
@@ -180,5 +180,5 @@ def _write_parquet(job: ExportJob, element_type: Kind, stem: str, columns: list[
     return f"{types},{part}"
 
 
-def _query(job: ExportJob, element_type: Kind, columns: list[_ImportColumn]) -> str:
+def _query(job: ExportJob, element_type: ElementType, columns: list[_ImportColumn]) -> str:
     return select(aliased((column.name, column.value) for column in columns), job.table(element_type))

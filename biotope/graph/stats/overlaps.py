@@ -7,8 +7,9 @@ from itertools import compress
 from biotope.graph.classes import slots_of
 from biotope.graph.provenance import Json
 from biotope.graph.store import Store
+from biotope.graph.tables import ElementType
 from biotope.model.catalog import Catalog
-from biotope.model.schema import EdgeType, NodeType
+from biotope.model.schema import NodeType
 from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import union_all
 
@@ -27,12 +28,12 @@ def overlap_size(catalog: Catalog) -> int:
     return sum(claims.count for slots in each if len({claims.source for claims in slots}) > 1 for claims in slots)
 
 
-def _kinds(catalog: Catalog) -> list[NodeType | EdgeType]:
-    kinds: list[NodeType | EdgeType] = [*catalog.nodes, *(edge for edge in catalog.edges if not edge.reference)]
+def _kinds(catalog: Catalog) -> list[ElementType]:
+    kinds: list[ElementType] = [*catalog.nodes, *(edge for edge in catalog.edges if not edge.reference)]
     return [kind for kind in kinds if kind.count]
 
 
-def _overlap(store: Store, kind: NodeType | EdgeType) -> Json:
+def _overlap(store: Store, kind: ElementType) -> Json:
     slots = slots_of(store.catalog, kind)
     sources = sorted({claims.source for claims in slots})
     if isinstance(kind, NodeType):

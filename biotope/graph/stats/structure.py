@@ -8,52 +8,65 @@ from biotope.graph.store import Store
 from biotope.merge.identity.components import components
 from biotope.model.claims import POSITION_BITS
 from biotope.model.schema import NodeType
-from biotope.sql.query import no_rows
+from biotope.sql.query import no_rows, select, subquery
 from biotope.sql.quoting import literal, quote, union_all
+from biotope.sql.relation import Relation
 
 _HUBS, _COMPONENTS = 10, 5
+_HUB_COLUMNS = ("id", "label", "name", "degree")
 _NAMES = ("symbol", "name", "label", "title")
 
 
 def name_column(node: NodeType) -> str:
     """SQL for what people call a node: its first text among the properties symbol, name, label and title."""
-    texts = {found.name.lower(): quote(found.column) for found in node.properties if found.type.sql == "VARCHAR"}
+    texts = {prop.name.lower(): quote(prop.column) for prop in node.properties if prop.type.sql == "VARCHAR"}
     return f"coalesce({''.join(f'{texts[name]}, ' for name in _NAMES if name in texts)}CAST(NULL AS VARCHAR))"
 
 
 def structure(store: Store) -> Json:
-    """A degree counts the ends of written edges, in and out, so a self-loop adds two. Components ignore direction."""
-    engine, nodes = store.engine, store.catalog.nodes
-    named = union_all(
-        f"SELECT id, {literal(node.label)} AS label, {name_column(node)} AS name,"
-        f" _n + {number << POSITION_BITS} AS vertex FROM {store.nodes(node)}"
-        for number, node in enumerate(nodes)
+    """Measure the graph's shape. A degree counts edges in and out, so a self-loop adds two."""
+    engine, nodes, edges = store.engine, subquery(_numbered_nodes(store)), subquery(all_edges(store))
+    with engine.scope():
+        ends = [f"LEFT JOIN {nodes} AS {end}_node ON {end}_node.id = edge.{end}" for end in ("source", "target")]
+        links = engine.table(
+            "links", select(["source_node.vertex AS a", "target_node.vertex AS b"], f"{edges} AS edge", joins=ends)
+        )
+        touched = f"(SELECT unnest([a, b]) AS vertex FROM {links})"
+        counts = subquery(select(["vertex", "count(*) AS degree"], touched, group_by="vertex"))
+        with_degrees = ["node.*", "coalesce(degree, 0) AS degree"]
+        degrees = engine.table(
+            "degrees", select(with_degrees, f"{nodes} AS node", joins=[f"LEFT JOIN {counts} USING (vertex)"])
+        )
+        loops = select(["label", "count(*)"], edges, where="source = target", group_by="label", order_by="label")
+        hubs = select(_HUB_COLUMNS, degrees, where="degree > 0", order_by="degree DESC, vertex") + f"\nLIMIT {_HUBS}"
+        by_label = _degrees(store, degrees)
+        return {
+            "isolated": sum(entry["isolated"] for entry in by_label),
+            "self_loops": dict(engine.rows("self_loops", loops)),
+            "degrees": by_label,
+            "hubs": [dict(zip(_HUB_COLUMNS, row, strict=True)) for row in engine.rows("hubs", hubs)],
+            "components": _components(store, links),
+        }
+
+
+def _numbered_nodes(store: Store) -> str:
+    """A query of every node's `id`, `label` and `name`, and `vertex`: a number that follows the stored order."""
+    return union_all(
+        select(
+            [
+                "id",
+                f"{literal(node.label)} AS label",
+                f"{name_column(node)} AS name",
+                f"(CAST({number} AS BIGINT) << {POSITION_BITS}) + _n AS vertex",
+            ],
+            store.nodes(node),
+        )
+        for number, node in enumerate(store.catalog.nodes)
     ) or no_rows(id="VARCHAR", label="VARCHAR", name="VARCHAR", vertex="BIGINT")
-    links = engine.table(
-        "links",
-        f"SELECT s.vertex AS a, t.vertex AS b FROM ({all_edges(store)}) e"
-        f" LEFT JOIN ({named}) s ON s.id = e.source LEFT JOIN ({named}) t ON t.id = e.target",
-    )
-    ends = f"SELECT vertex, count(*) AS degree FROM (SELECT unnest([a, b]) AS vertex FROM {links}) GROUP BY vertex"
-    degrees = engine.table(
-        "degrees", f"SELECT n.*, coalesce(degree, 0) AS degree FROM ({named}) n LEFT JOIN ({ends}) USING (vertex)"
-    )
-    loops = f"SELECT label, count(*) FROM ({all_edges(store)}) WHERE source = target GROUP BY label ORDER BY label"
-    hubs = f"SELECT id, label, name, degree FROM {degrees} WHERE degree > 0 ORDER BY degree DESC, vertex LIMIT {_HUBS}"
-    by_label = _degrees(store, degrees)
-    found = {
-        "isolated": sum(entry["isolated"] for entry in by_label),
-        "self_loops": dict(engine.rows("self_loops", loops)),
-        "degrees": by_label,
-        "hubs": [dict(zip(("id", "label", "name", "degree"), row, strict=True)) for row in engine.rows("hubs", hubs)],
-        "components": _components(store, links),
-    }
-    engine.drop(links, degrees)
-    return found
 
 
-def _degrees(store: Store, degrees: str) -> list[Json]:
-    """`histogram` has a bin for 0, 1, 2-3, 4-7 and so on."""
+def _degrees(store: Store, degrees: Relation) -> list[Json]:
+    """The degrees of each label's nodes. `histogram` has a bin for 0, 1, 2-3, 4-7 and so on."""
     bin_start = "CASE WHEN degree > 0 THEN CAST(1 AS BIGINT) << (len(bin(degree)) - 1) ELSE 0 END"
     rows = store.engine.rows(
         "degree_summary",
@@ -67,8 +80,8 @@ def _degrees(store: Store, degrees: str) -> list[Json]:
     ]
 
 
-def _components(store: Store, links: str) -> Json:
-    """An isolated node is a component of its own."""
+def _components(store: Store, links: Relation) -> Json:
+    """The number of components, ignoring direction, and the largest sizes. An isolated node is a component."""
     engine, total = store.engine, sum(node.count for node in store.catalog.nodes)
     count, linked, largest = 0, 0, []
     if roots := components(engine, "component", f"SELECT a, b FROM {links}"):
@@ -76,6 +89,5 @@ def _components(store: Store, links: str) -> Json:
         count, linked, largest = engine.row(
             "component_sizes", f"SELECT count(*), sum(size), max(size, {_COMPONENTS}) FROM ({sizes})"
         )
-        engine.drop(roots)
     alone = total - linked
     return {"count": count + alone, "largest": (largest + [1] * min(alone, _COMPONENTS))[:_COMPONENTS]}

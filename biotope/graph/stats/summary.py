@@ -12,6 +12,7 @@ from biotope.graph.stats.orphans import orphan_groups, orphans_json
 from biotope.graph.stats.overlaps import overlap_size, overlaps
 from biotope.graph.stats.structure import structure
 from biotope.graph.store import Store
+from biotope.graph.tables import ElementType
 from biotope.model.catalog import Catalog
 from biotope.model.claims import POSITION_BITS
 from biotope.model.schema import SAME_AS, EdgeType, NodeType
@@ -85,7 +86,7 @@ def _edge(store: Store, edge: EdgeType) -> Json:
     }
 
 
-def _completeness(store: Store, table: Relation, kind: NodeType | EdgeType) -> list[Json]:
+def _completeness(store: Store, table: Relation, kind: ElementType) -> list[Json]:
     if not kind.properties:
         return []
     counts = ", ".join(f"count({quote(prop.column)})" for prop in kind.properties)
