@@ -66,7 +66,7 @@ def test_a_full_disk_leaves_the_last_result(changed, size):
     changed.write("first/hospital.csv", "hospital_id,name\n" + "".join(f"{n},{n**9}\n" for n in range(9000)))
     run = Process(*OVERWRITE, prepare=(cap, resource.RLIMIT_FSIZE, size)).wait()
     assert run.code == 1
-    assert "File too large" in run.text
+    assert "the limit on a file's size" in run.text
     assert changed.sql(COUNTS) == [(2, 3)]
     assert changed.read(MANIFEST) == manifest
     changed.project.run(*OVERWRITE)
