@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from biotope.core.errors import BiotopeError, Place
-from biotope.formats.text import read_text
+from biotope.formats.file import read_text
 
 MAX_BYTES = 100_000_000
 MAX_DEPTH = 100

@@ -15,7 +15,7 @@ from biotope.croissant import jsonld, jsonpath
 from biotope.croissant.jsonld import Node, as_list, local_name
 from biotope.croissant.model import Field, Manifest, RecordSet, Resource, Source
 from biotope.formats.delimited.dialect import Dialect
-from biotope.formats.text import plain_name
+from biotope.formats.file import plain_name
 from biotope.values.notation import Notation, strptime_format
 from biotope.values.shape import Shape, ValueKind
 

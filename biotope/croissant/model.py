@@ -10,7 +10,7 @@ from biotope.core.errors import BiotopeError, nearest
 from biotope.croissant.jsonld import Node
 from biotope.croissant.jsonpath import Steps
 from biotope.formats.delimited.dialect import Dialect
-from biotope.formats.text import plain_name
+from biotope.formats.file import plain_name
 from biotope.values.shape import Shape, name_key
 
 DATABASE_FORMAT = "application/vnd.duckdb"

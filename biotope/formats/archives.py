@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from biotope.core.errors import BiotopeError, Place
-from biotope.formats.text import CHUNK, check_expansion
+from biotope.formats.file import CHUNK, check_expansion
 
 MAX_MEMBERS = 1_000_000
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from biotope.core.errors import BiotopeError, Place, nearest
-from biotope.formats.text import check_expansion
+from biotope.formats.file import check_expansion
 
 SUFFIXES = (".xlsx", ".xlsm")
 _ROW_BYTES, _CELL_BYTES = 100, 20  # what the empty rows and cells before a far-off one count as, once unpacked

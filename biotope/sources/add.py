@@ -18,12 +18,12 @@ from biotope.croissant.writing import CONFORMS_TO, CONTEXT, Json, dataset_node, 
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.layout import EMPTY
-from biotope.formats.text import plain_name
+from biotope.formats.file import plain_name
 from biotope.formats.xlsx import sheet_names
 from biotope.sources.bake import Baker
-from biotope.sources.describe import Describer, looks_like_table
+from biotope.formats.delimited.describe import Describer, looks_like_table
 from biotope.sources.locate import DataFile, files_under
-from biotope.sources.readers import format_of
+from biotope.formats.base import format_of
 from biotope.sources.survey import Entry, survey
 
 _OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")

@@ -12,8 +12,8 @@ from biotope.croissant.manifest import kind_of
 from biotope.croissant.model import Field, Manifest, RecordSet, Resource, chosen_dialect
 from biotope.croissant.writing import Ids, Json, field_node
 from biotope.formats.delimited.dialect import Dialect
-from biotope.formats.text import plain_name
-from biotope.sources.describe import Described
+from biotope.formats.file import plain_name
+from biotope.formats.delimited.describe import Described
 from biotope.sources.drift import digest, digest_of_all
 from biotope.sources.locate import is_remote
 from biotope.sources.origins import sourced

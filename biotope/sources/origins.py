@@ -10,10 +10,10 @@ from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Place
 from biotope.croissant.model import Field, RecordSet, Resource, Source
-from biotope.formats.text import find_encoding, is_binary
+from biotope.formats.file import find_encoding, is_binary
 from biotope.sources import extract
 from biotope.sources.locate import DataFile, Locator
-from biotope.sources.readers import Reading, Wanted, aliased, format_of, of_file
+from biotope.formats.base import Reading, Wanted, aliased, format_of, of_file
 from biotope.sql.quoting import quote
 from biotope.values.shape import Column, Shape, name_key
 

@@ -17,7 +17,7 @@ from biotope.sources.drift import Drift, column_changes
 from biotope.sources.inference import TypeProbe
 from biotope.sources.locate import Locator
 from biotope.sources.origins import Sourced, about, read_inline, read_resource, sourced
-from biotope.sources.readers import Reading, aliased
+from biotope.formats.base import Reading, aliased
 from biotope.sql.expressions import struct_of
 from biotope.sql.quoting import quote
 from biotope.values.shape import Column, Shape

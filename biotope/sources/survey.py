@@ -12,11 +12,11 @@ from pathlib import Path, PurePosixPath
 
 from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
-from biotope.formats.text import plain_name
-from biotope.sources.describe import Described
+from biotope.formats.file import plain_name
+from biotope.formats.delimited.describe import Described
 from biotope.sources.locate import DataFile
-from biotope.sources.native_types import parquet_types
-from biotope.sources.readers import format_of
+from biotope.formats.typed import parquet_types
+from biotope.formats.base import format_of
 
 _PART = re.compile(r"(part|chunk|data|batch|shard)?[-_.]?[0-9]+([-_.].*)?|[0-9a-f-]{32,}([-_.].*)?|data|part")
 _MEDIA_TYPES = {

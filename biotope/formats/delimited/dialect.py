@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from biotope.core.errors import BiotopeError, counted
-from biotope.formats.text import codec
+from biotope.formats.file import codec
 
 DATE_ORDERS = ("dmy", "mdy", "text")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from biotope.core.errors import BiotopeError, Place
 from biotope.formats.delimited.cells import Row, Splitter, lines_of
 from biotope.formats.delimited.dialect import Dialect
-from biotope.formats.text import open_text, plain_name
+from biotope.formats.file import open_text, plain_name
 from biotope.values.shape import name_key
 
 SAMPLE_ROWS = 100

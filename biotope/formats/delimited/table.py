@@ -19,7 +19,7 @@ from biotope.formats import xlsx
 from biotope.formats.delimited.cells import Row, Splitter, lines_of
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.layout import SAMPLE_ROWS, Layout, find_layout
-from biotope.formats.text import CHUNK, check_expansion, compression, copy_as_utf8, find_encoding, open_text
+from biotope.formats.file import CHUNK, check_expansion, compression, copy_as_utf8, find_encoding, open_text
 from biotope.sql.quoting import literal, one_of, quote
 from biotope.values.shape import name_key
 

@@ -13,9 +13,9 @@ from biotope.core.errors import BiotopeError, Place
 from biotope.engine.base import Engine
 from biotope.engine.duckdb_scans import json_options
 from biotope.engine.scans import JsonScan
-from biotope.formats.text import CHUNK, chunks, compression, copy_as_utf8, find_encoding, open_text
+from biotope.formats.file import CHUNK, chunks, compression, copy_as_utf8, find_encoding, open_text
 from biotope.sources.locate import DataFile
-from biotope.sources.native_types import blaming, local_engine
+from biotope.formats.typed import blaming, local_engine
 from biotope.sql.quoting import file_literal
 from biotope.values.shape import JSON, Shape, ValueKind, name_key
 

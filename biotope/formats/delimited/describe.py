@@ -11,12 +11,12 @@ from biotope.engine.duckdb import DuckDB
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.layout import find_layout, is_number, usual_separator
 from biotope.formats.delimited.table import Table, open_table
-from biotope.formats.text import find_encoding, is_binary, plain_name
-from biotope.sources import json_files
+from biotope.formats.file import find_encoding, is_binary, plain_name
+from biotope.formats.json import structure as json_files
 from biotope.sources.inference import Guess, TypeProbe, infer
 from biotope.sources.locate import DataFile
-from biotope.sources.native_types import blaming, parquet_types
-from biotope.sources.readers import Reading, Wanted, format_of, partition_values
+from biotope.formats.typed import blaming, parquet_types
+from biotope.formats.base import Reading, Wanted, format_of, partition_values
 from biotope.sql.quoting import literal
 from biotope.values.shape import Column, Route, Shape, ValueKind, name_key
 

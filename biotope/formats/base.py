@@ -16,10 +16,10 @@ from biotope.formats import xlsx
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.layout import Layout
 from biotope.formats.delimited.table import open_table, without_nulls
-from biotope.formats.text import copy_as_utf8, find_encoding, plain_name
-from biotope.sources import json_files
+from biotope.formats.file import copy_as_utf8, find_encoding, plain_name
+from biotope.formats.json import structure as json_files
 from biotope.sources.locate import DataFile
-from biotope.sources.native_types import blaming, database_types, local_engine, native_column, parquet_types
+from biotope.formats.typed import blaming, database_types, local_engine, native_column, parquet_types
 from biotope.sql.quoting import literal, quote, union_all
 from biotope.values.notation import Notation
 from biotope.values.shape import JSON, TEXT, Column, Shape, name_key
