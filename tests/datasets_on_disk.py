@@ -1,3 +1,5 @@
+"""Fixtures for tests that add files and read their record sets."""
+
 import itertools
 import json
 from dataclasses import dataclass
@@ -9,7 +11,6 @@ from biotope.croissant.manifest import read_manifest
 from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.sources.records import open_records
-from biotope.sql.quoting import quote
 
 
 @dataclass
@@ -27,10 +28,10 @@ def read_records(tmp_path_factory):
         manifest = read_manifest(project, path)
         record_set = manifest.record_set(name)
         fields = fields or [field.name for field in record_set.fields if not field.unsupported]
-        records = open_records(engine, project, manifest, record_set, f"r{next(numbers)}", fields, limit=limit)
-        values = ", ".join(column.shape.value(column.raw) for column in records.columns.values())
-        rows = engine.rows("rows", f"SELECT {values} FROM {quote(records.relation)} ORDER BY _file, _row")
-        engine.drop(*records.steps)
+        with engine.scope():
+            records = open_records(engine, project, manifest, record_set, f"r{next(numbers)}", fields, limit=limit)
+            values = ", ".join(column.shape.value(column.raw) for column in records.columns.values())
+            rows = engine.rows("rows", f"SELECT {values} FROM {records.relation} ORDER BY _file, _row")
         warnings = "\n".join(map(str, records.warnings))
         return Read([dict(zip(records.columns, row, strict=True)) for row in rows], warnings)
 

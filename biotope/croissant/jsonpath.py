@@ -16,7 +16,8 @@ def parse(path: str) -> Steps:
     while at < len(rest):
         step = _STEP.match(rest, at)
         if not step:
-            raise BiotopeError(f"the jsonPath {path} is not supported: use only members, positions and [*]")
+            message = f"the jsonPath {path} is not supported: use only members, positions and [*]"
+            raise BiotopeError(message, code="invalid_json_path", path=path)
         steps.append(int(step[1]) if step[1] else step[step.lastindex] if step.lastindex else None)
         at = step.end()
     return tuple(steps)

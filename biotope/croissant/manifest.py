@@ -51,7 +51,7 @@ def all_manifests(project: Project) -> list[Path]:
 def find_manifest(project: Project, argument: str | os.PathLike[str]) -> Path:
     """The manifest that an argument names: itself, the file or folder that was added, or its bare name."""
     if re.match(r"https?:/", str(argument)):
-        raise BiotopeError(f"only `fetch` uses the network. Run `biotope fetch {argument}` first.")
+        raise BiotopeError(f"only `fetch` uses the network. Run `biotope fetch {argument}` first.", code="not_fetched")
     given = [Path(os.path.abspath(folder / argument)) for folder in (Path(), project.root)]  # noqa: PTH100
     for path in given:
         if path.suffix != ".jsonld" and (added := manifest_path(project, path)).is_file():
@@ -62,16 +62,21 @@ def find_manifest(project: Project, argument: str | os.PathLike[str]) -> Path:
         holders = (manifest_path(project, parent) for parent in existing.parents if parent.is_relative_to(project.root))
         if holder := next((manifest for manifest in holders if manifest.is_file()), None):
             return holder
-        raise BiotopeError(f"{argument} has no manifest yet. Run `biotope add {argument}`.")
+        raise BiotopeError(
+            f"{argument} has no manifest yet. Run `biotope add {argument}`.",
+            code="missing_manifest",
+            path=str(argument),
+        )
     manifests = all_manifests(project)
     if len(named := [path for path in manifests if path.stem == str(argument)]) == 1:
         return named[0]
     known = [project.shown(path) for path in manifests]
-    raise BiotopeError(f"there is no manifest or added data at {argument}. {nearest(str(argument), known)}")
+    message = f"there is no manifest or added data at {argument}. {nearest(str(argument), known)}"
+    raise BiotopeError(message, code="missing_manifest", path=str(argument), known=known)
 
 
 def read_manifest(project: Project, path: Path) -> Manifest:
-    """What is wrong with single fields stops only the mappings that use them: see `Field.unsupported`."""
+    """Parse a manifest. A faulty field stops only the mappings that use it: see `Field.unsupported`."""
     dataset = jsonld.load(project.permit(path), project.shown(path))
     findings, resources, record_sets = Findings(), {}, []
     for node in dataset.nodes("distribution"):
@@ -88,7 +93,7 @@ def read_manifest(project: Project, path: Path) -> Manifest:
 
 
 def kind_of(data_types: Sequence[str]) -> ValueKind:
-    """The first that is a way to store values; the others give a meaning."""
+    """The kind of value that a field's `dataType`s name. Types that only give a meaning are skipped."""
     names = map(local_name, data_types)
     return next((kind for name in names for pattern, kind in _KINDS.items() if re.fullmatch(pattern, name)), "unknown")
 
@@ -98,7 +103,7 @@ def _id(node: Node) -> str:
 
 
 def _named(record_set: Node) -> Node:
-    """Dataverse gives its record sets no name. Such a one is called after its file."""
+    """The record set, named after its file if it has no name, as those of Dataverse have none."""
     if _id(record_set) or not (fields := _field_nodes(record_set)):
         return record_set
     return Node(record_set.raw | {"name": plain_name(_target(fields[0].node("source"))).stem}, record_set.document)
@@ -108,7 +113,7 @@ def _dialect(node: Node) -> Dialect:
     try:
         return Dialect.from_csvw(node.node("dialect").terms)
     except BiotopeError as error:
-        raise BiotopeError(error.findings[0].message, node.place) from error
+        raise BiotopeError([replace(error.findings[0], place=node.place)]) from error
 
 
 def _resource(node: Node) -> Resource:
@@ -125,6 +130,8 @@ def _resource(node: Node) -> Resource:
         tuple(node.texts("encodingFormat")),
         _dialect(node),
         node,
+        node.text("format") if "biotope:format" in node.raw else "",
+        {name: value for name, _, value in (option.partition("=") for option in node.texts("options"))},
     )
 
 
@@ -154,27 +161,31 @@ class _FieldReader:
 
     def record_set(self, node: Node) -> RecordSet:
         if not _id(node):
-            raise BiotopeError("a record set has neither name nor @id.", node.document.place_of("recordSet"))
+            raise BiotopeError(
+                "a record set has neither name nor @id.", node.document.place_of("recordSet"), code="invalid_manifest"
+            )
         name, nodes = node.text("name") or _id(node), _field_nodes(node)
         usual = Source() if "data" in node.terms else self._usual_source(name, nodes)
         fields = tuple(self._field(child, node, usual) for child in nodes)
         return RecordSet(name, _id(node), node.text("description"), fields, _dialect(node), node)
 
     def _usual_source(self, name: str, fields: Sequence[Node]) -> Source:
-        """For fields that name no source: the file of the others, or else the one named as the record set is."""
+        """The source of fields that name none: the file of the others, or else the one named as the record set is."""
         level = fields
         while level:
             sources = (
                 Node(raw, n.document) for n in level for raw in as_list(n.terms.get("source")) if type(raw) is dict
             )
-            if found := next((target for target in map(_target, sources) if target in self.resources), None):
-                return Source(resource=found)
+            if resource := next((target for target in map(_target, sources) if target in self.resources), None):
+                return Source(resource=resource)
             level = [child for node in level for child in node.nodes("subField")]
         return Source(resource=f"{name}-fileset" if f"{name}-fileset" in self.resources else name)
 
     def _field(self, node: Node, parent: Node, usual: Source) -> Field:
         if not _id(node):
-            raise BiotopeError(f"a field of '{_id(parent)}' has neither name nor @id.", parent.place)
+            raise BiotopeError(
+                f"a field of '{_id(parent)}' has neither name nor @id.", parent.place, code="invalid_manifest"
+            )
         parents = [parent.text("@id"), parent.text("name"), parent.text("@id").partition("/")[2]]
         name, types = _short_name(node, parents), node.texts("dataType")
         subs = tuple(self._field(child, node, usual) for child in node.nodes("subField"))
@@ -205,15 +216,23 @@ class _FieldReader:
                 return Source(record_set=self.fields[target][0], column=target, transforms=transforms)
             if not target:
                 return None
-            raise BiotopeError(f"its {term} '{target}' is not in the manifest")
+            raise BiotopeError(
+                f"its {term} '{target}' is not in the manifest", code="unknown_resource", resource=target
+            )
         file_property = local_name(extract.text("fileProperty"))
         if file_property and file_property not in _FILE_PROPERTIES:
-            raise BiotopeError(f"its fileProperty '{file_property}' is not one of {', '.join(_FILE_PROPERTIES)}")
+            raise BiotopeError(
+                f"its fileProperty '{file_property}' is not one of {', '.join(_FILE_PROPERTIES)}",
+                code="unsupported_field",
+            )
         column, path = extract.text("column"), jsonpath.parse(extract.text("jsonPath"))
         if path and not column:
             key, *rest = path[1:] or [None] if path[0] is None else path
             if not isinstance(key, str):
-                raise BiotopeError(f"the jsonPath {extract.text('jsonPath')} must begin with a member of the records")
+                raise BiotopeError(
+                    f"the jsonPath {extract.text('jsonPath')} must begin with a member of the records",
+                    code="invalid_json_path",
+                )
             column, path = key, tuple(rest)
         return Source(target, "", column, path, file_property, transforms)
 
@@ -228,7 +247,7 @@ class _FieldReader:
         heads = {source.column.partition("/")[0] for source in sources}
         if len(heads) == 1 and ("/" in first.column or "jsonPath" in dict(first.transforms)):
             return Source(first.resource, column=heads.pop())
-        formats = self.resources[first.resource].formats if first.resource in self.resources else ()
+        formats = self.resources[first.resource].media_types if first.resource in self.resources else ()
         flat = first.path or any(each.startswith("text/") for each in formats)
         return None if flat else Source(first.resource, column=name)
 
@@ -238,7 +257,7 @@ class _FieldReader:
         ids, seen = [source.resource] if source else [], set()
         while ids and (resource := self.resources.get(ids.pop())) and resource.id not in seen:
             seen.add(resource.id)
-            if any(each.startswith("git+") for each in resource.formats):
+            if any(each.startswith("git+") for each in resource.media_types):
                 return (
                     f"it lies in the git repository {resource.url}, which biotope does not read."
                     " Download the files, and describe them with `biotope add`"
@@ -248,14 +267,14 @@ class _FieldReader:
 
 
 def _transforms(source: Node) -> tuple[tuple[str, str], ...]:
-    found = [("format", source.text("format"))] if source.text("format") else []
+    steps = [("format", source.text("format"))] if source.text("format") else []
     for transform in source.nodes("transform"):
         for term in transform.terms:
             if term in _TRANSFORMS or term in ("jsonPath", "format"):
-                found.append((_TRANSFORMS.get(term, term), transform.text(term)))
+                steps.append((_TRANSFORMS.get(term, term), transform.text(term)))
             elif not term.startswith("@"):
-                raise BiotopeError(f"its transform '{term}' is not supported")
-    return tuple(found)
+                raise BiotopeError(f"its transform '{term}' is not supported", code="invalid_transform", transform=term)
+    return tuple(steps)
 
 
 def _shape(node: Node, kind: ValueKind, subs: Sequence[Field], source: Source | None) -> Shape:

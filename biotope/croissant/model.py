@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -11,10 +12,8 @@ from biotope.croissant.jsonld import Node
 from biotope.croissant.jsonpath import Steps
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.file import plain_name
+from biotope.formats.loaded_tables import DATABASE_FORMAT
 from biotope.values.shape import Shape, name_key
-
-DATABASE_FORMAT = "application/vnd.duckdb"
-LOADED_FORMAT = 1  # the version of the tables that `load` writes
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +25,16 @@ class Resource:
     includes: tuple[str, ...]
     excludes: tuple[str, ...]
     containers: tuple[str, ...]
-    formats: tuple[str, ...]
+    media_types: tuple[str, ...]  # its `encodingFormat`
     dialect: Dialect
     node: Node
+    format_name: str = ""  # its `biotope:format`, which manifests of release 1.0 and of other programs lack
+    options: Mapping[str, str] = field(default_factory=dict)  # of that format
+
+    @property
+    def is_loaded_database(self) -> bool:
+        """Whether it is the database that `load` or `ingest` keeps, which changes while its manifest stays."""
+        return DATABASE_FORMAT in self.media_types and not self.format_name
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """A field without a source is a struct made of its sub-fields, each of which has one."""
+    """A column of a record set. One without a source is a struct made of its sub-fields, each of which has one."""
 
     name: str
     id: str
@@ -59,7 +65,7 @@ class Field:
     sub_fields: tuple[Field, ...]
     source: Source | None
     references: Source | None
-    unsupported: str | None
+    unsupported: str | None  # why it cannot be read
     node: Node
 
 
@@ -82,9 +88,9 @@ class RecordSet:
         return {field.name: field for field in reversed(self.fields)}
 
     def field(self, name: str) -> Field | None:
-        """By name or @id, trimmed and ignoring case. A header's leading `#` may be given or not."""
-        found = self._by_exact_name.get(name) or self._by_name.get(name_key(name))
-        return found or self._by_name.get(name_key(name[1:]) if name.startswith("#") else f"#{name_key(name)}")
+        """The field with this name or @id, ignoring case and spaces. A header's leading `#` may be given or not."""
+        named = self._by_exact_name.get(name) or self._by_name.get(name_key(name))
+        return named or self._by_name.get(name_key(name[1:]) if name.startswith("#") else f"#{name_key(name)}")
 
 
 def chosen_dialect(resource: Resource, record_set: RecordSet | None) -> Dialect:
@@ -103,26 +109,37 @@ class Manifest:
     node: Node
 
     def record_set(self, name: str) -> RecordSet:
-        """By name, of which the first counts as in biotope 0.8, or @id; failing that, by another name of its file."""
+        """The record set with this name or @id or, failing that, with this other name.
+
+        Of several with one name the first counts, as in biotope 0.8.
+        """
         for names_of in (_own_name, _own_id, self._other_names):
-            found = [record_set for record_set in self.record_sets if name in names_of(record_set)]
-            if len(found) == 1:
-                return found[0]
-            if by_id := [record_set for record_set in found if record_set.id == name]:
+            matches = [record_set for record_set in self.record_sets if name in names_of(record_set)]
+            if len(matches) == 1:
+                return matches[0]
+            if by_id := [record_set for record_set in matches if record_set.id == name]:
                 return by_id[0]
-            if found and names_of is _own_name:
-                return found[0]
-            if found:
-                ids = ", ".join(record_set.id for record_set in found)
-                raise BiotopeError(f"{len(found)} record sets are called '{name}'. Use one of their ids: {ids}")
+            if matches and names_of is _own_name:
+                return matches[0]
+            if matches:
+                ids = [record_set.id for record_set in matches]
+                message = f"{len(matches)} record sets are called '{name}'. Use one of their ids: {', '.join(ids)}"
+                raise BiotopeError(message, code="ambiguous_record_set", record_set=name, ids=ids)
         for resource in self.resources.values():
             if (problem := resource.node.text("problem")) and name in _file_names(resource.url):
-                mend = "Mend that, and run `biotope add --rebake`."
+                fix = "Fix that, and run `biotope add --rebake`."
                 raise BiotopeError(
-                    f"there is no record set '{name}', as `add` could not read its file: {problem} {mend}"
+                    f"there is no record set '{name}', as `add` could not read its file: {problem} {fix}",
+                    code="unreadable_record_set",
+                    record_set=name,
                 )
         known = [record_set.name for record_set in self.record_sets]
-        raise BiotopeError(f"unknown record set '{name}'. {nearest(name, known)}")
+        raise BiotopeError(
+            f"unknown record set '{name}'. {nearest(name, known)}",
+            code="unknown_record_set",
+            record_set=name,
+            known=known,
+        )
 
     def _other_names(self, record_set: RecordSet) -> list[str]:
         names = record_set.node.texts("alternateName")

@@ -25,13 +25,13 @@ def validate_manifest(project: Project, path: Path) -> list[Finding]:
         return error.findings
     if remote := next(_remote_contexts(dataset.raw), None):
         message = f"the context {remote} would have to be downloaded. Copy it into the manifest's @context."
-        return [Finding(message, dataset.document.place_of(remote))]
+        return [Finding(message, dataset.document.place_of(remote), code="remote_context", facts={"context": remote})]
     faults = [_finding(fault, dataset) for fault in _faults(dataset.raw)]
     if faults and _written_by_0_8(dataset):
         message = (
-            "it is as biotope 0.8 wrote it: usable here, but not valid Croissant. `biotope add --rebake` mends that."
+            "it is as biotope 0.8 wrote it: usable here, but not valid Croissant. `biotope add --rebake` fixes that."
         )
-        return [Finding(message, Place(dataset.document.shown), "warning")]
+        return [Finding(message, Place(dataset.document.display_path), "warning", code="manifest_of_0_8")]
     return faults
 
 
@@ -41,7 +41,7 @@ def _written_by_0_8(dataset: Node) -> bool:
 
 
 def _remote_contexts(value: Any, in_context: bool = False) -> Iterator[str]:
-    """JSON-LD fetches a context that is given as text, or that another one imports."""
+    """The contexts that JSON-LD would download: those given as text, or imported by another."""
     if isinstance(value, str) and in_context:
         yield value
     elif isinstance(value, list):
@@ -79,7 +79,9 @@ def _faults(dataset: dict[str, Any]) -> list[str]:
 
 
 def _finding(fault: str, dataset: Node) -> Finding:
-    """A fault begins with where it is, as in `[Metadata(x) > RecordSet(y) > Field(z)]`."""
+    """One of the validator's faults, at its line. It begins with its place, as in `[Metadata(x) > RecordSet(y) > Field(z)]`."""
     where = re.match(r"\[(.*?\))\] ", fault)
     names = re.findall(r"\((.*?)\)(?= >|$)", where[1]) if where else re.findall(r'"([^"]+)"', fault)
-    return Finding(f"not valid Croissant: {fault}", dataset.document.place_of(*reversed(names)))
+    return Finding(
+        f"not valid Croissant: {fault}", dataset.document.place_of(*reversed(names)), code="invalid_croissant"
+    )

@@ -52,7 +52,7 @@ class Ids:
         self._taken = set(taken)
 
     def new(self, name: str, parent: str = "") -> str:
-        safe = re.sub(r"[^\w.=+-]|^\.+$", lambda found: quote(found[0], safe="").replace(".", "%2E"), name[:200])
+        safe = re.sub(r"[^\w.=+-]|^\.+$", lambda match: quote(match[0], safe="").replace(".", "%2E"), name[:200])
         chosen = stem = f"{parent}/{safe}" if parent else safe
         copy = 1
         while chosen in self._taken:
@@ -67,7 +67,7 @@ def dataset_node(name: str) -> Json:
 
 
 def field_node(ids: Ids, parent: str, name: str, shape: Shape, file: Mapping[str, Any], column: str = "") -> Json:
-    """`file` is the reference to the field's file, such as `{"fileObject": {"@id": ...}}`."""
+    """A field and its sub-fields. `file` refers to their file, as in `{"fileObject": {"@id": ...}}`."""
     node: Json = {"@type": "cr:Field", "@id": ids.new(name, parent), "name": name}
     column, levels = column or name, 0
     while shape.item:

@@ -2,70 +2,91 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Any, Protocol
 
-from biotope.engine.scans import ROWS, DatabaseScan, DelimitedScan, JsonScan, ParquetScan, Scan, TextScan
+from biotope.engine.scans import (
+    JSON_RECORD_BYTES,
+    POSITION_COLUMNS,
+    DatabaseScan,
+    DelimitedScan,
+    JsonScan,
+    ParquetScan,
+    Scan,
+    TextScan,
+    column_names,
+)
+from biotope.sql.query import select
 from biotope.sql.quoting import file_literal, literal, quote
+from biotope.sql.relation import Relation
 
-if TYPE_CHECKING:
-    from biotope.engine.duckdb import DuckDB
-
-_CSV_ROW_BYTES = 2_000_000  # DuckDB's defaults
-_JSON_ROW_BYTES = 16_777_216
+_CSV_ROW_BYTES = 2_000_000  # DuckDB's default
+_PLACEHOLDER = "TRUE AS _present"  # a table needs a column, even if only its rows are counted
 
 
-def read(engine: DuckDB, name: str, scan: Scan) -> str:
+class Database(Protocol):
+    """What reading asks of the DuckDB engine."""
+
+    def table(self, name: str, query: str) -> Relation: ...
+    def view(self, name: str, query: str) -> Relation: ...
+    def run(self, name: str, statement: str) -> list[tuple[Any, ...]]: ...
+    def columns(self, query: str) -> Sequence[tuple[str, Any]]: ...
+
+
+def read(engine: Database, name: str, scan: Scan) -> Relation:
     match scan:
-        case DelimitedScan():
-            return _numbered(engine, name, _delimited(scan), [f"c{index}" for index in scan.picked])
-        case JsonScan():
-            return _numbered(engine, name, _json(scan), [f"c{index}" for index in range(len(scan.columns))])
+        case DelimitedScan() | JsonScan():
+            return _numbered(engine, name, rows_query(scan), scan.names)
         case ParquetScan():
-            return engine.view(name, _parquet(engine, scan))
+            return engine.view(name, parquet_query(engine, scan))
         case TextScan():
-            return engine.table(name, _text(scan))
+            return engine.table(name, _text_query(scan))
         case DatabaseScan():
             return _database(engine, name, scan)
 
 
-def _numbered(engine: DuckDB, name: str, source: str, columns: list[str]) -> str:
-    """Numbering rows while they are read would take the reader's threads away; a table's rowid is free."""
-    table = engine.table(name + ROWS, f"SELECT {', '.join(columns) or 'TRUE AS present'} FROM {source}")
-    return engine.view(name, f"SELECT {_listed(columns)}0 AS _file, rowid + 1 AS _row FROM {quote(table)}")
+def _numbered(engine: Database, name: str, query: str, names: Sequence[str]) -> Relation:
+    """Keep a query's rows, and number them.
+
+    Numbering rows while they are read would take the reader's threads away; a table's rowid is free.
+    """
+    rows = engine.table(f"{name}_unnumbered", query)
+    return engine.view(name, select([*map(quote, names), "0 AS _file", "rowid + 1 AS _row"], rows))
 
 
-def _listed(columns: Iterable[str]) -> str:
-    return "".join(f"{column}, " for column in columns)
+def rows_query(scan: DelimitedScan | JsonScan) -> str:
+    """The scan's own columns, in the order of the file, without `_file` and `_row`."""
+    return _delimited_query(scan) if isinstance(scan, DelimitedScan) else _json_query(scan)
 
 
-def _delimited(scan: DelimitedScan) -> str:
-    cells = [f"c{index}" for index in range(scan.width)]
+def _delimited_query(scan: DelimitedScan) -> str:
+    cells = [quote(name) for name in scan.header]
     mark = literal('"' if scan.quoted else "")
     newline = scan.newline.replace("\r", r"\r").replace("\n", r"\n")
-    types = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
+    types = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in scan.header)
+    source = (
+        f"read_csv({file_literal(scan.file)},"
+        f"\n  delim = {literal(scan.separator)}, quote = {mark}, escape = {mark}, new_line = '{newline}',"
+        f" skip = {scan.skip}, header = false, auto_detect = false,"
+        f"\n  {_storage(gzip=False)}, max_line_size = {max(_CSV_ROW_BYTES, scan.longest_row)},"
+        f"\n  columns = {{{types}}})"
+    )
     # The first test settles nearly every row, so that the other cells are not looked at.
-    filled = f"CASE WHEN c0 >= '!' THEN TRUE ELSE trim(concat({', '.join(cells)}), ' ') <> '' END"
-    return (
-        f"read_csv({file_literal(scan.file)}, auto_detect = false, header = false, skip = {scan.skip},"
-        f" delim = {literal(scan.separator)}, quote = {mark}, escape = {mark}, new_line = '{newline}',"
-        f" {_storage(gzip=False)}, max_line_size = {max(_CSV_ROW_BYTES, scan.longest_row)},"
-        f"\n  columns = {{{types}}})\nWHERE {filled}"
-    )
+    filled = f"CASE WHEN {cells[0]} >= '!' THEN TRUE ELSE trim(concat({', '.join(cells)}), ' ') <> '' END"
+    return select([*map(quote, scan.names)] or [_PLACEHOLDER], source, where=filled)
 
 
-def _json(scan: JsonScan) -> str:
-    columns = scan.columns or (("_", "VARCHAR"),)
-    types = ", ".join(f"{literal(key)}: {literal(kind)}" for key, kind in columns)
-    names = ", ".join(f"c{index}" for index in range(len(columns)))
-    return (
-        f"read_json({file_literal(scan.file)}, {json_options(scan)}, records = true,"
-        f"\n  columns = {{{types}}}) AS t({names})" + ("" if scan.limit is None else f" LIMIT {scan.limit}")
-    )
+def _json_query(scan: JsonScan) -> str:
+    types = ", ".join(f"{literal(key)}: {literal(kind)}" for key, kind in scan.columns or (("_", "VARCHAR"),))
+    source = f"read_json({file_literal(scan.file)},\n  {json_options(scan)}, records = true,\n  columns = {{{types}}})"
+    if scan.names != tuple(key for key, _ in scan.columns):
+        source += f" AS records({', '.join(map(quote, scan.names))})"
+    query = select([*map(quote, scan.names)] or [_PLACEHOLDER], source)
+    return query if scan.limit is None else f"{query}\nLIMIT {scan.limit}"
 
 
 def json_options(scan: JsonScan) -> str:
-    size = max(_JSON_ROW_BYTES, scan.longest_row)
+    size = max(JSON_RECORD_BYTES, scan.longest_row)
     return f"format = {literal(scan.layout)}, {_storage(scan.gzip)}, maximum_object_size = {size}"
 
 
@@ -73,43 +94,43 @@ def _storage(gzip: bool) -> str:
     return f"compression = '{'gzip' if gzip else 'uncompressed'}', hive_partitioning = false"
 
 
-def _parquet(engine: DuckDB, scan: ParquetScan) -> str:
+def parquet_query(engine: Database, scan: ParquetScan) -> str:
+    """The scan's columns, with `_file` and `_row`."""
     files = ", ".join(map(file_literal, scan.files))
     source = f"read_parquet([{files}], hive_partitioning = false, union_by_name = true)"
-    # All columns are renamed, since one called file_row_number would hide DuckDB's own.
-    renamed = {name: f"p{index}" for index, (name, _) in enumerate(engine.columns(f"FROM {source}"))}
-    columns = _listed(f"{renamed[name]} AS c{index}" for index, name in enumerate(scan.columns))
-    return (
-        f"SELECT {columns}CAST(file_index AS INTEGER) AS _file, file_row_number + 1 AS _row"
-        f"\nFROM {source} AS t({', '.join(renamed.values())})"
-    )
+    stored = {name: name for name, _ in engine.columns(f"FROM {source}")}
+    if any(name.lower() in POSITION_COLUMNS for name in stored):
+        stored = dict(zip(stored, column_names(stored), strict=True))
+        source += f" AS files({', '.join(map(quote, stored.values()))})"
+    columns = [_named(quote(stored[column]), name) for column, name in zip(scan.columns, scan.names, strict=True)]
+    return select([*columns, "CAST(file_index AS INTEGER) AS _file", "file_row_number + 1 AS _row"], source)
 
 
-def _text(scan: TextScan) -> str:
+def _named(value: str, name: str) -> str:
+    return value if value == quote(name) else f"{value} AS {quote(name)}"
+
+
+def _text_query(scan: TextScan) -> str:
     paths = ", ".join(map(file_literal, scan.files))
-    files = (
-        f"(SELECT content, CAST(number - 1 AS INTEGER) AS _file FROM read_text([{paths}])"
-        " WITH ORDINALITY AS t(path, content, size, modified, number))"
-    )
+    files = f"read_text([{paths}]) WITH ORDINALITY AS files(path, content, size, modified, number)"
+    file = "CAST(number - 1 AS INTEGER) AS _file"
     if not scan.by_line:
-        return f"SELECT content AS c0, _file, CAST(1 AS BIGINT) AS _row FROM {files}"
-    lines = r"string_split_regex(regexp_replace(content, '\r?\n$', ''), '\r?\n')"
-    return (
-        "SELECT unnest(lines) AS c0, _file, generate_subscripts(lines, 1) AS _row"
-        f"\nFROM (SELECT {lines} AS lines, _file FROM {files} WHERE content <> '')"
-    )
+        return select(['content AS "text"', file, "CAST(1 AS BIGINT) AS _row"], files)
+    lines = r"string_split_regex(regexp_replace(content, '\r?\n$', ''), '\r?\n') AS lines"
+    split = select([lines, file], files, where="content <> ''")
+    return select(['unnest(lines) AS "text"', "_file", "generate_subscripts(lines, 1) AS _row"], f"({split})")
 
 
-def _database(engine: DuckDB, name: str, scan: DatabaseScan) -> str:
-    """The rows are copied, so that the file is not held while the build goes on."""
-    database = quote(f"{name}__file")
-    aliases = {table: f"t{index}" for index, table in enumerate(scan.tables)}
-    tables = [f"{database}.{quote(scan.schema)}.{quote(table)} AS {alias}" for table, alias in aliases.items()]
-    columns = {f"c{index}": f"{aliases[table]}.{quote(column)}" for index, (table, column) in enumerate(scan.columns)}
-    picked = _listed(f"{column} AS {alias}" for alias, column in columns.items())
+def _database(engine: Database, name: str, scan: DatabaseScan) -> Relation:
+    """Copy the rows, so that the file is not held while the build goes on."""
+    database = quote(f"{name}_file")
+    tables = " POSITIONAL JOIN ".join(f"{database}.{quote(scan.schema)}.{quote(table)}" for table in scan.tables)
+    columns = [
+        f"{quote(table)}.{_named(quote(column), own)}"
+        for (table, column), own in zip(scan.columns, scan.names, strict=True)
+    ]
     engine.run(name, f"ATTACH {literal(scan.file)} AS {database} (TYPE duckdb, READ_ONLY)")
     try:
-        source = f"(SELECT {picked}TRUE AS present FROM {' POSITIONAL JOIN '.join(tables)})"
-        return _numbered(engine, name, source, list(columns))
+        return _numbered(engine, name, select(columns or [_PLACEHOLDER], tables), scan.names)
     finally:
-        engine.connection.execute(f"DETACH {database}")
+        engine.run(name, f"DETACH {database}")

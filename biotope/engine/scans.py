@@ -1,28 +1,41 @@
 """Files to read, described without SQL, so that each engine reads them in its own way.
 
-Every scan yields its own columns, then `_file` (the position in `files`, from 0) and `_row` (in that file, from 1).
-Unless a scan says otherwise, its columns are called `c0`, `c1`... in the order asked for. Text is UTF-8. A file that
-does not keep to its description raises an EngineError with `of_data` set.
+Every scan yields the columns in its `names`, then `_file` (the position in `files`, from 0) and `_row` (in that file,
+from 1). Text is UTF-8. A file that does not keep to its description raises an EngineError with `of_data` set.
 """
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-ROWS = "__rows"  # A scan called `name` may keep its rows in a relation `name + ROWS`, which is dropped with it.
+from biotope.sql.quoting import distinct_names
+
+JSON_RECORD_BYTES = 16 << 20  # the largest record, unless a scan gives its `longest_row`
+POSITION_COLUMNS = ("rowid", "file_row_number", "file_index")  # DuckDB's own, which a column of that name would hide
+
+
+def column_names(names: Iterable[str]) -> tuple[str, ...]:
+    """Users' names as SQL columns: `Gene Symbol` is `Gene_Symbol`, and `_id` is `column_id`. They still need quotes.
+
+    They hold only letters, digits and `_`, and differ even when case is ignored. None begins with `_`, as ours do.
+    """
+    words = (re.sub(r"\W+", "_", name) for name in names)
+    return tuple(distinct_names((f"column{word}" if word[:1] in "_" else word for word in words), POSITION_COLUMNS))
 
 
 @dataclass(frozen=True)
 class DelimitedScan:
-    """Rows of `width` cells, after `skip` lines. Cell `i` of `picked` is the text column `c<i>`; empty is null.
+    """Rows with a cell for each column of `header`, after `skip` lines. Those `picked` are read as text; empty is null.
 
     Rows whose cells hold only spaces are left out, and do not count in `_row`. Empty cells beyond `width` are allowed.
     If `quoted`, a cell in double quotes may hold separators, line breaks and doubled quotes.
     """
 
     file: Path
-    width: int
+    header: tuple[str, ...]  # as `column_names` gives them
     picked: tuple[int, ...]
     separator: str = ","
     quoted: bool = True
@@ -31,8 +44,12 @@ class DelimitedScan:
     longest_row: int = 0  # in bytes, where it is known
 
     @property
+    def width(self) -> int:
+        return len(self.header)
+
+    @property
     def names(self) -> tuple[str, ...]:
-        return tuple(f"c{index}" for index in self.picked)
+        return tuple(self.header[index] for index in self.picked)
 
 
 @dataclass(frozen=True)
@@ -51,7 +68,7 @@ class JsonScan:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(f"c{index}" for index in range(len(self.columns)))
+        return column_names(key for key, _ in self.columns)
 
 
 @dataclass(frozen=True)
@@ -63,19 +80,19 @@ class ParquetScan:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(f"c{index}" for index in range(len(self.columns)))
+        return column_names(self.columns)
 
 
 @dataclass(frozen=True)
 class TextScan:
-    """One column: each file's whole text or, if `by_line`, its lines without their ends."""
+    """One column, `text`: each file's whole text or, if `by_line`, its lines without their ends."""
 
     files: tuple[Path, ...]
     by_line: bool
 
     @property
     def names(self) -> tuple[str, ...]:
-        return ("c0",)
+        return ("text",)
 
 
 @dataclass(frozen=True)
@@ -89,7 +106,7 @@ class DatabaseScan:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(f"c{index}" for index in range(len(self.columns)))
+        return column_names(column for _, column in self.columns)
 
 
 Scan = DelimitedScan | JsonScan | ParquetScan | TextScan | DatabaseScan

@@ -12,8 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from biotope.core.errors import BiotopeError, Place
-from biotope.formats.file import CHUNK, check_expansion
+from biotope.formats.file import CHUNK, DataFile
 
 MAX_MEMBERS = 1_000_000
 
@@ -36,28 +35,32 @@ def is_archive(path: Path) -> bool:
         return True  # and damaged, as unpacking will say
 
 
-def unpack(archive: Path, shown: str, wanted: Callable[[str], bool], scratch: Path | None) -> dict[str, Path]:
-    """Copy the wanted members to a new folder in `scratch`, and return them by name. Without one, only list them."""
+def unpack(archive: DataFile, wanted: Callable[[str], bool], scratch: Path | None) -> list[DataFile]:
+    """Copy the wanted members to a new folder in `scratch`, and return them sorted. Without one, only list them."""
     folder = Path(tempfile.mkdtemp(prefix="unpacked-", dir=scratch)) if scratch else None
-    found, declared, packed = {}, 0, archive.stat().st_size
+    copies, declared = {}, 0
     try:
-        for number, (name, size, opener) in enumerate(_members(archive)):
+        for number, (name, size, opener) in enumerate(_members(archive.path)):
             if number == MAX_MEMBERS:
-                raise BiotopeError(f"it has more than the limit of {MAX_MEMBERS:,} members.", Place(shown))
+                message = f"it has more than the limit of {MAX_MEMBERS:,} members."
+                raise archive.error(message, code="too_many_members", limit=MAX_MEMBERS)
             declared += size  # neither library gives more bytes than a member declares
-            check_expansion(declared, packed, shown)
+            archive.check_expansion(declared)
             name = name.removeprefix("./")
             if opener and wanted(name) and not name.startswith("__MACOSX/") and not Path(name).name.startswith("._"):
-                found[name] = _copy(opener, folder / str(number)) if folder else archive
+                copies[name] = _copy(opener, folder / str(number)) if folder else archive.path
     except _DAMAGED as error:
         if isinstance(error, OSError) and error.errno:
             raise
-        raise BiotopeError(f"cannot be unpacked: {error}. Get a whole copy of it.", Place(shown)) from error
-    return dict(sorted(found.items()))
+        raise archive.unpacking_error(error) from error
+    return [
+        DataFile(path, f"{archive.display_path}/{name}", name, archive=archive.archive or archive.path)
+        for name, path in sorted(copies.items())
+    ]
 
 
 def _members(archive: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes] | None] | None]]:
-    """Folders, links and devices have no opener."""
+    """Each member's name, size and opener. Folders, links and devices have no opener."""
     if tarfile.is_tarfile(archive):
         with tarfile.open(archive) as tar:
             for entry in tar:

@@ -1,234 +1,213 @@
-"""One reader for each format: from files and the columns that are wanted, to a relation."""
+"""What a format is: how it knows its files, lists their tables, describes them and reads them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from urllib.parse import unquote
+from typing import ClassVar, Literal
 
-from biotope.core.errors import BiotopeError, Finding, Place, nearest
-from biotope.croissant.model import DATABASE_FORMAT
+from biotope.core.errors import BiotopeError, Finding, Findings, Place, nearest
+from biotope.core.plugins import plugin_failure
+from biotope.core.project import Project
 from biotope.engine.base import Engine
-from biotope.engine.duckdb import DuckDB
-from biotope.engine.scans import ROWS, DatabaseScan, JsonScan, ParquetScan, Scan, TextScan
-from biotope.formats import xlsx
+from biotope.engine.scans import column_names
 from biotope.formats.delimited.dialect import Dialect
-from biotope.formats.delimited.layout import Layout
-from biotope.formats.delimited.table import open_table, without_nulls
-from biotope.formats.file import copy_as_utf8, find_encoding, plain_name
-from biotope.formats.json import structure as json_files
-from biotope.sources.locate import DataFile
-from biotope.formats.typed import blaming, database_types, local_engine, native_column, parquet_types
-from biotope.sql.quoting import literal, quote, union_all
-from biotope.values.notation import Notation
-from biotope.values.shape import JSON, TEXT, Column, Shape, name_key
+from biotope.formats.file import DataFile
+from biotope.formats.typed import exact_shapes
+from biotope.sources.inference import TypeProbe
+from biotope.sql.query import select
+from biotope.sql.quoting import quote, union_all
+from biotope.sql.relation import Relation
+from biotope.values.shape import Column, Shape, name_key
 
-JSON_SAMPLE = 2_000
-
-_BY_SUFFIX = {
-    **dict.fromkeys((".csv", ".tsv", ".tab"), "delimited"),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys(xlsx.SUFFIXES, "workbook"),
-}
-_BY_MEDIA_TYPE = {"parquet": "parquet", "json": "json", "spreadsheetml": "workbook", DATABASE_FORMAT: "database"}
-
-
-def _as_declared(wanted: Sequence[Wanted]) -> dict[str, Shape]:
-    blank = Shape("unknown", stored=JSON)
-    return {want.names[0]: (want.declared or blank).with_leaves(lambda route, leaf: blank) for want in wanted}
-
-
-def format_of(name: str, media_types: Sequence[str] = ()) -> str | None:
-    """By the extension, which is more often right, and else by the media type."""
-    by_media = (found for part, found in _BY_MEDIA_TYPE.items() if any(part in each for each in media_types))
-    return _BY_SUFFIX.get(plain_name(name).suffix.lower()) or next(by_media, None)
+Numbering = Literal["row", "line"]  # what `_row` counts: the table's rows, or the file's lines
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """A column, by the names that it may have. `known_from` says whether a sample's shape holds all that is needed."""
+class TableSpec:
+    """One table of a file, which becomes a record set.
+
+    For example, `TableSpec("edges", references={"subject": ("terms", "id")})` in `hp.obo` is the record set `hp_edges`,
+    whose `subject` refers to the `id` of the same file's table `terms`.
+    """
+
+    name: str = ""  # empty for a file's only or main table
+    key: tuple[str, ...] = ()  # the columns that identify a row
+    references: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class WantedColumn:
+    """A column that a manifest asks for, by the names that it may have."""
 
     names: tuple[str, ...]
-    known_from: Callable[[Shape], bool] = lambda shape: True
-    declared: Shape | None = None  # stands in where a JSON file has no record to show the shape
+    is_covered_by: Callable[[Shape], bool] = lambda shape: True  # whether a sample's shape has all that is needed
+    declared: Shape | None = None  # stands in where a file has no record to show the shape
+
+
+@dataclass(frozen=True)
+class FileRows:
+    """The rows that a format has read. Besides `columns`, `relation` has `_file` (from 0) and `_row` (from 1)."""
+
+    relation: Relation
+    columns: Sequence[tuple[str, Column]]  # for each wanted column, its name in the file and its SQL
+    known: Sequence[str] = ()  # all columns of the files
+    dialect: Dialect = field(default_factory=Dialect)  # what was given, and what the format then found out
+    warnings: Sequence[Finding] = ()
+    numbering: Numbering = "row"
 
 
 @dataclass
-class Reading:
-    """Reads `files` into `relation`. Each method returns the wanted columns with the names that they were found by."""
+class Description:
+    """What `add` learned of one table. `notes` say in words whatever is not the plain default."""
+
+    columns: dict[str, Shape]
+    rows: int
+    dialect: Dialect = field(default_factory=Dialect)
+    chosen: Dialect = field(default_factory=Dialect)  # the part of `dialect` that was given, not found
+    valueless: set[str] = field(default_factory=set)  # columns that say nothing of their type
+    notes: list[str] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+    table: TableSpec = field(default_factory=TableSpec)
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    """What to read: one table of one or more files. The relations that are made belong to the caller's scope."""
 
     engine: Engine
-    relation: str
+    project: Project
+    step: str  # the name for the relation; further steps add to it
     files: Sequence[DataFile]
     dialect: Dialect = field(default_factory=Dialect)
-    limit: int | None = None
-    steps: list[str] = field(default_factory=list)
-    warnings: list[Finding] = field(default_factory=list)
-    known: list[str] = field(default_factory=list)  # all columns of the files
+    options: Mapping[str, str] = field(default_factory=dict)
+    table: str = ""
+    wanted: Sequence[WantedColumn] | None = None  # None for all columns
+    limit: int | None = None  # the number of rows, for a preview
+    terms: Callable[[str], list[str]] = lambda term: []  # the values of a term of the manifest's record set
 
-    def delimited(self, wanted: Sequence[Wanted], sheet: str | None = None) -> list[tuple[str, Column]]:
-        parts, names = [], list[str]()
-        for index, file in enumerate(self.files):
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "files", [file.with_encoding(self.dialect.encoding) for file in self.files])
 
-            def pick(layout: Layout, file: DataFile = file) -> list[int]:
-                positions = layout.positions
-                names[:] = self._choose(wanted, positions, file)
-                self.known = layout.names
-                return [positions[name] for name in names]
-
-            step = f"{self.relation}_{index}"
-            table = open_table(
-                self.engine, file.path, step, file.shown, self.dialect, sheet=sheet, pick=pick, limit=self.limit
-            )
-            self.steps += table.steps
-            self.warnings += table.warnings
-            parts.append((step, table.columns))
-            if self.limit is not None and self.engine.row(step, f"SELECT count(*) FROM {step}")[0] >= self.limit:
-                break
-        self.dialect = table.dialect
-        self._unite(parts)
-        shape = Shape("text", stored=TEXT, spelling=Notation(self.dialect.decimal or "."))
-        return [(name, Column(f"c{index}", shape)) for index, name in enumerate(names)]
-
-    def json(self, wanted: Sequence[Wanted]) -> list[tuple[str, Column]]:
-        """The first records tell the structure, unless they lack something or later ones turn out to differ."""
-        scans = self.json_scans(whole=False)
-        try:
-            found = json_files.structure(scans, self.files, self.engine, JSON_SAMPLE).columns
-            by_name = {name_key(name): shape for name, shape in found.items()}
-            shapes = [next((by_name[n] for n in map(name_key, want.names) if n in by_name), None) for want in wanted]
-            if all(shape and want.known_from(shape) for want, shape in zip(wanted, shapes, strict=True)):
-                return self.json_columns(wanted, scans, found)
-        except BiotopeError:
-            scans = self.json_scans(whole=True)
-        whole = json_files.structure(scans, self.files, self.engine, None)
-        return self.json_columns(wanted, scans, _as_declared(wanted) if whole.is_empty else whole.columns)
-
-    def json_scans(self, *, whole: bool) -> list[JsonScan]:
-        copies = (self.engine.scratch / f"{self.relation}_{index}.json" for index in range(len(self.files)))
-        sample = self.limit is not None and not whole
-        return [
-            json_files.prepare(file, self.dialect.encoding, next(copies), whole=whole, sample=sample)
-            for file in self.files
-        ]
-
-    def json_columns(
-        self, wanted: Sequence[Wanted], scans: Sequence[JsonScan], found: dict[str, Shape]
-    ) -> list[tuple[str, Column]]:
-        names = self._choose(wanted, found, self.files[0])
-        raws = {name: f"c{index}" for index, name in enumerate(dict.fromkeys(names))}
-        types = tuple((name, json_files.scan_type(found[name])) for name in raws)
-        values = [without_nulls(raws[n], self.dialect) if found[n].stored == JSON else raws[n] for n in names]
-        parts = []
-        for index, (scan, file) in enumerate(zip(scans, self.files, strict=True)):
-            step = self._scan(f"{self.relation}_{index}", replace(scan, columns=types, limit=self.limit), file, "JSON")
-            parts.append((step, values))
-        self._unite(parts)
-        return [(name, Column(f"c{index}", found[name])) for index, name in enumerate(names)]
-
-    def parquet(self, wanted: Sequence[Wanted]) -> list[tuple[str, Column]]:
-        paths = tuple(file.path for file in self.files)
-        with local_engine(self.engine, self.files[0].shown, "Parquet") as local:
-            types = parquet_types(local, paths)
-        partitions = {key: values for key, values in partition_values(self.files).items() if key not in types}
-        names = self._choose(wanted, [*types, *partitions], self.files[0])
-        raws = {name: f"c{index}" for index, name in enumerate(n for n in dict.fromkeys(names) if n in types)}
-        self._scan_all(ParquetScan(paths, tuple(raws)), "Parquet")
-        return [
-            (name, native_column(raws[name], types[name]) if name in raws else of_file(partitions[name]))
-            for name in names
-        ]
-
-    def database(self, wanted: Sequence[Wanted], schema: str, tables: Sequence[str]) -> list[tuple[str, Column]]:
-        file = self.files[0]
-        with DuckDB(self.engine.scratch) as private, blaming(file.shown, "a DuckDB database"):
-            types = database_types(private, file, schema, tables)
-        names = self._choose(wanted, types, file)
-        columns = tuple((types[name][0], name) for name in names)
-        used = tuple(dict.fromkeys(table for table, _ in columns)) or tuple(tables[:1])
-        self._scan_all(DatabaseScan(file.path, schema, used, columns), "a DuckDB database")
-        return [(name, native_column(f"c{index}", types[name][1])) for index, name in enumerate(names)]
-
-    def text(self, *, by_line: bool) -> Column:
-        paths = []
-        for index, file in enumerate(self.files):
-            encoding = self.dialect.encoding or find_encoding(file.path, file.shown, whole=True)
-            marked = "utf-8-sig" if encoding == "utf-8" else encoding  # decoding drops a byte-order mark
-            paths.append(
-                copy_as_utf8(file.path, file.shown, marked, self.engine.scratch / f"{self.relation}_{index}.txt")
-            )
-        self._scan_all(TextScan(tuple(paths), by_line), "text")
-        return Column("c0", Shape("text", stored=TEXT))
-
-    def listing(self) -> None:
-        """One row for each file."""
-        rows = f"SELECT CAST(n AS INTEGER) AS _file, CAST(1 AS BIGINT) AS _row FROM range({len(self.files)}) AS t(n)"
-        self.steps.append(self.engine.view(self.relation, rows))
-
-    def _scan(self, name: str, scan: Scan, file: DataFile, what: str) -> str:
-        self.steps += name, name + ROWS
-        with blaming(file.shown, what):
-            return self.engine.scan(name, scan)
-
-    def _scan_all(self, scan: Scan, what: str) -> None:
-        if self.limit is None:
-            self._scan(self.relation, scan, self.files[0], what)
-        else:
-            whole = self._scan(f"{self.relation}_all", scan, self.files[0], what)
-            self.steps.append(self.engine.table(self.relation, f"SELECT * FROM {quote(whole)} LIMIT {self.limit}"))
-
-    def _unite(self, parts: Sequence[tuple[str, Sequence[str]]]) -> None:
-        queries = [
-            f"SELECT {aliased(raws)}{index} AS _file, _row FROM {quote(step)}"
-            for index, (step, raws) in enumerate(parts)
-        ]
-        if len(queries) == 1:
-            self.steps.append(self.engine.view(self.relation, queries[0]))
-        else:
-            limit = "" if self.limit is None else f" LIMIT {self.limit}"
-            query = f"SELECT * FROM ({union_all(queries)}) AS parts ORDER BY _file, _row{limit}"
-            self.steps.append(self.engine.table(self.relation, query))
-
-    def _choose(self, wanted: Sequence[Wanted], known: Collection[str], file: DataFile) -> list[str]:
-        self.known = list(known)
-        loosely = {_loose(name): name for name in reversed(self.known)} | {name_key(n): n for n in reversed(self.known)}
-        exact, chosen, gone = set(known), [], []
-        for want in wanted:
-            matches = (
-                name if name in exact else loosely.get(name_key(name)) or loosely.get(_loose(name))
-                for name in want.names
-            )
+    def choose(self, known: Collection[str], file: DataFile | None = None) -> list[str]:
+        """For each wanted column, its name among those that the file has. Case, spaces and a first `#` may differ."""
+        if self.wanted is None:
+            return list(known)
+        last_first = list(known)[::-1]
+        similar = {_loose(name): name for name in last_first} | {name_key(name): name for name in last_first}
+        exact, chosen, findings = set(known), [], Findings()
+        for wanted in self.wanted:
+            matches = (n if n in exact else similar.get(name_key(n)) or similar.get(_loose(n)) for n in wanted.names)
             if match := next(filter(None, matches), None):
                 chosen.append(match)
             else:
-                message = f"the column '{want.names[0]}' of the manifest is gone. {nearest(want.names[0], known)}"
-                mend = "If the file has changed, run `biotope add --rebake` and mend the mapping."
-                gone.append(Finding(f"{message} {mend}", Place(file.shown)))
-        if gone:
-            raise BiotopeError(dict.fromkeys(gone))
+                findings.error(
+                    f"the column '{wanted.names[0]}' of the manifest is gone. {nearest(wanted.names[0], known)}"
+                    " If the file has changed, run `biotope add --rebake` and fix the mapping.",
+                    Place((file or self.files[0]).display_path),
+                    code="missing_column",
+                    column=wanted.names[0],
+                    known=list(known),
+                )
+        findings.stop_on_errors()
         return chosen
 
+    def rows(self, relation: Relation, columns: Mapping[str, Column], known: Sequence[str] = ()) -> FileRows:
+        """The result of a read: the wanted ones of `columns`, in no more rows than the limit.
 
-def aliased(raws: Iterable[str], prefix: str = "c") -> str:
-    """The start of a select list: `x AS c0, y AS c1, `."""
-    return "".join(f"{raw} AS {prefix}{index}, " for index, raw in enumerate(raws))
+        `known` are all columns of the files, in case that `columns` has only the wanted ones.
+        """
+        if self.limit is not None:
+            relation = self.engine.table(f"{relation.name}_first", f"{select(['*'], relation)}\nLIMIT {self.limit}")
+        known = list(known or columns)
+        return FileRows(relation, [(name, columns[name]) for name in self.choose(known)], known, self.dialect)
+
+    def unite(
+        self, parts: Sequence[tuple[Relation, Sequence[str]]], names: Sequence[str]
+    ) -> tuple[Relation, Sequence[str]]:
+        """One relation, and its columns, from a relation for each file and the SQL of the `names` in it."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = [quote(name) for name in column_names(names)]
+        files = union_all(
+            select([*map(aliased, values, columns), f"{index} AS _file", "_row"], relation)
+            for index, (relation, values) in enumerate(parts)
+        )
+        query = select(["*"], f"(\n{files}\n) AS files", order_by="_file, _row")
+        limit = "" if self.limit is None else f"\nLIMIT {self.limit}"
+        return self.engine.table(self.step, query + limit), columns
+
+    def step_of(self, index: int) -> str:
+        """The name for the relation of one of the files."""
+        return self.step if len(self.files) == 1 else f"{self.step}_file{index + 1}"
+
+
+def aliased(value: str, column: str) -> str:
+    """An item of a select list, with `AS` only where it is needed."""
+    return value if value == column else f"{value} AS {column}"
 
 
 def _loose(name: str) -> str:
     return name_key(name.lstrip("\ufeff#"))
 
 
-def of_file(values: Sequence[str | None]) -> Column:
-    """A text that each file has one of."""
-    raw = literal(values[0]) if len(set(values)) == 1 else f"{literal(list(values))}[_file + 1]"
-    return Column(f"CAST({raw} AS VARCHAR)", Shape("text", stored=TEXT))
+class Format(ABC):
+    """One kind of file. A subclass gives its rows as SQL over a scan, in `read`; see also `ArrowFormat`."""
 
+    name = ""  # for `--format` and manifests. A plug-in's is the name of its entry point
+    package = ""  # the package and version of a plug-in
+    suffixes: ClassVar[tuple[str, ...]] = ()  # in lower case, with the point, without `.gz`
+    media_type: ClassVar[str] = ""  # the manifest's `encodingFormat`
+    options: ClassVar[Mapping[str, str]] = {}  # what `--option NAME=VALUE` may set, each with a line of help
 
-def partition_values(files: Sequence[DataFile]) -> dict[str, list[str | None]]:
-    """The columns that folders such as `year=2020` stand for, with each file's value."""
-    found = [dict(unquote(part).split("=", 1) for part in Path(f.name).parent.parts if "=" in part[1:]) for f in files]
-    nulls = (None, "", "__HIVE_DEFAULT_PARTITION__", "NULL")
-    keys = dict.fromkeys(key for values in found for key in values)
-    return {key: [None if values.get(key) in nulls else values[key] for values in found] for key in keys}
+    media_type_part: ClassVar[str] = ""  # by which it is known in the `encodingFormat` of another program's manifest
+    table_term: ClassVar[str] = "table"  # a record set names its table under `biotope:<table_term>`
+    has_dialect_per_table: ClassVar[bool] = False
+    spans_files: ClassVar[bool] = False  # whether the files of a folder may be one table: see `is_one_table`
+
+    def recognises(self, file: DataFile) -> bool:
+        """Whether `add` should read the file in this format. Override it to look at `file.start(n)` too."""
+        return file.suffix in self.suffixes
+
+    def tables(self, request: ReadRequest) -> Sequence[TableSpec]:
+        """The tables that the request's first file holds."""
+        return [TableSpec()]
+
+    @abstractmethod
+    def read(self, request: ReadRequest) -> FileRows:
+        """Make a relation of the table's rows, in the order of the files. It must work on any engine."""
+
+    def describe(self, request: ReadRequest) -> Description | None:
+        """Read the whole table, and tell its columns. None if it turns out to be no table."""
+        rows = self.read(request)
+        probe = TypeProbe(request.engine, rows.relation)
+        shapes, (count,) = exact_shapes(probe, dict(rows.columns)), probe.aggregate(["count(*)"])
+        given = Dialect(encoding=request.dialect.encoding)
+        return Description(shapes, count, given, given, warnings=list(rows.warnings))
+
+    def record_set_names(self, stem: str, table: Description, tables: Sequence[Description]) -> list[str]:
+        """What mappings call one of a file's `tables`: its name, then any other names."""
+        return [f"{stem}_{table.table.name}" if table.table.name else stem]
+
+    def media_type_of(self, file: DataFile, tables: Sequence[Description]) -> str:
+        """The file's `encodingFormat`. If it is empty, the file's extension tells."""
+        return self.media_type
+
+    def is_one_table(self, engine: Engine, files: Sequence[DataFile], *, numbered: bool) -> bool:
+        """Whether a folder's files are parts of one table. `numbered` ones have names such as `part-0001`."""
+        return False
+
+    @contextmanager
+    def guarded(self, file: DataFile) -> Iterator[None]:
+        """Report an exception in a plug-in's code as a finding about the file that it was reading."""
+        try:
+            yield
+        except (BiotopeError, MemoryError):
+            raise
+        except Exception as error:
+            if not self.package or (isinstance(error, OSError) and error.errno):
+                raise
+            failure = plugin_failure(self.name, self.package, "failed on this file", error)
+            raise BiotopeError([replace(failure, place=Place(file.display_path))]) from error

@@ -8,79 +8,118 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from biotope.core.errors import BiotopeError, Place, nearest
-from biotope.formats.file import check_expansion
+from biotope.core.errors import nearest
+from biotope.formats.base import Description, ReadRequest, TableSpec
+from biotope.formats.delimited.describe import describe_table
+from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.delimited.format import Delimited
+from biotope.formats.delimited.layout import SAMPLE_ROWS
+from biotope.formats.delimited.table import all_columns
+from biotope.formats.file import DataFile
 
-SUFFIXES = (".xlsx", ".xlsm")
+UNREAD_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
+
 _ROW_BYTES, _CELL_BYTES = 100, 20  # what the empty rows and cells before a far-off one count as, once unpacked
 _BARE_FORMULA = re.compile(rb'<c r="(\w+)"(?: s="\d+"| t="n")*><f[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>')
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError, OSError)
 
 
+class Workbook(Delimited):
+    """Each sheet is a table. It is copied to CSV, so that titles, headers and types are found as in any other."""
+
+    name = "xlsx"
+    suffixes = (".xlsx", ".xlsm")
+    media_type = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+    media_type_part = "spreadsheetml"
+    table_term = "sheet"
+    has_dialect_per_table = True
+
+    def tables(self, request: ReadRequest) -> Sequence[TableSpec]:
+        """The sheets that hold anything."""
+        file = request.files[0]
+        with _opened(file) as book:
+            return [TableSpec(sheet.title) for sheet in book.worksheets if any(map(any, _rows(sheet, file)))]
+
+    def as_text(
+        self, file: DataFile, dialect: Dialect, copy: Path, table: str = "", limit: int | None = None
+    ) -> tuple[DataFile, Dialect]:
+        _copy_sheet(file, table, copy, limit and 2 * limit + SAMPLE_ROWS)
+        return file.stored_at(copy), replace(dialect, encoding="utf-8", separator=",", quoted=True, padded=False)
+
+    def describe(self, request: ReadRequest) -> Description:
+        file = request.files[0]
+        sheet = replace(file, display_path=f"{file.display_path}[{request.table}]")
+        table = self._open(replace(request, files=[sheet]), 0, all_columns)
+        of_sheet = replace(table.dialect, encoding=None, separator=None, quoted=None, padded=None)
+        return describe_table(request.engine, table, of_sheet, request.dialect)
+
+    def record_set_names(self, stem: str, table: Description, tables: Sequence[Description]) -> list[str]:
+        """A sheet's own name. A workbook's only sheet is named after the file, and its main sheet answers to that."""
+        sheet = table.table.name
+        if len(tables) == 1:
+            return list(dict.fromkeys([stem, sheet]))
+        main = max(tables, key=lambda each: each.rows > 0 and len(each.columns) > 1)  # the first that is no cover
+        return [sheet, f"{stem}/{sheet}", *[stem] * (table is main)]
+
+
 @contextmanager
-def _opened(path: Path, shown: str) -> Iterator[Any]:
+def _opened(file: DataFile) -> Iterator[Any]:
     import openpyxl
 
-    with path.open("rb") as file, warnings.catch_warnings():
+    with file.path.open("rb") as stream, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which play no part here
         try:
-            check_expansion(
-                sum(part.file_size for part in zipfile.ZipFile(file).infolist()), path.stat().st_size, shown
-            )
-            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
+            file.check_expansion(sum(part.file_size for part in zipfile.ZipFile(stream).infolist()))
+            with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as book:
                 yield book
         except _DAMAGED as error:
             if isinstance(error, OSError) and error.errno:
                 raise
             cause = str(error.__cause__ or error).splitlines()[0] if str(error) else "it is damaged"
-            raise BiotopeError(f"not a readable xlsx workbook: {cause}. Save it again.", Place(shown)) from error
+            raise file.error(f"not a readable xlsx workbook: {cause}. Save it again.", code="damaged_file") from error
 
 
-def sheet_names(path: Path, shown: str) -> list[str]:
-    """The sheets that hold anything."""
-    with _opened(path, shown) as book:
-        return [sheet.title for sheet in book.worksheets if any(map(any, _rows(sheet, path, shown)))]
-
-
-def copy_sheet(path: Path, shown: str, name: str | None, target: Path, limit: int | None = None) -> Path:
-    """Write a sheet, or else the first, as CSV."""
-    with _opened(path, shown) as book, target.open("w", encoding="utf-8", newline="") as file:
+def _copy_sheet(file: DataFile, name: str, target: Path, limit: int | None) -> None:
+    """Write the sheet with this name, or else the first, as CSV."""
+    with _opened(file) as book, target.open("w", encoding="utf-8", newline="") as copy:
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         if name and name not in sheets:
-            mend = "If the workbook has changed, run `biotope add --rebake`."
-            raise BiotopeError(f"there is no sheet '{name}'. {nearest(name, sheets)} {mend}", Place(shown))
+            fix = "If the workbook has changed, run `biotope add --rebake`."
+            message = f"there is no sheet '{name}'. {nearest(name, sheets)} {fix}"
+            raise file.error(message, code="missing_table", table=name, known=list(sheets))
         sheet = sheets[name] if name else book.worksheets[0]
-        _refuse_bare_formulas(sheet, shown)
-        rows = list(islice(_rows(sheet, path, shown), limit))
+        _refuse_bare_formulas(sheet, file)
+        rows = list(islice(_rows(sheet, file), limit))
         width = max(map(len, rows), default=0)
-        check_expansion(width * sum(map(bool, rows)), path.stat().st_size, shown)
-        csv.writer(file).writerows(row + [""] * (width - len(row)) if row else row for row in rows)
-    return target
+        file.check_expansion(width * sum(map(bool, rows)))
+        csv.writer(copy).writerows(row + [""] * (width - len(row)) if row else row for row in rows)
 
 
-def _refuse_bare_formulas(sheet: Any, shown: str) -> None:
-    """A program that writes a formula without its result leaves what openpyxl takes for an empty cell."""
+def _refuse_bare_formulas(sheet: Any, file: DataFile) -> None:
+    """Refuse a formula that was saved without its result, which openpyxl would take for an empty cell."""
     with sheet._get_source() as xml:
         last = b""
         while chunk := xml.read(1 << 20):
-            if found := _BARE_FORMULA.search(last + chunk):
-                message = f"the formula in {found[1].decode()} has no stored result."
-                raise BiotopeError(f"{message} Open the workbook in a spreadsheet program, and save it.", Place(shown))
+            if formula := _BARE_FORMULA.search(last + chunk):
+                cell, fix = formula[1].decode(), "Open the workbook in a spreadsheet program, and save it."
+                message = f"the formula in {cell} has no stored result. {fix}"
+                raise file.error(message, code="formula_without_result", cell=cell)
             last = chunk[-10_000:]
 
 
-def _rows(sheet: Any, path: Path, shown: str) -> Iterator[list[str]]:
+def _rows(sheet: Any, file: DataFile) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
-    packed, unpacked = path.stat().st_size, 0
+    unpacked = 0
     for row in sheet.iter_rows():
         unpacked += _ROW_BYTES + _CELL_BYTES * len(row)
-        check_expansion(unpacked, packed, shown)
+        file.check_expansion(unpacked)
         cells = [_text(cell) for cell in row]
         while cells and not cells[-1]:
             cells.pop()

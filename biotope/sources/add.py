@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,52 +17,57 @@ from biotope.croissant.model import Manifest
 from biotope.croissant.writing import CONFORMS_TO, CONTEXT, Json, dataset_node, write_manifest
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.delimited.dialect import Dialect
-from biotope.formats.delimited.layout import EMPTY
-from biotope.formats.file import plain_name
-from biotope.formats.xlsx import sheet_names
+from biotope.formats.file import DataFile
+from biotope.formats.registry import Formats
 from biotope.sources.bake import Baker
-from biotope.formats.delimited.describe import Describer, looks_like_table
-from biotope.sources.locate import DataFile, files_under
-from biotope.formats.base import format_of
-from biotope.sources.survey import Entry, survey
+from biotope.sources.describe import Describer
+from biotope.sources.locate import files_under
+from biotope.sources.survey import AddedFile, grouped
 
-_OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 _DEFAULTS = {"description": "description", "url": "url", "license": "license", "citation": "citeAs"}
 
 
 @dataclass(frozen=True)
-class Request:
-    """`metadata` are terms for the dataset. `dialect` settles what files leave open."""
+class AddRequest:
+    """The flags of `add`. `metadata` are terms for the dataset, and `dialect` settles what files leave open."""
 
     metadata: Mapping[str, Any] = field(default_factory=dict)
     dialect: Dialect = field(default_factory=Dialect)
     force: bool = False
     rebake: bool = False
+    format: str | None = None
+    options: Mapping[str, str] = field(default_factory=dict)  # of the files' formats
 
 
 @dataclass(frozen=True)
 class Added:
-    """Without `entries`, the manifest was there already and is untouched. Errors name files that it cannot describe."""
+    """What `add` wrote. Without `entries`, the manifest was there already. Errors name files that it cannot read."""
 
     manifest: Path
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[AddedFile, ...] = ()
     record_sets: tuple[str, ...] = ()  # how mappings call the entries' tables, in their order
     findings: tuple[Finding, ...] = ()
 
 
-def add(project: Project, data: Path, request: Request, on_file: Callable[[str], None] = lambda name: None) -> Added:
-    data = _inside(project, data)
+def add(project: Project, data: Path, request: AddRequest, on_file: Callable[[str], None] = lambda name: None) -> Added:
+    """Write the manifest of a file or folder. `on_file` is told of each file before it is read."""
+    data, formats = _inside(project, data), Formats()
+    try:
+        named = formats.named(request.format) if request.format else None
+    except BiotopeError as error:
+        raise UsageError(error.findings) if error.findings[0].code == "unknown_format" else error from None
     with project.lock() as scratch, DuckDB(scratch) as engine:
         path = project.permit(_free_path(project, data))
         old = _old_manifest(project, path) if path.is_file() and not request.force else None
         unfinished = old and any(resource.node.text("problem") for resource in old.resources.values())
-        if old and not unfinished and request == Request():
+        if old and not unfinished and request == AddRequest():
             return Added(path)
-        findings, baker, describer = Findings(), Baker(old), Describer(engine)
-        entries = survey(engine, _files(project, data, findings), data)
+        findings, baker = Findings(), Baker(old)
+        describer = Describer(engine, project, baker, formats, request.dialect, findings)
+        entries = grouped(engine, describer.identify(_files(project, data, findings), named, request.options), data)
         for entry in entries:
-            on_file(entry.files[0].shown)
-            _describe(describer, baker, entry, request.dialect, findings)
+            on_file(entry.files[0].display_path)
+            describer.describe(entry)
         distribution, record_sets = baker.nodes(entries)
         dataset = _dataset(project, data, old, request.metadata, processed=bool(record_sets))
         write_manifest(path, dataset | {"distribution": distribution, "recordSet": record_sets})
@@ -75,20 +80,21 @@ def _old_manifest(project: Project, path: Path) -> Manifest:
     try:
         return read_manifest(project, path)
     except BiotopeError as error:
-        mend = Finding("mend the manifest, or pass --force to write it anew.", Place(project.shown(path)))
-        raise BiotopeError([*error.findings, mend]) from error
+        message = "fix the manifest, or pass --force to write it anew."
+        fix = Finding(message, Place(project.shown(path)), code="invalid_manifest")
+        raise BiotopeError([*error.findings, fix]) from error
 
 
 def _inside(project: Project, data: Path) -> Path:
     """The path as it lies in the project, even if it was reached through a link to the project."""
     if not data.exists():
-        raise UsageError(f"{data} does not exist.")
+        raise UsageError(f"{data} does not exist.", code="missing_file", file=str(data))
     absolute = Path(os.path.abspath(data))  # noqa: PTH100 - a link inside the project keeps its name
     return project.permit(absolute if absolute.is_relative_to(project.root) else absolute.resolve())
 
 
 def _free_path(project: Project, data: Path) -> Path:
-    """`t.csv` gets `t.jsonld`, unless that is the manifest of `t.tsv` or of a folder `t`."""
+    """Where the manifest goes: `t.csv` gets `t.jsonld`, unless that describes `t.tsv` or a folder `t`."""
     path = manifest_path(project, data)
     if data.is_dir():
         return path
@@ -103,41 +109,19 @@ def _free_path(project: Project, data: Path) -> Path:
 
 
 def _files(project: Project, data: Path, findings: Findings) -> list[DataFile]:
-    """Named as the manifest will name them: from the folder, or for a single file from the project's root."""
+    """The files to describe, named as the manifest will: from the folder, or for a single file from the root."""
     files, relative = [], data.is_dir() and data.is_relative_to(project.root) and data != project.root
     for path in files_under(project, data) if data.is_dir() else [data]:
         with findings.catching():
             shown = project.shown(project.permit(path))
             if shown.encode(errors="replace").decode() != shown:
-                raise BiotopeError("the file's name is not valid UTF-8. Rename it.", Place(shown))
+                raise BiotopeError("the file's name is not valid UTF-8. Rename it.", Place(shown), code="invalid_name")
             if path.is_file() and not path.name.startswith("~$"):  # Excel's note that a workbook is open
-                files.append(DataFile(path, path.relative_to(data).as_posix() if relative else shown, shown))
+                files.append(DataFile(path, shown, path.relative_to(data).as_posix() if relative else shown))
     if not files:
-        findings.error("there is no file to describe.", Place(project.shown(data)))
+        findings.error("there is no file to describe.", Place(project.shown(data)), code="empty_folder")
         findings.stop_on_errors()
     return files
-
-
-def _describe(describer: Describer, baker: Baker, entry: Entry, options: Dialect, findings: Findings) -> None:
-    file, faults = entry.files[0], Findings()
-    kind, sheets = format_of(file.name), []
-    with faults.catching(Place(file.shown)):
-        sheets = sheet_names(file.path, file.shown) if kind == "workbook" else [""]
-    for sheet in sheets:
-        dialect = options.over(baker.kept_dialect(entry, sheet))
-        with faults.catching(Place(file.shown)):
-            if (kind or looks_like_table(file, dialect)) and (table := describer.table(entry.files, dialect, sheet)):
-                entry.tables.append(table)
-                findings.extend(table.warnings)
-    if not kind and plain_name(file.name).suffix.lower() in _OTHER_WORKBOOKS and not entry.tables:
-        findings.warn("this kind of workbook is not read. Save it as xlsx or CSV.", Place(file.shown))
-    if faults.errors:
-        entry.problem = str(faults.errors[0])
-    # A file that only looked like a table may be none.
-    sure = kind or plain_name(file.name).suffix.lower() == ".txt"
-    findings.extend(
-        fault if sure and fault.message != EMPTY else replace(fault, severity="warning") for fault in faults
-    )
 
 
 def _dataset(
@@ -160,7 +144,7 @@ def _dataset(
 
 
 def _project_defaults(project: Project) -> Json:
-    """`project_metadata` in config.yaml."""
+    """The terms that `project_metadata` in config.yaml gives every new dataset."""
     path = project.root / HIDDEN / "config.yaml"
     config = read_yaml(project.permit(path), project.shown(path)).data if path.is_file() else None
     given = config.get("project_metadata") if isinstance(config, dict) else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
@@ -11,71 +12,88 @@ from biotope.croissant.jsonld import local_name
 from biotope.croissant.manifest import kind_of
 from biotope.croissant.model import Field, Manifest, RecordSet, Resource, chosen_dialect
 from biotope.croissant.writing import Ids, Json, field_node
+from biotope.formats.base import Description
 from biotope.formats.delimited.dialect import Dialect
-from biotope.formats.file import plain_name
-from biotope.formats.delimited.describe import Described
+from biotope.formats.file import DataFile, plain_name
 from biotope.sources.drift import digest, digest_of_all
 from biotope.sources.locate import is_remote
 from biotope.sources.origins import sourced
-from biotope.sources.survey import Entry
+from biotope.sources.survey import AddedFile
 from biotope.values.shape import Shape, name_key
 
 _INFERRED = "biotope:inferred"  # the type that `add` chose, by which a later one tells that a person changed it
+_WRITTEN_ANEW = (
+    *("@type", "contentUrl", "includes", "encodingFormat", "contentSize", "sha256"),
+    *("dialect", "problem", "format", "options"),
+)
 
 
 class Baker:
-    """Makes `distribution` and `recordSet`. `old` is the manifest that they replace."""
+    """Makes a manifest's `distribution` and `recordSet`. `old` is the manifest that they replace."""
 
     def __init__(self, old: Manifest | None) -> None:
         self._resources = list(old.resources.values()) if old else []
         self._record_sets = list(old.record_sets) if old else []
         self._ids = Ids([resource.id for resource in self._resources] + [each.id for each in self._record_sets])
 
-    def old_resource(self, entry: Entry) -> Resource | None:
+    def old_resource(self, entry: AddedFile) -> Resource | None:
         file = entry.files[0]
         for resource in self._resources:
             same = (
                 set(resource.includes) & set(entry.includes)
                 if entry.includes
-                else resource.url in (file.name, file.shown)
+                else resource.url in (file.name, file.display_path)
             )
             if same and not resource.containers:
                 return resource
         return None
 
-    def old_record_set(self, resource: Resource | None, sheet: str) -> RecordSet | None:
-        """The first that reads the file's columns. Any others are a person's own, and stay as they are."""
+    def resource_holding(self, file: DataFile) -> Resource | None:
+        """The old FileObject of a file or, failing that, a FileSet that `add` wrote and that includes it."""
+        file_sets = (each for each in self._resources if not each.containers and not _own_set(each))
+        holders = (each for each in file_sets if any(fnmatch.fnmatchcase(file.name, one) for one in each.includes))
+        return self.old_resource(AddedFile([file], file.stem)) or next(holders, None)
+
+    def is_read(self, resource: Resource) -> bool:
+        """Whether the old manifest has a record set from this resource."""
+        return any(_reads(record_set, {resource.id}) for record_set in self._record_sets)
+
+    def old_record_set(self, resource: Resource | None, table: str) -> RecordSet | None:
+        """The first old record set that reads a table of the file. Any others are a person's own, and are kept."""
         for record_set in self._record_sets:
             first = next((source for _, source in sourced(record_set.fields) if source.resource), None)
-            if resource and first and first.resource == resource.id and record_set.node.text("sheet") == sheet:
+            if resource and first and first.resource == resource.id and _table_of(record_set) == table:
                 return record_set
         return None
 
-    def kept_dialect(self, entry: Entry, sheet: str) -> Dialect:
+    def kept_dialect(self, entry: AddedFile, table: str) -> Dialect:
+        """What a person set in the old manifest's dialect."""
         resource = self.old_resource(entry)
-        return chosen_dialect(resource, self.old_record_set(resource, sheet)) if resource else Dialect()
+        return chosen_dialect(resource, self.old_record_set(resource, table)) if resource else Dialect()
 
-    def nodes(self, entries: Sequence[Entry]) -> tuple[list[Json], list[Json]]:
+    def nodes(self, entries: Sequence[AddedFile]) -> tuple[list[Json], list[Json]]:
+        """The nodes of the files, and those of the record sets."""
         distribution, record_sets, replaced = [], [], set[Any]()
-        names = Counter(_names(entry, table)[0] for entry in entries for table in entry.tables)
+        names = Counter(entry.names_of(table)[0] for entry in entries for table in entry.tables)
         stems = Counter(_qualified(entry, table) for entry in entries for table in entry.tables)
         for entry in entries:
             resource = self.old_resource(entry)
             file = self._file(entry, resource)
             distribution.append(file)
+            of_tables = {}
             for table in entry.tables:
-                name, qualified = _names(entry, table)[0], _qualified(entry, table)
+                name, qualified = entry.names_of(table)[0], _qualified(entry, table)
                 unique = (
                     name if names[name] == 1 else qualified if stems[qualified] == 1 else entry.path.replace("/", "__")
                 )
-                before = self.old_record_set(resource, table.sheet)
-                record_sets.append(self._record_set(entry, table, file, unique, before))
+                before = self.old_record_set(resource, table.table.name)
+                of_tables[table.table.name] = self._record_set(entry, table, file, unique, before)
                 replaced.add(before)
+            _declare_keys(entry.tables, of_tables)
+            record_sets += of_tables.values()
             replaced.add(resource)
             if not entry.problem:
-                replaced |= {
-                    each for each in self._record_sets if each.node.text("sheet") and _reads(each, {file["@id"]})
-                }
+                replaced |= {each for each in self._record_sets if _table_of(each) and _reads(each, {file["@id"]})}
         others = [resource for resource in self._resources if resource not in replaced]
         gone = {
             resource.id
@@ -86,16 +104,14 @@ class Baker:
         record_sets += [each.node.raw for each in self._record_sets if each not in replaced and not _reads(each, gone)]
         return distribution, record_sets
 
-    def _file(self, entry: Entry, old: Resource | None) -> Json:
+    def _file(self, entry: AddedFile, old: Resource | None) -> Json:
         paths = [file.path for file in entry.files]
         kind, name = (
             ("cr:FileSet", f"{entry.name}-fileset") if entry.includes else ("cr:FileObject", f"{entry.path}-file")
         )
         node: Json = {"@type": kind, "@id": old.id if old else self._ids.new(name.replace("/", "__"))}
         node["name"] = entry.name if entry.includes else PurePosixPath(entry.path).name
-        node |= _without(
-            old, "@type", "contentUrl", "includes", "encodingFormat", "contentSize", "sha256", "dialect", "problem"
-        )
+        node |= _without(old, *_WRITTEN_ANEW)
         size = str(sum(path.stat().st_size for path in paths))
         if entry.includes:
             node["includes"] = entry.includes[0] if len(entry.includes) == 1 else entry.includes
@@ -104,21 +120,27 @@ class Baker:
             node |= {"contentUrl": entry.path, "encodingFormat": entry.media_type, "contentSize": size}
             node["sha256"] = digest(paths[0])
             node.pop("md5", None)
-        table = entry.tables[0] if entry.tables and not entry.tables[0].sheet else None
+        if entry.format and (entry.tables or entry.is_format_given):
+            node["biotope:format"] = entry.format.name
+        if entry.options:
+            node["biotope:options"] = [f"{name}={value}" for name, value in sorted(entry.options.items())]
+        table = entry.tables[0] if entry.tables and entry.format and not entry.format.has_dialect_per_table else None
         dialect = table.dialect.to_manifest(table.chosen) if table else {}
         if entry.problem:
             node["biotope:problem"] = entry.problem
             dialect = chosen_dialect(old, None).to_csvw() if old else {}
         return node | ({"csvw:dialect": dialect} if dialect else {})
 
-    def _record_set(self, entry: Entry, table: Described, file: Json, unique: str, old: RecordSet | None) -> Json:
-        name, *aliases = _names(entry, table)
+    def _record_set(self, entry: AddedFile, table: Description, file: Json, unique: str, old: RecordSet | None) -> Json:
+        name, *aliases = entry.names_of(table)
         node: Json = {"@type": "cr:RecordSet", "@id": old.id if old and old.node.text("@id") else "", "name": name}
         node["@id"] = node["@id"] or self._ids.new(unique if not old else f"{unique}-records")
         node |= {"alternateName": aliases} if aliases else {}
         node |= _without(old, "field", "dialect", "num_rows", "num_columns")
-        if table.sheet:
-            node |= {"biotope:sheet": table.sheet, "csvw:dialect": table.dialect.to_manifest(table.chosen)}
+        if entry.format and table.table.name:
+            node[f"biotope:{entry.format.table_term}"] = table.table.name
+        if entry.format and entry.format.has_dialect_per_table:
+            node["csvw:dialect"] = table.dialect.to_manifest(table.chosen)
         reference = {"fileSet" if entry.includes else "fileObject": {"@id": file["@id"]}}
         before = old.fields if old else ()
         ids = Ids(field.node.text("@id") for field in before)
@@ -136,20 +158,28 @@ class Baker:
         return node | {"field": fields + [field.node.raw for field in before if field not in plain]}
 
 
-def _names(entry: Entry, table: Described) -> list[str]:
-    """The record set's name, then its other names. A workbook's only sheet is named after the file."""
-    if not table.sheet:
-        return [entry.name, *entry.aliases]
-    if len(entry.tables) == 1:
-        return list(dict.fromkeys([entry.name, table.sheet]))
-    main = max(entry.tables, key=lambda each: each.rows > 0 and len(each.columns) > 1)  # the first that is no cover
-    return [table.sheet, f"{entry.name}/{table.sheet}", *[entry.name] * (table is main)]
+def _table_of(record_set: RecordSet) -> str:
+    """The table or sheet of its file that a record set reads."""
+    return record_set.node.text("table") or record_set.node.text("sheet")
 
 
-def _qualified(entry: Entry, table: Described) -> str:
+def _declare_keys(tables: Sequence[Description], nodes: dict[str, Json]) -> None:
+    """Add the keys and references that a format declares to the nodes of a file's tables, where they have none."""
+    fields = {(table, field.get("name")): field for table, node in nodes.items() for field in node["field"]}
+    for spec in (table.table for table in tables):
+        key = [fields.get((spec.name, column)) for column in spec.key]
+        if key and all(key):  # a person may have renamed a field, and the key that is stored then still holds
+            nodes[spec.name].setdefault("key", [{"@id": field["@id"]} for field in key if field])
+        for column, target in spec.references.items():
+            if (spec.name, column) in fields and target in fields:
+                fields[spec.name, column].setdefault("references", {"field": {"@id": fields[target]["@id"]}})
+
+
+def _qualified(entry: AddedFile, table: Description) -> str:
+    """A name that tells a table from those of other folders: `a__t`, for `a/t.csv`."""
     path = PurePosixPath(entry.path)
     name = entry.name if entry.includes else plain_name(entry.path).stem
-    return "__".join(filter(None, [*path.parent.parts, name, table.sheet]))
+    return "__".join(filter(None, [*path.parent.parts, name, table.table.name]))
 
 
 def _without(old: Resource | RecordSet | Field | None, *terms: str) -> Json:
@@ -161,6 +191,7 @@ def _reads(record_set: RecordSet, resources: Iterable[str]) -> bool:
 
 
 def _own_set(resource: Resource) -> bool:
+    """Whether it is a FileSet that a person wrote, and not `add`."""
     return bool(resource.includes) and "-fileset" not in resource.id
 
 
@@ -173,14 +204,15 @@ def _is_column(field: Field, file: str) -> bool:
 
 
 def _field(fresh: Json, shape: Shape, old: Field | None) -> Json:
-    found = fresh.get("dataType")
+    """A new field's node, with whatever a person wrote into the old one, such as another type."""
+    detected = fresh.get("dataType")
     node = fresh | _without(old, "source", "subField", "dataType", "inferred", "isArray", "arrayShape", "repeated")
-    if found and found != "sc:Text":
-        node[_INFERRED] = found
-    if old and found:
+    if detected and detected != "sc:Text":
+        node[_INFERRED] = detected
+    if old and detected:
         declared, inferred = old.node.texts("dataType"), old.node.texts("inferred")
-        if kind_of(declared) == kind_of([found]) or (inferred and kind_of(declared) != kind_of(inferred)):
-            node["dataType"] = old.node.terms.get("dataType", found)
+        if kind_of(declared) == kind_of([detected]) or (inferred and kind_of(declared) != kind_of(inferred)):
+            node["dataType"] = old.node.terms.get("dataType", detected)
     while shape.item:
         shape = shape.item
     if shape.members:

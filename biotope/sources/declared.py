@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from biotope.core.errors import Finding, Place
 from biotope.croissant.model import Field
+from biotope.formats.base import Numbering
 from biotope.formats.delimited.dialect import Dialect
 from biotope.sources.inference import TypeProbe, infer, misfit
 from biotope.values.shape import JSON, TEXT, Column, Route, Shape, name_key, native_kind
@@ -32,30 +33,31 @@ def declare(column: Column, field: Field) -> Column:
 
 
 def check_types(
-    rows: TypeProbe, columns: dict[str, Column], files: tuple[str, ...], dialect: Dialect
+    probe: TypeProbe, columns: dict[str, Column], files: tuple[str, ...], dialect: Dialect, numbering: Numbering
 ) -> tuple[dict[str, Column], list[Finding]]:
     """The columns with their true shapes, and a warning for each type that a value does not fit."""
     leaves = [
         (name, route, leaf) for name, column in columns.items() for route, leaf in column.shape.leaves() if leaf.parsed
     ]
-    fits = rows.fit([(columns[name], route) for name, route, _ in leaves])
+    fits = probe.fit([(columns[name], route) for name, route, _ in leaves])
     failed = {(name, route): leaf for (name, route, leaf), fit in zip(leaves, fits, strict=True) if not fit}
-    true = _respelled(
-        rows, {key: leaf for key, leaf in failed.items() if not key[1] and leaf.stored == TEXT}, columns, dialect
+    true = _in_other_notations(
+        probe, {key: leaf for key, leaf in failed.items() if not key[1] and leaf.stored == TEXT}, columns, dialect
     )
     failed = {key: leaf for key, leaf in failed.items() if key not in true}
     warnings = []
-    examples = rows.first([misfit(columns[name], route) for name, route in failed])
+    examples = probe.first([misfit(columns[name], route) for name, route in failed])
     for ((name, route), leaf), example in zip(failed.items(), examples, strict=True):
         kind = "text" if leaf.stored == JSON else native_kind(leaf.stored)
         true[name, route] = replace(leaf, kind=kind)
         if example:
             label = ".".join([name, *filter(None, route)])
             message = (
-                f"'{label}' is declared {leaf.kind}, but {example.text[:80]!r} in row {example.row:,} does not fit that"
-                f" exactly, so it stays {kind}. Mend the value or the manifest, or run `biotope add --rebake`."
+                f"'{label}' is declared {leaf.kind}, but {example.text[:80]!r} in {numbering} {example.row:,} does not"
+                f" fit that exactly, so it stays {kind}. Fix the value or the manifest, or run `biotope add --rebake`."
             )
-            warnings.append(Finding(message, Place(files[example.file]), "warning"))
+            facts = {"field": label, "declared": leaf.kind, "example": example.text[:80], "row": example.row}
+            warnings.append(Finding(message, Place(files[example.file]), "warning", code="type_mismatch", facts=facts))
 
     def corrected(name: str, column: Column) -> Column:
         return Column(column.raw, column.shape.with_leaves(lambda route, leaf: true.get((name, route), leaf)))
@@ -63,20 +65,23 @@ def check_types(
     return {name: corrected(name, column) for name, column in columns.items()}, warnings
 
 
-def _respelled(
-    rows: TypeProbe, failed: dict[tuple[str, Route], Shape], columns: dict[str, Column], dialect: Dialect
+def _in_other_notations(
+    probe: TypeProbe, failed: dict[tuple[str, Route], Shape], columns: dict[str, Column], dialect: Dialect
 ) -> dict[tuple[str, Route], Shape]:
-    """Those that fit in a spelling which the manifest does not state, found as `add` would: by all typed columns."""
+    """The failed columns that do fit in a notation which the manifest does not state, such as decimal commas.
+
+    The notation is detected as `add` would, from all typed columns.
+    """
     if not failed:
         return {}
     typed = [name for name, column in columns.items() if column.shape.stored == TEXT and column.shape.parsed]
-    guesses = dict(zip(typed, infer(rows, [columns[name].raw for name in typed], dialect), strict=True))
-    found = {}
+    guesses = dict(zip(typed, infer(probe, [columns[name].raw for name in typed], dialect), strict=True))
+    fitting = {}
     for key, leaf in failed.items():
         guess = guesses[key[0]]
         kinds = guess.shape.kind, leaf.kind
         if kinds in _WIDER or kinds[0] == kinds[1]:
-            found[key] = replace(guess.shape, kind=leaf.kind)
+            fitting[key] = replace(guess.shape, kind=leaf.kind)
         elif kinds == ("datetime", "date"):  # Croissant's Date takes times too
-            found[key] = guess.shape
-    return found
+            fitting[key] = guess.shape
+    return fitting

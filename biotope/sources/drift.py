@@ -13,8 +13,9 @@ from pathlib import Path
 
 from biotope.core.errors import Finding, Findings, Place, counted
 from biotope.core.project import Project
-from biotope.croissant.model import DATABASE_FORMAT, Manifest, Resource
-from biotope.sources.locate import DataFile, Locator, is_remote
+from biotope.croissant.model import Manifest, Resource
+from biotope.formats.file import DataFile
+from biotope.sources.locate import Locator, is_remote
 from biotope.values.shape import name_key
 
 CHANGED = "changed since it was described"
@@ -31,7 +32,7 @@ def digest(path: Path, algorithm: str = "sha256") -> str:
 
 
 def digest_of_all(paths: Sequence[Path]) -> str:
-    """For a FileSet, to which Croissant gives no checksum."""
+    """One checksum of several files, for a FileSet, to which Croissant gives none."""
     return hashlib.sha256(" ".join(sorted(map(digest, paths))).encode()).hexdigest()
 
 
@@ -46,9 +47,9 @@ def stated_digest(resource: Resource) -> tuple[str, str] | None:
     return None
 
 
-def column_changes(described: Sequence[str], found: Sequence[str]) -> str:
-    """The end of a warning of drift."""
-    changes = {"new": _missing(found, described), "gone": _missing(described, found)} if found else {}
+def column_changes(described: Sequence[str], present: Sequence[str]) -> str:
+    """Which columns are new or gone, for a warning: `; new columns: ward`."""
+    changes = {"new": _missing(present, described), "gone": _missing(described, present)} if present else {}
     return "".join(f"; {how} columns: {', '.join(names[:10])}" for how, names in changes.items() if names)
 
 
@@ -58,7 +59,7 @@ def _missing(names: Sequence[str], among: Sequence[str]) -> list[str]:
 
 
 class Drift:
-    """Compares checksums in the background, while the engine reads the same files."""
+    """Tells whether a resource's files have changed. Checksums are compared while the engine reads the files."""
 
     def __init__(self, resource: Resource, files: Sequence[DataFile], *, sizes_only: bool = False) -> None:
         self.resource, self._files = resource, files
@@ -71,17 +72,17 @@ class Drift:
 
     def _compare(self, sizes_only: bool) -> None:
         stated, paths = stated_digest(self.resource), [file.path for file in self._files]
-        if not stated or DATABASE_FORMAT in self.resource.formats or not all(map(Path.is_file, paths)):
+        if not stated or self.resource.is_loaded_database or not all(map(Path.is_file, paths)):
             self._changed = False
         elif not self._changed and not (sizes_only and self._size > _BLOCK):
             try:
-                found = digest_of_all(paths) if self.resource.includes else digest(paths[0], stated[0])
+                actual = digest_of_all(paths) if self.resource.includes else digest(paths[0], stated[0])
             except OSError:
                 return  # the engine, which reads the same file, says why
-            self._changed = found != stated[1]
+            self._changed = actual != stated[1]
 
     def warnings(self, columns: str = "") -> list[Finding]:
-        """`columns` says how these differ."""
+        """Wait for the checksum, and warn if it differs. `columns` is the text from `column_changes`."""
         self._thread.join()
         if not self._changed:
             return []
@@ -90,11 +91,11 @@ class Drift:
             how = "it has the same size, but other content"
         elif self._stated_size is not None:
             how = f"it had {counted(self._stated_size, 'byte')} and now has {self._size:,}"
-        place = Place(
-            posixpath.commonpath([file.shown for file in self._files if file.shown[0] != "/"] or [self._files[0].shown])
-        )
+        paths = [file.display_path for file in self._files]
+        place = Place(posixpath.commonpath([path for path in paths if path[0] != "/"] or paths[:1]))
         message = f"{CHANGED}: {how}{columns}. Run `biotope add --rebake` to describe it again."
-        return [Finding(message, place, "warning")]
+        facts = {"size": self._size, "described_size": self._stated_size}
+        return [Finding(message, place, "warning", code="file_changed", facts=facts)]
 
 
 def changed_files(project: Project, manifest: Manifest) -> list[Finding]:

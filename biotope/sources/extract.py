@@ -27,10 +27,12 @@ def _over_items(column: Column, change: Callable[[Column], Column]) -> Column:
 
 
 def _member(column: Column, name: str) -> Column:
-    if not (found := column.shape.member(name)):
-        known = nearest(name, [member for member, _ in column.shape.members])
-        raise BiotopeError(f"the member '{name}' is gone. {known} If the file has changed, run `biotope add --rebake`.")
-    return Column(member_of(column.raw, found[0]), found[1])
+    if not (member := column.shape.member(name)):
+        known = [known for known, _ in column.shape.members]
+        fix = "If the file has changed, run `biotope add --rebake`."
+        message = f"the member '{name}' is gone. {nearest(name, known)} {fix}"
+        raise BiotopeError(message, code="missing_column", column=name, known=known)
+    return Column(member_of(column.raw, member[0]), member[1])
 
 
 def follow(column: Column, steps: Steps) -> Column:
@@ -41,7 +43,7 @@ def follow(column: Column, steps: Steps) -> Column:
     if isinstance(step, str):
         return follow(_over_items(column, lambda struct: _member(struct, step)), rest)
     if not item:
-        raise BiotopeError("its jsonPath asks for items of something that is not a list.")
+        raise BiotopeError("its jsonPath asks for items of something that is not a list.", code="invalid_json_path")
     if step is not None:
         return follow(Column(f"list_extract({column.raw}, {step + (step >= 0)})", item), rest)
     raw, shape = each(column.raw, lambda x: follow(Column(x, item), rest).raw), follow(Column("x", item), rest).shape
@@ -49,7 +51,7 @@ def follow(column: Column, steps: Steps) -> Column:
 
 
 def transformed(column: Column, transforms: tuple[tuple[str, str], ...]) -> Column:
-    """`format` is no step of its own: it is the spelling of the declared type."""
+    """Apply a field's transforms in turn. `format` does nothing here: it is the notation of the declared type."""
     for name, argument in transforms:
         if name == "jsonPath" and column.shape.stored == TEXT:
             column = _in_json_text(column.raw, jsonpath.parse(argument))
@@ -72,13 +74,14 @@ def _in_json_text(text: str, steps: Steps) -> Column:
 
 def _on_text(column: Column, name: str, argument: str) -> Column:
     if column.shape.members:
-        raise BiotopeError(f"the transform {name} needs text, not a struct.")
+        raise BiotopeError(f"the transform {name} needs text, not a struct.", code="invalid_transform", transform=name)
     text = column.shape.text(column.raw)
     if name == "separator":
         return Column(f"string_split({text}, {literal(argument)})", Shape("list", _TEXT))
     if name == "replace":
         if not (parts := re.fullmatch(r"((?:\\.|[^\\/])+)/(.*)", argument, re.DOTALL)):
-            raise BiotopeError(f"the transform replace must be written as pattern/replacement, not {argument!r}.")
+            message = f"the transform replace must be written as pattern/replacement, not {argument!r}."
+            raise BiotopeError(message, code="invalid_transform", transform=name)
         _groups(parts[1])
         return Column(f"regexp_replace({text}, {literal(parts[1])}, {literal(parts[2])}, 'g')", _TEXT)
     pattern = literal(f"^(?:{argument})")
@@ -92,9 +95,12 @@ def _groups(pattern: str) -> int:
     try:
         groups = re.compile(pattern).groups
     except (re.error, RecursionError, OverflowError) as error:
-        raise BiotopeError(f"{pattern!r} is no regular expression: {error}.") from error
+        raise BiotopeError(
+            f"{pattern!r} is no regular expression: {error}.", code="invalid_regex", pattern=pattern
+        ) from error
     if groups > 9 or re.search(r"\(\?<?[=!]|(?<!\\)\\[1-9]", pattern):
-        raise BiotopeError(f"{pattern!r} looks around, refers back or has over 9 groups, which is not supported.")
+        message = f"{pattern!r} looks around, refers back or has over 9 groups, which is not supported."
+        raise BiotopeError(message, code="invalid_regex", pattern=pattern)
     return groups
 
 

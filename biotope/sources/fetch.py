@@ -42,7 +42,8 @@ def fetch_manifest(project: Project, url: str, on_progress: Progress, *, force: 
     path = project.permit(project.datasets / "fetched" / f"{name}.jsonld")
     if path.exists() and not force:
         shown = project.shown(path)
-        raise BiotopeError(f"{shown} exists. Run `biotope fetch {shown}`, or pass --force to replace it.")
+        message = f"{shown} exists. Run `biotope fetch {shown}`, or pass --force to replace it."
+        raise BiotopeError(message, code="file_exists", file=shown)
     with project.lock(), replacing(path) as draft:
         _download(url, draft, on_progress, jsonld.MAX_BYTES)
         dataset = jsonld.load(draft, _public(url))
@@ -62,7 +63,7 @@ def _is_relative(file: jsonld.Node) -> bool:
 def fetch(
     project: Project, path: Path, on_progress: Progress, *, force: bool = False
 ) -> tuple[list[Fetched], list[Finding]]:
-    """A file that fails does not stop the others, and leaves nothing behind."""
+    """Download a manifest's remote files. One that fails does not stop the others, and leaves nothing behind."""
     manifest, fetched, findings = read_manifest(project, path), [], Findings()
     with project.lock():
         for resource in manifest.resources.values():
@@ -70,9 +71,9 @@ def fetch(
                 with findings.catching(resource.node.place):
                     fetched.append(_fetch_one(project, manifest, resource, on_progress, force))
             elif is_remote(resource.url):
-                kind = ", ".join(resource.formats)
+                kind = ", ".join(resource.media_types)
                 message = f"skipped {_public(resource.url)} ({kind}): only single files on http and https are fetched."
-                findings.warn(message, resource.node.place)
+                findings.warn(message, resource.node.place, code="not_fetchable", url=_public(resource.url))
     return fetched, list(findings)
 
 
@@ -83,21 +84,25 @@ def _fetch_one(project: Project, manifest: Manifest, resource: Resource, on_prog
         return Fetched(url, path, downloaded=False, verified=bool(stated))
     with replacing(path) as draft:
         _download(resource.url, draft, on_progress)
-        if stated and (found := digest(draft, stated[0])) != stated[1]:
+        if stated and (actual := digest(draft, stated[0])) != stated[1]:
             raise BiotopeError(
-                f"{url} has the {stated[0]} checksum {found}, but the manifest says {stated[1]}. It was not kept."
-                " If the new version is the one you want, correct the manifest."
+                f"{url} has the {stated[0]} checksum {actual}, but the manifest says {stated[1]}. It was not kept."
+                " If the new version is the one you want, correct the manifest.",
+                code="checksum_mismatch",
+                url=url,
+                actual=actual,
+                expected=stated[1],
             )
     return Fetched(url, path, downloaded=True, verified=bool(stated))
 
 
 def _public(url: str) -> str:
-    """Without a password, or a query that may hold a token."""
+    """A URL that is safe to show: without a password, or a query that may hold a token."""
     return re.sub(r"//[^/]*@", "//", url.partition("?")[0])
 
 
 def _opener() -> urllib.request.OpenerDirector:
-    """Only the web: the default one would follow a redirect to ftp."""
+    """An opener for http and https only. The default one would follow a redirect to ftp."""
     opener, request = urllib.request.OpenerDirector(), urllib.request
     for handler in (
         *(request.ProxyHandler, request.UnknownHandler, request.HTTPHandler, request.HTTPSHandler),
@@ -110,7 +115,11 @@ def _opener() -> urllib.request.OpenerDirector:
 
 def _download(url: str, target: Path, on_progress: Progress, most: int | None = None) -> None:
     if re.match(r"[^/]*//[^/?#]*@", url):
-        raise BiotopeError(f"{_public(url)} is given with a user or password, which fetch does not send.")
+        raise BiotopeError(
+            f"{_public(url)} is given with a user or password, which fetch does not send.",
+            code="credentials_in_url",
+            url=_public(url),
+        )
     try:
         with (
             _opener().open(quote(url, safe="%/:=&?~#+!$,;'@()*[]"), timeout=TIMEOUT) as response,
@@ -121,8 +130,18 @@ def _download(url: str, target: Path, on_progress: Progress, most: int | None = 
                 done += file.write(block)
                 on_progress(url_name(url), done, size)
                 if most and done > most:
-                    raise BiotopeError(f"{_public(url)} is larger than the limit of {most:,} bytes for a manifest.")
+                    raise BiotopeError(
+                        f"{_public(url)} is larger than the limit of {most:,} bytes for a manifest.",
+                        code="file_too_large",
+                        limit=most,
+                    )
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise BiotopeError(f"cannot download {_public(url)}: {error}.") from error
+        raise BiotopeError(
+            f"cannot download {_public(url)}: {error}.", code="download_failed", url=_public(url)
+        ) from error
     if size is not None and done != size:
-        raise BiotopeError(f"the download of {_public(url)} stopped after {done:,} of {size:,} bytes. Try again.")
+        raise BiotopeError(
+            f"the download of {_public(url)} stopped after {done:,} of {size:,} bytes. Try again.",
+            code="download_failed",
+            url=_public(url),
+        )

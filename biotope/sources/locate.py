@@ -7,24 +7,18 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 from biotope.core.errors import BiotopeError, nearest
 from biotope.core.project import Project
-from biotope.croissant.model import DATABASE_FORMAT, Manifest, Resource
+from biotope.croissant.model import Manifest, Resource
 from biotope.formats import archives
 from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.file import DataFile
 
 MAX_NESTING = 4  # of archives
-
-
-@dataclass(frozen=True)
-class DataFile:
-    path: Path
-    name: str  # its path in the folder or archive that holds it
-    shown: str
 
 
 def is_remote(url: str) -> bool:
@@ -44,7 +38,7 @@ def fetched_path(project: Project, manifest: Manifest, url: str) -> Path:
 
 
 def files_under(project: Project, folder: Path) -> Iterator[Path]:
-    """In the order of their names, without hidden ones. Links to permitted folders are followed, each once."""
+    """A folder's files by name, without hidden ones. Links to permitted folders are followed, each once."""
     seen = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         real = project.permit(Path(parent)).resolve()
@@ -55,11 +49,12 @@ def files_under(project: Project, folder: Path) -> Iterator[Path]:
 
 
 def _fixed_folder(pattern: str) -> str:
+    """The folders before a pattern's first wildcard: `a/b`, for `a/b/*.csv`."""
     return re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
 
 
 class Locator:
-    """Keeps in `outer` the files on disk that it came by, for each resource that is not inside another."""
+    """Finds the files of a manifest's resources. `outer` gathers those that lie on disk, and not in an archive."""
 
     def __init__(self, project: Project, manifest: Manifest) -> None:
         self.project, self.manifest = project, manifest
@@ -75,35 +70,36 @@ class Locator:
             self.base = folder if folder.is_dir() else project.root
 
     def resource(self, name: str) -> Resource:
-        """One that the manifest does not list is a file or a folder of that name, as in 0.8.0."""
-        if found := self.manifest.resources.get(name):
-            return found
+        """The resource with this id. One that is not listed is the file or folder of that name, as in biotope 0.8."""
+        if listed := self.manifest.resources.get(name):
+            return listed
         folder = self.project.permit(self.base / name).is_dir()
         url, includes = ("", (f"{name}/**/*.parquet",)) if folder else (name, ())
         return Resource(name, url, includes, (), (), (), Dialect(), self.manifest.node)
 
     def files(self, resource: Resource, scratch: Path | None = None, depth: int = 0) -> list[DataFile]:
-        """Members of archives are unpacked into `scratch` or, without one, only named."""
-        found, refusal = list[DataFile](), None
+        """A resource's files. Members of archives are unpacked into `scratch` or, without one, only named."""
+        files, refusal = list[DataFile](), None
         for container in self._containers(resource, depth):
             try:
                 holders = self.files(container, scratch, depth + 1)
             except BiotopeError as error:
                 refusal = refusal or error
                 continue
-            found += [file for holder in holders for file in self._inside(holder, resource, scratch)]
-        if refusal and (found or self._has_no_folder(resource)):
+            files += [file for holder in holders for file in self._inside(holder, resource, scratch)]
+        if refusal and (files or self._has_no_folder(resource)):
             raise refusal
         if not resource.containers or refusal:  # without its archive or mirror, the files may lie here unpacked
             try:
-                found = self.outer[resource] = self._on_disk(resource)
+                files = self.outer[resource] = self._on_disk(resource)
             except BiotopeError as error:
                 raise refusal or error from None
-        if not found:
+        if not files:
             where = ", ".join(resource.containers) or self.project.shown(self.base)
             wanted = resource.url or ", ".join(resource.includes)
-            raise refusal or BiotopeError(f"no file in {where} matches '{wanted}'.", resource.node.place)
-        return found
+            message = f"no file in {where} matches '{wanted}'."
+            raise refusal or BiotopeError(message, resource.node.place, code="missing_file", file=wanted)
+        return files
 
     def _has_no_folder(self, resource: Resource) -> bool:
         """Whether looking for an archive's files on disk would find those of other datasets."""
@@ -116,7 +112,7 @@ class Locator:
                 self._find_container(container, 1)
         except BiotopeError:
             self.files(resource)
-        if not resource.containers or any(file.path.is_dir() for files in self.outer.values() for file in files):
+        if not resource.containers or any(file.path.is_dir() for outer in self.outer.values() for file in outer):
             self.files(resource)
 
     def _find_container(self, resource: Resource, depth: int) -> None:
@@ -127,39 +123,41 @@ class Locator:
 
     def _containers(self, resource: Resource, depth: int) -> list[Resource]:
         if depth > MAX_NESTING:
-            raise BiotopeError(f"containedIn loops, or passes the limit of {MAX_NESTING} levels.", resource.node.place)
+            message = f"containedIn loops, or passes the limit of {MAX_NESTING} levels."
+            raise BiotopeError(message, resource.node.place, code="nested_too_deep", limit=MAX_NESTING)
         for name in resource.containers:
             if name not in self.manifest.resources:
-                known = nearest(name, self.manifest.resources)
-                raise BiotopeError(f"containedIn names '{name}', which is not there. {known}", resource.node.place)
+                known = list(self.manifest.resources)
+                message = f"containedIn names '{name}', which is not there. {nearest(name, known)}"
+                raise BiotopeError(message, resource.node.place, code="unknown_resource", resource=name, known=known)
         return [self.manifest.resources[name] for name in dict.fromkeys(resource.containers)]
 
     def _inside(self, holder: DataFile, resource: Resource, scratch: Path | None) -> list[DataFile]:
         if holder.path.is_dir():
-            found = self._on_disk(resource, holder.path)
-            self.outer.setdefault(resource, []).extend(found)
-            return found
+            files = self._on_disk(resource, holder.path)
+            self.outer.setdefault(resource, []).extend(files)
+            return files
         if not archives.is_archive(holder.path):
             if resource.url:  # one compressed file
-                return [DataFile(holder.path, resource.url, holder.shown)]
-            raise BiotopeError(f"{holder.shown} is no zip or tar archive, and no folder.", resource.node.place)
-        members = archives.unpack(holder.path, holder.shown, lambda name: self._matches(resource, name), scratch)
-        return [DataFile(path, name, f"{holder.shown}/{name}") for name, path in members.items()]
+                return [replace(holder, name=resource.url)]
+            message = f"{holder.display_path} is no zip or tar archive, and no folder."
+            raise BiotopeError(message, resource.node.place, code="not_an_archive", file=holder.display_path)
+        return archives.unpack(holder, lambda name: self._matches(resource, name), scratch)
 
     def _on_disk(self, resource: Resource, folder: Path | None = None) -> list[DataFile]:
         if not resource.includes:
             path = self._file(resource, folder)
             return [
-                DataFile(path, url_name(resource.url) if is_remote(resource.url) else resource.url, self._shown(path))
+                DataFile(path, self._shown(path), url_name(resource.url) if is_remote(resource.url) else resource.url)
             ]
-        folder, found = folder or self.base, {}
+        folder, files = folder or self.base, {}
         for pattern in resource.includes:
             fixed = _fixed_folder(pattern)
             for path in files_under(self.project, self.project.permit(folder / fixed, resource.node.place)):
                 name = "/".join(filter(None, (fixed, path.relative_to(folder / fixed).as_posix())))
                 if self._matches(resource, name):
-                    found[name] = DataFile(self.project.permit(path), name.removeprefix("./"), self._shown(path))
-        return [found[name] for name in sorted(found)]
+                    files[name] = DataFile(self.project.permit(path), self._shown(path), name.removeprefix("./"))
+        return [files[name] for name in sorted(files)]
 
     def _shown(self, path: Path) -> str:
         return self.project.shown(path)
@@ -167,28 +165,33 @@ class Locator:
     def _file(self, resource: Resource, folder: Path | None) -> Path:
         url, place = resource.url, resource.node.place
         if not url:
-            raise BiotopeError(f"'{resource.id}' has neither contentUrl nor includes.", place)
+            raise BiotopeError(f"'{resource.id}' has neither contentUrl nor includes.", place, code="invalid_manifest")
         if is_remote(url):
             path = self.project.permit(fetched_path(self.project, self.manifest, url), place)
             if path.is_file():
                 return path
             manifest = self._shown(self.manifest.path)
-            mend = f"Run `biotope fetch {manifest}`." if can_fetch(resource) else f"Copy its files to {self.base}."
-            raise BiotopeError(f"'{resource.id}' is remote and has not been downloaded. {mend}", place)
+            fix = f"Run `biotope fetch {manifest}`." if can_fetch(resource) else f"Copy its files to {self.base}."
+            message = f"'{resource.id}' is remote and has not been downloaded. {fix}"
+            raise BiotopeError(message, place, code="not_fetched", resource=resource.id)
         bases = [folder or self.base]
         if self._added and not folder:
-            from_root = DATABASE_FORMAT in resource.formats or Path(url).is_relative_to(self._added.parent)
+            from_root = resource.is_loaded_database or Path(url).is_relative_to(self._added.parent)
             bases += [self.project.root] * from_root
             bases += [self.project.root / self._added.parent] * (self.base == self.project.root)
         for base in bases:
             for name in (url, unquote(url)):
                 if (path := self.project.permit(base / name, place)).is_file() or path.is_dir():
                     return path
-        mend = "Restore it or, if it is gone for good, run `biotope add --rebake`."
-        raise BiotopeError(f"the file {self._shown(bases[0] / url)} is missing. {mend}", place)
+        fix = "Restore it or, if it is gone for good, run `biotope add --rebake`."
+        missing = self._shown(bases[0] / url)
+        raise BiotopeError(f"the file {missing} is missing. {fix}", place, code="missing_file", file=missing)
 
     def _matches(self, resource: Resource, name: str) -> bool:
-        """`*` crosses `/`, except in the file sets that `add` writes: there a subfolder is another table."""
+        """Whether a resource has the file of this name.
+
+        `*` crosses `/`, except in the file sets that `add` writes, where a subfolder is another table.
+        """
         if not resource.includes:
             return name in (resource.url.removeprefix("./"), unquote(resource.url))
         levelled = self._added is not None and resource.id.endswith("-fileset")
@@ -204,5 +207,5 @@ class Locator:
 
 def can_fetch(resource: Resource) -> bool:
     """Whether it is one file on the web, not a repository or a folder."""
-    listing = any(each.startswith("git+") or each.endswith("directory") for each in resource.formats)
+    listing = any(each.startswith("git+") or each.endswith("directory") for each in resource.media_types)
     return bool(re.match("https?://", resource.url, re.IGNORECASE)) and not listing

@@ -3,128 +3,169 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from biotope.core.errors import BiotopeError, Place
+from biotope.core.errors import BiotopeError
 from biotope.croissant.model import Field, RecordSet, Resource, Source
-from biotope.formats.file import find_encoding, is_binary
+from biotope.engine.scans import column_names
+from biotope.formats.base import FileRows, Format, ReadRequest, WantedColumn, aliased
+from biotope.formats.delimited.format import DELIMITED
+from biotope.formats.file import DataFile
+from biotope.formats.json.format import JSON_RECORDS
+from biotope.formats.lines import TEXT_COLUMN, scan_text
+from biotope.formats.registry import Formats, implied_format
+from biotope.formats.typed import column_per_file
 from biotope.sources import extract
-from biotope.sources.locate import DataFile, Locator
-from biotope.formats.base import Reading, Wanted, aliased, format_of, of_file
+from biotope.sources.locate import Locator
+from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import quote
 from biotope.values.shape import Column, Shape, name_key
 
-Sourced = tuple[Field, Source]
+SourcedField = tuple[Field, Source]
 
 
 @contextmanager
-def about(field: Field) -> Iterator[None]:
+def at_field(field: Field) -> Iterator[None]:
     """Put an error that names no file at the field's place in the manifest."""
     try:
         yield
     except BiotopeError as error:
-        if error.findings[0].place.file:
+        if (fault := error.findings[0]).place.file:
             raise
-        raise BiotopeError(f"the field '{field.name}': {error.findings[0].message}", field.node.place) from error
+        placed = replace(fault, message=f"the field '{field.name}': {fault.message}", place=field.node.place)
+        raise BiotopeError([placed]) from error
 
 
-def sourced(fields: Sequence[Field]) -> Iterator[Sourced]:
+def sourced(fields: Sequence[Field]) -> Iterator[SourcedField]:
     """The fields that have a source, looking into those that are only made of sub-fields."""
     for field in fields:
         yield from [(field, field.source)] if field.source else sourced(field.sub_fields)
 
 
-def read_inline(reading: Reading, record_set: RecordSet, fields: Sequence[Sourced], shown: str) -> list[Column]:
-    path = reading.engine.scratch / f"{reading.relation}.inline.jsonl"
-    rows = [row.raw for row in record_set.node.nodes("data")]
+def inline_file(record_set: RecordSet, path: Path, manifest: str) -> DataFile:
+    """Write a record set's `data` as JSON Lines. Without any, one record of nulls stands in, to give the columns."""
     with path.open("w", encoding="utf-8") as file:
-        for row in rows or [{}]:
+        for row in [row.raw for row in record_set.node.nodes("data")] or [{}]:
             values = {field.name: value for key, value in row.items() if (field := record_set.field(key))}
             file.write(json.dumps({field.name: values.get(field.name) for field in record_set.fields}) + "\n")
-    reading.files, reading.limit = [DataFile(path, path.name, shown)], reading.limit if rows else 0
-    found = reading.json([Wanted((field.name,), lambda shape: False) for field, _ in fields])
-    return [column for _, column in found]
+    return DataFile(path, manifest, given_encoding="utf-8")
+
+
+def read_inline(request: ReadRequest, record_set: RecordSet, fields: Sequence[SourcedField]) -> FileRows:
+    """The fields of the request's `inline_file`."""
+    wanted = [WantedColumn((field.name,), lambda shape: False) for field, _ in fields]
+    limit = request.limit if record_set.node.nodes("data") else 0
+    return JSON_RECORDS.read(replace(request, wanted=wanted, limit=limit))
+
+
+def resource_files(
+    locator: Locator, record_set: RecordSet, resource: Resource, fields: Sequence[SourcedField], scratch: Path
+) -> list[DataFile]:
+    """The files to read. Members of an archive are not unpacked if only their names are wanted."""
+    is_nested = any(locator.resource(name).containers for name in resource.containers)
+    only_names = _row_unit(record_set, resource, fields) == "name"
+    return locator.files(resource, None if only_names and not is_nested else scratch)
 
 
 def read_resource(
-    reading: Reading, locator: Locator, record_set: RecordSet, resource: Resource, fields: Sequence[Sourced]
-) -> list[Column]:
-    """What a row is, a record or a line or a file, depends on all fields from the resource, not on those asked for."""
-    siblings = [source for _, source in sourced(record_set.fields) if source.resource == resource.id]
-    properties = {source.file_property for source in (*siblings, *(source for _, source in fields))}
-    by_line = bool(properties & {"lines", "lineNumbers"})
-    by_file = "" not in properties and not by_line
-    only_names = by_file and all(source.file_property != "content" for _, source in fields)
-    nested = any(locator.resource(name).containers for name in resource.containers)
-    reading.files = locator.files(resource, None if only_names and not nested else reading.engine.scratch)
-    of_files = {
-        "fullpath": of_file([file.name for file in reading.files]),
-        "filename": of_file([Path(file.name).name for file in reading.files]),
+    request: ReadRequest, record_set: RecordSet, resource: Resource, fields: Sequence[SourcedField]
+) -> FileRows:
+    """A column for each of `fields`: from the files' records, or one of their properties such as `filename`."""
+    properties = {
+        "fullpath": column_per_file([file.name for file in request.files]),
+        "filename": column_per_file([Path(file.name).name for file in request.files]),
+        "lineNumbers": Column("(_row - 1)", Shape("integer", stored="BIGINT")),
     }
-    records = [(field, source) for field, source in fields if not source.file_property]
-    found = {}
-    if "" in properties:
-        found = dict(
-            zip((field for field, _ in records), _read_records(reading, record_set, resource, records), strict=True)
-        )
-    elif only_names:
-        reading.listing()
-    else:
-        of_files["lines" if by_line else "content"] = reading.text(by_line=by_line)
-    of_files["lineNumbers"] = Column("(_row - 1)", Shape("integer", stored="BIGINT"))
+    of_records = [(field, source) for field, source in fields if not source.file_property]
+    match unit := _row_unit(record_set, resource, fields):
+        case "record":
+            rows = _read_records(request, record_set, resource, of_records)
+        case "name":
+            numbers = ["CAST(number AS INTEGER) AS _file", "CAST(1 AS BIGINT) AS _row"]
+            listing = select(numbers, f"range({len(request.files)}) AS files(number)")
+            rows = FileRows(request.engine.view(request.step, listing), ())
+        case _:
+            properties[unit] = TEXT_COLUMN
+            rows = request.rows(scan_text(request, by_line=unit == "lines"), {})
+    columns = {field: column for (field, _), (_, column) in zip(of_records, rows.columns, strict=True)}
     for field, source in fields:
-        if source.file_property and source.file_property not in of_files:
-            with about(field):
-                raise BiotopeError(f"a file's {source.file_property} cannot be read beside its columns or lines.")
-    return [found.get(field) or of_files[source.file_property] for field, source in fields]
+        if name := source.file_property:
+            with at_field(field):
+                if name not in properties:
+                    message = f"a file's {name} cannot be read beside its columns or lines."
+                    raise BiotopeError(message, code="unsupported_field", field=field.name)
+            columns[field] = properties[name]
+    return replace(rows, columns=[(field.name, columns[field]) for field, _ in fields])
+
+
+def _row_unit(record_set: RecordSet, resource: Resource, fields: Sequence[SourcedField]) -> str:
+    """What one row is: a `record`, one of the `lines`, a file's `content` or only its `name`.
+
+    That depends on all of the record set's fields from the resource, and not only on the wanted ones.
+    """
+    siblings = [source for _, source in sourced(record_set.fields) if source.resource == resource.id]
+    wanted = {source.file_property for _, source in fields}
+    properties = wanted | {source.file_property for source in siblings}
+    if "" in properties:
+        return "record"
+    if properties & {"lines", "lineNumbers"}:
+        return "lines"
+    return "content" if "content" in wanted else "name"
 
 
 def _read_records(
-    reading: Reading, record_set: RecordSet, resource: Resource, fields: Sequence[Sourced]
-) -> list[Column]:
-    kind = format_of(reading.files[0].name, resource.formats)
-    if not kind:
-        _refuse_binary(reading.files[0], resource, reading.dialect.encoding)
-    spread = [
-        (field, source)
-        for field, source in sourced(record_set.fields)
-        if source.resource == resource.id and _spreads(field, source)
-    ]
-    if spread and not any(_spreads(*pair) for pair in fields):  # the rows are the items, whichever fields are asked for
-        return _read_records(reading, record_set, resource, [*fields, spread[0]])[:-1]
-    wanted = [_wanted(field, source) for field, source in fields]
-    if kind == "database":
-        tables = record_set.node.texts("tables") or [record_set.name]
-        found = reading.database(wanted, record_set.node.text("schema") or "main", tables)
-    elif kind == "json":
-        found = reading.json(wanted)
-    elif kind == "parquet":
-        found = reading.parquet(wanted)
-    else:
-        found = reading.delimited(wanted, record_set.node.text("sheet") if kind == "workbook" else None)
+    request: ReadRequest, record_set: RecordSet, resource: Resource, fields: Sequence[SourcedField]
+) -> FileRows:
+    spreading = [pair for pair in sourced(record_set.fields) if pair[1].resource == resource.id and _spreads(*pair)]
+    if spreading and not any(_spreads(*pair) for pair in fields):  # the rows are the items, whichever fields are wanted
+        rows = _read_records(request, record_set, resource, [*fields, spreading[0]])
+        return replace(rows, columns=rows.columns[:-1])
+    file_format = _format_of(resource, request.files[0])
+    request = replace(
+        request,
+        options=resource.options,
+        table=record_set.node.text(file_format.table_term),
+        wanted=[_wanted(field, source) for field, source in fields],
+        terms=record_set.node.texts,
+    )
+    with file_format.guarded(request.files[0]):
+        rows = file_format.read(request)
     columns = []
-    for (field, source), (name, column) in zip(fields, found, strict=True):
+    for (field, source), (name, column) in zip(fields, rows.columns, strict=True):
         head, _, rest = source.column.partition("/")
         members = rest.split("/") if rest and name_key(name) == name_key(head) != name_key(field.name) else []
-        with about(field):
-            columns.append(extract.follow(column, (*members, *source.path)))
-    return _spread(reading, columns, [_spreads(*pair) for pair in fields]) if spread else columns
+        with at_field(field):
+            columns.append((field.name, extract.follow(column, (*members, *source.path))))
+    rows = replace(rows, columns=columns)
+    return _spread(request, rows, [_spreads(*pair) for pair in fields]) if spreading else rows
 
 
-def _refuse_binary(file: DataFile, resource: Resource, encoding: str | None) -> None:
-    if is_binary(file.path, file.shown, encoding or find_encoding(file.path, file.shown)):
-        message = f"biotope does not read {', '.join(resource.formats) or 'this format'}. Save it as CSV or Parquet."
-        raise BiotopeError(message, Place(file.shown))
+def _format_of(resource: Resource, file: DataFile) -> Format:
+    """The format that the manifest names or implies. Any other text is taken for a table."""
+    if resource.format_name:
+        try:
+            return Formats().named(resource.format_name)
+        except BiotopeError as error:
+            raise BiotopeError(replace(fault, place=resource.node.place) for fault in error.findings) from error
+    if implied := implied_format(file, resource.media_types):
+        return implied
+    if file.is_binary:
+        message = (
+            f"biotope does not read {', '.join(resource.media_types) or 'this format'}. Save it as CSV or Parquet."
+        )
+        raise file.error(message, code="unsupported_format", media_types=list(resource.media_types))
+    return DELIMITED
 
 
-def _wanted(field: Field, source: Source) -> Wanted:
+def _wanted(field: Field, source: Source) -> WantedColumn:
     names = (source.column or field.name, field.name, source.column.partition("/")[0] or field.name)
-    simple = "jsonPath" not in dict(source.transforms) and (field.name == source.column or "/" not in source.column)
-    known_from: Callable[[Shape], bool] = partial(extract.covers, field) if simple else lambda shape: False
-    return Wanted(names[:1] if source.path else names, known_from, field.shape)
+    is_simple = "jsonPath" not in dict(source.transforms) and (field.name == source.column or "/" not in source.column)
+    is_covered_by = partial(extract.covers, field) if is_simple else lambda shape: False
+    return WantedColumn(names[:1] if source.path else names, is_covered_by, field.shape)
 
 
 def _spreads(field: Field, source: Source) -> bool:
@@ -132,24 +173,24 @@ def _spreads(field: Field, source: Source) -> bool:
     return None in source.path and (field.shape.item is None or "separator" in dict(source.transforms))
 
 
-def _spread(reading: Reading, columns: Sequence[Column], spreads: Sequence[bool]) -> list[Column]:
-    """Make rows of the lists' items, paired by position."""
-    lists = [f"c{index}" for index, spread in enumerate(spreads) if spread]
-    longest = f"greatest(0, {', '.join(f'coalesce(len({items}), 0)' for items in lists)})"
-    named = aliased(column.raw for column in columns)
-    source = f"SELECT {named}_file, _row FROM {quote(reading.relation)}"
-    items = "".join(f"list_extract(c{n}, _at) AS c{n}, " if spread else f"c{n}, " for n, spread in enumerate(spreads))
-    query = (
-        f"SELECT {items}_file, row_number() OVER (PARTITION BY _file ORDER BY _row, _at) AS _position"
-        f"\nFROM (SELECT *, unnest(range(1, {longest} + 1)) AS _at FROM ({source}) AS lists) AS items"
+def _spread(request: ReadRequest, rows: FileRows, spreads: Sequence[bool]) -> FileRows:
+    """Make a row of each item of the lists that spread. The items of several lists are paired by position."""
+    names = [quote(name) for name in column_names(name for name, _ in rows.columns)]
+    values = [aliased(column.raw, name) for name, (_, column) in zip(names, rows.columns, strict=True)]
+    lists = [name for name, spread in zip(names, spreads, strict=True) if spread]
+    longest = f"greatest(0, {', '.join(f'coalesce(len({name}), 0)' for name in lists)})"
+    items = [f"list_extract({name}, _position) AS {name}" if name in lists else name for name in names]
+    number = "row_number() OVER (PARTITION BY _file ORDER BY _record, _position) AS _row"
+    query = with_steps(
+        {
+            "_lists": select([*values, "_file", "_row AS _record"], rows.relation),
+            "_positions": select(["*", f"unnest(range(1, {longest} + 1)) AS _position"], "_lists"),
+        },
+        select([*items, "_file", number], "_positions", order_by="_file, _row"),
     )
-    ordered = (
-        f"SELECT {''.join(f'c{n}, ' for n in range(len(columns)))}_file, _position AS _row FROM ({query}) AS spread"
-    )
-    limit = "" if reading.limit is None else f" LIMIT {reading.limit}"
-    reading.relation = reading.engine.table(f"{reading.relation}_items", f"{ordered} ORDER BY _file, _position{limit}")
-    reading.steps.append(reading.relation)
-    return [
-        Column(f"c{index}", (column.shape.item if spread else None) or column.shape)
-        for index, (column, spread) in enumerate(zip(columns, spreads, strict=True))
+    limit = "" if request.limit is None else f"\nLIMIT {request.limit}"
+    columns = [
+        (field, Column(name, (column.shape.item if name in lists else None) or column.shape))
+        for name, (field, column) in zip(names, rows.columns, strict=True)
     ]
+    return replace(rows, relation=request.engine.table(f"{request.step}_items", query + limit), columns=columns)

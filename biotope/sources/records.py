@@ -2,44 +2,60 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Finding, nearest
 from biotope.core.project import Project
-from biotope.croissant.model import Field, Manifest, RecordSet, chosen_dialect
+from biotope.croissant.model import Field, Manifest, RecordSet, Resource, chosen_dialect
 from biotope.engine.base import Engine
+from biotope.engine.scans import column_names
+from biotope.formats.base import Numbering, ReadRequest, aliased
 from biotope.formats.delimited.dialect import Dialect
 from biotope.sources import extract
 from biotope.sources.declared import check_types, declare
 from biotope.sources.drift import Drift, column_changes
 from biotope.sources.inference import TypeProbe
 from biotope.sources.locate import Locator
-from biotope.sources.origins import Sourced, about, read_inline, read_resource, sourced
-from biotope.formats.base import Reading, aliased
+from biotope.sources.origins import (
+    SourcedField,
+    at_field,
+    inline_file,
+    read_inline,
+    read_resource,
+    resource_files,
+    sourced,
+)
 from biotope.sql.expressions import struct_of
+from biotope.sql.query import select
 from biotope.sql.quoting import quote
+from biotope.sql.relation import Relation
 from biotope.values.shape import Column, Shape
 
 MAX_JOINED = 50  # files and record sets read for one record set
 
-Origin = tuple[str, str]
+Origin = tuple[str, str]  # the id of a resource or of a record set, or neither for inline data
+Links = dict[Origin, list[tuple[SourcedField, SourcedField]]]  # the pairs of fields by which each origin is joined
 
 
 @dataclass(frozen=True)
 class Records:
-    """`relation` has the columns' raw SQL, `_file` (an index into `files`) and `_row`. Drop `steps` when done."""
+    """The rows of a record set.
 
-    relation: str
+    `relation` has a column for each field, named by `column_names`, then `_file` (an index into `files`) and `_row`.
+    """
+
+    relation: Relation
     columns: dict[str, Column]
     files: tuple[str, ...]
-    steps: tuple[str, ...]
+    numbering: Numbering
     _warnings: Callable[[], list[Finding]]
 
     @property
     def warnings(self) -> tuple[Finding, ...]:
-        """Ask late: this waits for the checksums, which are computed in the background."""
+        """What was odd in the files. Ask late: this waits for their checksums, which are computed in the background."""
         return tuple(dict.fromkeys(self._warnings()))
 
 
@@ -68,16 +84,19 @@ def open_records(
     typed: Collection[str] | None = None,
     limit: int | None = None,
 ) -> Records:
-    """Read `fields`. Only those in `typed`, or all, are checked against their types, so that `value()` is safe."""
+    """Read `fields` into relations of the caller's scope, whose names begin with `name`.
+
+    Those in `typed`, or all, are checked against their declared types. Only for these is `Shape.value` safe.
+    """
     wanted = list(dict.fromkeys(_usable(record_set, field) for field in fields))
-    opener = _Opener(engine, Locator(project, manifest), name, limit)
-    part = opener.record_set(record_set, wanted, limit)
+    reader = _RecordSetReader(engine, Locator(project, manifest), name, limit)
+    part = reader.record_set(record_set, wanted, limit)
     columns = {field.name: declare(column, field) for field, column in zip(wanted, part.columns, strict=True)}
     checked = columns.keys() if typed is None else {_usable(record_set, field).name for field in typed}
-    rows = TypeProbe(engine, part.relation)
-    true, misfits = check_types(rows, {n: c for n, c in columns.items() if n in checked}, part.files, part.dialect)
-    steps = tuple(dict.fromkeys(reversed(opener.steps)))
-    return Records(part.relation, columns | true, part.files, steps, lambda: [*opener.warnings(), *misfits])
+    probe = TypeProbe(engine, part.relation)
+    to_check = {name: column for name, column in columns.items() if name in checked}
+    true, misfits = check_types(probe, to_check, part.files, part.dialect, part.numbering)
+    return Records(part.relation, columns | true, part.files, part.numbering, lambda: [*reader.warnings(), *misfits])
 
 
 def _by_id(manifest: Manifest, record_set: str) -> RecordSet:
@@ -87,73 +106,82 @@ def _by_id(manifest: Manifest, record_set: str) -> RecordSet:
 def _usable(record_set: RecordSet, name: str) -> Field:
     field = record_set.field(name)
     if not field:
-        known = nearest(name, [field.name for field in record_set.fields])
-        raise BiotopeError(f"'{record_set.name}' has no field '{name}'. {known}", record_set.node.place)
+        known = [field.name for field in record_set.fields]
+        message = f"'{record_set.name}' has no field '{name}'. {nearest(name, known)}"
+        raise BiotopeError(message, record_set.node.place, code="unknown_field", field=name, known=known)
     if field.unsupported:
-        raise BiotopeError(f"the field '{field.name}' cannot be used: {field.unsupported}.", field.node.place)
+        message = f"the field '{field.name}' cannot be used: {field.unsupported}."
+        raise BiotopeError(message, field.node.place, code="unsupported_field", field=field.name)
     return field
 
 
 @dataclass(frozen=True)
-class _Part:
-    relation: str
+class _OriginRows:
+    """The wanted fields of one origin, or of several once they are joined."""
+
+    relation: Relation
     columns: list[Column]
     files: tuple[str, ...]
     dialect: Dialect
+    numbering: Numbering
 
 
-class _Opener:
+class _RecordSetReader:
+    """Reads one record set, and those that its fields come from."""
+
     def __init__(self, engine: Engine, locator: Locator, name: str, limit: int | None) -> None:
-        self.engine, self.locator, self.name, self.sampling = engine, locator, name, limit is not None
-        self.steps: list[str] = []
-        self._parts = 0
-        self._noted: list[Finding] = []
+        self.engine, self.locator, self.name, self.is_preview = engine, locator, name, limit is not None
+        self._counts = Counter[str]()
+        self._warnings: list[Finding] = []
         self._drifts: dict[str, Drift] = {}
-        self._changes: dict[str, str] = {}
+        self._column_changes: dict[str, str] = {}
 
     def warnings(self) -> list[Finding]:
-        drifted = (drift.warnings(self._changes.get(name, "")) for name, drift in self._drifts.items())
-        return [*(warning for warnings in drifted for warning in warnings), *self._noted]
+        drifted = (drift.warnings(self._column_changes.get(name, "")) for name, drift in self._drifts.items())
+        return [*(warning for warnings in drifted for warning in warnings), *self._warnings]
 
-    def _step(self, record_set: RecordSet) -> str:
-        self._parts += 1
-        if self._parts > 3 * MAX_JOINED:
+    def _step(self, record_set: RecordSet, suffix: str) -> str:
+        """A name for a new step: `genes_fields`, then `genes_fields_part2`."""
+        self._counts[suffix] += 1
+        if self._counts.total() > 3 * MAX_JOINED:
             message = f"the sources of '{record_set.name}' form a loop, or pass the limit of {MAX_JOINED} joins."
-            raise BiotopeError(message, record_set.node.place)
-        return f"{self.name}_{self._parts}"
+            raise BiotopeError(message, record_set.node.place, code="too_many_joins", limit=MAX_JOINED)
+        return f"{self.name}{suffix}" + (f"_part{self._counts[suffix]}" if self._counts[suffix] > 1 else "")
 
-    def record_set(self, record_set: RecordSet, fields: Sequence[Field], limit: int | None) -> _Part:
-        """The fields as they are stored, in columns called c0, c1..."""
-        step, leaves = self._step(record_set), list(sourced(fields))
+    def record_set(self, record_set: RecordSet, fields: Sequence[Field], limit: int | None) -> _OriginRows:
+        """The fields as they are stored, each in a column of its own name."""
+        step, leaves = self._step(record_set, "_fields"), list(sourced(fields))
         first, links = _joins(record_set, leaves)
         needed = dict.fromkeys([*leaves, *(end for pairs in links.values() for pair in pairs for end in pair)])
-        parts, found = list[_Part](), dict[Sourced, Column]()
-        for origin in (first, *links):
-            own = [pair for pair in needed if pair[1].origin == origin]
-            part = self._origin(record_set, origin, own, limit if origin == first else None)
-            if links:
-                part = self._renamed(part, f"{step}_t{len(parts)}", f"t{len(parts)}_", numbered=origin != first)
-            parts.append(part)
-            found |= dict(zip(own, part.columns, strict=True))
-        columns = [_composed(field, found) for field in fields]
-        query = f"SELECT {_aliased(columns, 'c')}_file, _row FROM {quote(parts[0].relation)}"
-        for part, pairs in zip(parts[1:], links.values(), strict=True):
-            equal = (" = ".join(found[end].shape.text(found[end].raw) for end in pair) for pair in pairs)
-            query += f"\nLEFT JOIN {quote(part.relation)} ON {' AND '.join(equal)}"
+        parts, sources, by_leaf = list[_OriginRows](), list[str](), dict[SourcedField, Column]()
+        aliases = ["_main", *(f"_joined{number}" for number in range(1, len(links) + 1))]
+        for origin, alias in zip((first, *links), aliases, strict=True):
+            own = [leaf for leaf in needed if leaf[1].origin == origin]
+            parts.append(part := self._origin(record_set, origin, own, limit if origin == first else None))
+            source, columns = _subquery(part, own, alias) if links else (str(part.relation), part.columns)
+            sources.append(source)
+            by_leaf |= dict(zip(own, columns, strict=True))
+        composed = [_composed(field, by_leaf) for field in fields]
+        names = [quote(name) for name in column_names(field.name for field in fields)]
+        values = [aliased(column.raw, name) for column, name in zip(composed, names, strict=True)]
+        relation = parts[0].relation
         if links:
-            order = "".join(f", t{index}_file, t{index}_row" for index in range(1, len(parts)))
-            self.steps.append(self.engine.table(step, f"{query}\nORDER BY _file, _row{order}"))
-        else:
-            self.steps.append(self.engine.view(step, query))
-        return replace(parts[0], relation=step, columns=_renumbered(columns, "c"))
+            joins = [
+                f"LEFT JOIN {source} ON {' AND '.join(_same_text(by_leaf[a], by_leaf[b]) for a, b in pairs)}"
+                for source, pairs in zip(sources[1:], links.values(), strict=True)
+            ]
+            order = ", ".join(f"{alias}._file, {alias}._row" for alias in aliases)
+            query = select([*values, "_main._file", "_main._row"], sources[0], joins=joins, order_by=order)
+            relation = self.engine.table(step, query)
+        elif values != names:
+            relation = self.engine.view(step, select([*values, "_file", "_row"], relation))
+        columns = [Column(name, column.shape) for name, column in zip(names, composed, strict=True)]
+        return replace(parts[0], relation=relation, columns=columns)
 
-    def _renamed(self, part: _Part, name: str, prefix: str, *, numbered: bool) -> _Part:
-        position = f"_file AS {prefix}file, _row AS {prefix}row" if numbered else "_file, _row"
-        query = f"SELECT {_aliased(part.columns, prefix)}{position} FROM {quote(part.relation)}"
-        self.steps.append(self.engine.view(name, query))
-        return replace(part, relation=name, columns=_renumbered(part.columns, prefix))
-
-    def _origin(self, record_set: RecordSet, origin: Origin, fields: Sequence[Sourced], limit: int | None) -> _Part:
+    def _origin(
+        self, record_set: RecordSet, origin: Origin, fields: Sequence[SourcedField], limit: int | None
+    ) -> _OriginRows:
+        """The fields from one origin, with their transforms applied."""
         resource, other = origin
         if other:
             joined = _by_id(self.locator.manifest, other)
@@ -166,56 +194,70 @@ class _Opener:
             part = self._read(record_set, resource, fields, limit)
         columns = []
         for (field, source), column in zip(fields, part.columns, strict=True):
-            with about(field):
+            with at_field(field):
                 columns.append(extract.with_sub_fields(extract.transformed(column, source.transforms), field))
         return replace(part, columns=columns)
 
-    def _read(self, record_set: RecordSet, name: str, fields: Sequence[Sourced], limit: int | None) -> _Part:
-        reading = Reading(self.engine, self._step(record_set), [], limit=limit, steps=self.steps, warnings=self._noted)
+    def _read(self, record_set: RecordSet, name: str, fields: Sequence[SourcedField], limit: int | None) -> _OriginRows:
+        """The fields from the resource called `name` or, if that is empty, from the inline data."""
+        engine, project, step = self.engine, self.locator.project, self._step(record_set, "")
         if name:
             resource = self.locator.resource(name)
-            self.locator.find_outer(resource)
-            for outer, files in self.locator.outer.items():
-                if outer.id not in self._drifts:
-                    self._drifts[outer.id] = Drift(outer, files, sizes_only=self.sampling)
-            saved_anew = name in self._drifts and self._drifts[name].resized
+            self._watch_for_drift(resource)
+            is_saved_anew = name in self._drifts and self._drifts[name].resized
             stored = record_set.dialect.over(resource.dialect)
-            reading.dialect = chosen_dialect(resource, record_set) if saved_anew else stored
-            columns = read_resource(reading, self.locator, record_set, resource, fields)
+            dialect = chosen_dialect(resource, record_set) if is_saved_anew else stored
+            files = resource_files(self.locator, record_set, resource, fields, engine.scratch)
+            request = ReadRequest(engine, project, step, files, dialect, limit=limit)
+            rows = read_resource(request, record_set, resource, fields)
             described = (s.column for _, s in sourced(record_set.fields) if s.resource == name and s.column)
-            self._changes[name] = column_changes(list(dict.fromkeys(described)), reading.known)
+            self._column_changes[name] = column_changes(list(dict.fromkeys(described)), rows.known)
         else:
-            columns = read_inline(reading, record_set, fields, self.locator.project.shown(self.locator.manifest.path))
-        return _Part(reading.relation, columns, tuple(file.shown for file in reading.files), reading.dialect)
+            manifest = project.shown(self.locator.manifest.path)
+            files = [inline_file(record_set, engine.scratch / f"{step}.inline.jsonl", manifest)]
+            rows = read_inline(ReadRequest(engine, project, step, files, limit=limit), record_set, fields)
+        self._warnings += rows.warnings
+        paths = tuple(file.display_path for file in files)
+        return _OriginRows(rows.relation, [column for _, column in rows.columns], paths, rows.dialect, rows.numbering)
+
+    def _watch_for_drift(self, resource: Resource) -> None:
+        self.locator.find_outer(resource)
+        for outer, files in self.locator.outer.items():
+            if outer.id not in self._drifts:
+                self._drifts[outer.id] = Drift(outer, files, sizes_only=self.is_preview)
 
 
-def _aliased(columns: Sequence[Column], prefix: str) -> str:
-    return aliased((column.raw for column in columns), prefix)
+def _subquery(part: _OriginRows, fields: Sequence[SourcedField], alias: str) -> tuple[str, list[Column]]:
+    """One side of a join, and its columns as the join sees them."""
+    names = [quote(name) for name in column_names(field.name for field, _ in fields)]
+    named = list(zip(part.columns, names, strict=True))
+    query = select([*(aliased(column.raw, name) for column, name in named), "_file", "_row"], part.relation)
+    return f"({query}) AS {alias}", [Column(f"{alias}.{name}", column.shape) for column, name in named]
 
 
-def _renumbered(columns: Sequence[Column], prefix: str) -> list[Column]:
-    return [Column(f"{prefix}{index}", column.shape) for index, column in enumerate(columns)]
+def _same_text(a: Column, b: Column) -> str:
+    return f"{a.shape.text(a.raw)} = {b.shape.text(b.raw)}"
 
 
-def _composed(field: Field, found: dict[Sourced, Column]) -> Column:
+def _composed(field: Field, by_leaf: dict[SourcedField, Column]) -> Column:
+    """A field's own column or, if it is only made of sub-fields, the struct of theirs."""
     if field.source:
-        return found[field, field.source]
-    members = {sub.name: _composed(sub, found) for sub in field.sub_fields}
+        return by_leaf[field, field.source]
+    members = {sub.name: _composed(sub, by_leaf) for sub in field.sub_fields}
     shape = Shape("struct", members=tuple((name, member.shape) for name, member in members.items()))
     raw = struct_of((name, member.raw) for name, member in members.items())
     return Column(f"[{raw}]", Shape("list", shape)) if field.shape.item else Column(raw, shape)
 
 
-def _joins(
-    record_set: RecordSet, wanted: Sequence[Sourced]
-) -> tuple[Origin, dict[Origin, list[tuple[Sourced, Sourced]]]]:
+def _joins(record_set: RecordSet, wanted: Sequence[SourcedField]) -> tuple[Origin, Links]:
     """The origin that gives the rows, and the pairs of fields by which each other one is joined to those before it.
 
     All origins are joined, wanted or not, since a join may repeat rows.
     """
     every = list(sourced(record_set.fields))
     if not every:
-        raise BiotopeError(f"'{record_set.name}' has no field that can be read.", record_set.node.place)
+        message = f"'{record_set.name}' has no field that can be read."
+        raise BiotopeError(message, record_set.node.place, code="no_readable_field", record_set=record_set.name)
     origins = list(dict.fromkeys(source.origin for _, source in every))
     pairs = [
         ((field, source), (replace(field, shape=Shape("text"), sub_fields=()), target))
@@ -224,19 +266,20 @@ def _joins(
     ]
     targets = {target.origin for _, (_, target) in pairs}
     first = min(origins, key=lambda origin: (origin in targets, bool(origin[1])))
-    links: dict[Origin, list[tuple[Sourced, Sourced]]] = {}
+    links: Links = {}
     for _ in origins:
         for origin in (origin for origin in origins if origin != first and origin not in links):
             ends = [{origin, joined} for joined in (first, *links)]
             if linking := [pair for pair in pairs if {source.origin for _, source in pair} in ends]:
                 links[origin] = linking
                 if len({target for _, (_, target) in linking}) < len(linking):
-                    names = " and ".join(f"'{field.name}'" for (field, _), _ in linking)
-                    raise BiotopeError(f"{names} refer to one field, so the join is ambiguous.", record_set.node.place)
+                    names = [field.name for (field, _), _ in linking]
+                    message = f"{' and '.join(map(repr, names))} refer to one field, so the join is ambiguous."
+                    raise BiotopeError(message, record_set.node.place, code="ambiguous_join", fields=names)
     for field, source in wanted:
         if source.origin != first and source.origin not in links:
             message = (
                 f"'{field.name}' comes from '{''.join(source.origin)}', but no field `references` that to join it."
             )
-            raise BiotopeError(message, field.node.place)
+            raise BiotopeError(message, field.node.place, code="missing_join", field=field.name)
     return first, links

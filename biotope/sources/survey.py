@@ -1,4 +1,4 @@
-"""Sort the files of a folder into tables and others, and name the tables."""
+"""Find the format of each file that is added, and which of a folder's files are parts of one table."""
 
 from __future__ import annotations
 
@@ -7,66 +7,61 @@ import mimetypes
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from biotope.engine.base import EngineError
-from biotope.engine.duckdb import DuckDB
-from biotope.formats.file import plain_name
-from biotope.formats.delimited.describe import Described
-from biotope.sources.locate import DataFile
-from biotope.formats.typed import parquet_types
-from biotope.formats.base import format_of
+from biotope.engine.base import Engine
+from biotope.formats.base import Description, Format
+from biotope.formats.file import DataFile, plain_name
 
 _PART = re.compile(r"(part|chunk|data|batch|shard)?[-_.]?[0-9]+([-_.].*)?|[0-9a-f-]{32,}([-_.].*)?|data|part")
-_MEDIA_TYPES = {
-    "parquet": "application/x-parquet",
-    "workbook": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
 
 
 @dataclass
-class Entry:
-    """One file or, with `includes`, the Parquet files of one table."""
+class AddedFile:
+    """One file of a manifest or, with `includes`, the files that are one table, and what `add` learns of it."""
 
     files: list[DataFile]
     name: str
+    format: Format | None = None
+    is_format_given: bool = False  # by a flag or by the manifest before, and not by the file's name or content
     aliases: list[str] = field(default_factory=list)
     includes: list[str] = field(default_factory=list)
-    tables: list[Described] = field(default_factory=list)
-    problem: str = ""
+    options: dict[str, str] = field(default_factory=dict)
+    tables: list[Description] = field(default_factory=list)
+    problem: str = ""  # the first error that kept it from being described
 
     @property
     def path(self) -> str:
-        """Of the file or the folder, within what was added."""
+        """The path of the file or the folder, within what was added."""
         return str(_table_folder(self.files[0])) if self.includes else self.files[0].name
 
     @property
     def media_type(self) -> str:
-        name, kind = self.files[0].name, format_of(self.files[0].name)
-        if kind == "json":
-            return "application/json" if plain_name(name).suffix.lower() == ".json" else "application/jsonlines"
-        if kind in _MEDIA_TYPES:
-            return _MEDIA_TYPES[kind]
-        if self.tables:
-            return "text/tab-separated-values" if self.tables[0].dialect.separator == "\t" else "text/csv"
-        return mimetypes.MimeTypes().guess_type(plain_name(name).name)[0] or "application/octet-stream"
+        file = self.files[0]
+        of_format = self.format and self.format.media_type_of(file, self.tables)
+        return (
+            of_format or mimetypes.MimeTypes().guess_type(plain_name(file.name).name)[0] or "application/octet-stream"
+        )
+
+    def names_of(self, table: Description) -> list[str]:
+        """The name of a table's record set, then its other names."""
+        names = self.format.record_set_names(self.name, table, self.tables) if self.format else [self.name]
+        return [*names, *self.aliases]
 
 
-def survey(engine: DuckDB, files: Sequence[DataFile], added: Path) -> list[Entry]:
+def grouped(engine: Engine, singles: Sequence[AddedFile], added: Path) -> list[AddedFile]:
+    """The files in the order of their paths, with those that are parts of one table put together."""
     entries, folders = [], defaultdict(list)
-    for file in files:
-        if format_of(file.name) == "parquet" and added.is_dir():
-            folders[_table_folder(file)].append(file)
+    for single in singles:
+        if single.format and single.format.spans_files and added.is_dir():
+            folders[_table_folder(single.files[0]), single.format].append(single)
         else:
-            entries.append(_single(file))
-    for folder, parts in folders.items():
-        entries += _parquet_entries(engine, parts, folder.name or added.resolve().name, top=not folder.name)
+            entries.append(single)
+    for (folder, file_format), parts in folders.items():
+        name = folder.name or added.resolve().name
+        entries += _tables_of_folder(engine, file_format, parts, name, is_top=not folder.name)
     return sorted(entries, key=lambda entry: entry.path)
-
-
-def _single(file: DataFile) -> Entry:
-    return Entry([file], plain_name(file.name).stem)
 
 
 def _table_folder(file: DataFile) -> PurePosixPath:
@@ -77,33 +72,25 @@ def _table_folder(file: DataFile) -> PurePosixPath:
     return folder
 
 
-def _parquet_entries(engine: DuckDB, files: list[DataFile], folder: str, *, top: bool) -> list[Entry]:
+def _tables_of_folder(
+    engine: Engine, file_format: Format, singles: list[AddedFile], folder: str, *, is_top: bool
+) -> list[AddedFile]:
     """Files of one schema are one table. Files that have names of their own at the top are also a table each."""
-    singles = [_single(file) for file in files]
-    parts = all(_PART.fullmatch(entry.name) or "=" in PurePosixPath(entry.path).parent.name for entry in singles)
-    if len(files) == 1 and not parts:
+    files = [single.files[0] for single in singles]
+    numbered = all(_PART.fullmatch(each.name) or "=" in PurePosixPath(each.path).parent.name for each in singles)
+    if len(files) == 1 and not numbered:
         singles[0].aliases = [folder]
         return singles
-    if not _one_table(engine, files, parts=parts):
+    if not file_format.is_one_table(engine, files, numbered=numbered):
         return singles
     table = _table_folder(files[0])
-    patterns = {
-        str(
-            PurePosixPath(
-                glob.escape(str(table)), *["*=*"] * (len(path.parts) - len(table.parts) - 1), f"*{path.suffix}"
-            )
-        )
-        for path in (PurePosixPath(file.name) for file in files)
-    }
-    whole = Entry(files, folder, [singles[0].name] * (len(files) == 1), sorted(patterns))
-    return [whole, *singles] if top and not parts else [whole]
+    patterns = sorted({_pattern(table, PurePosixPath(file.name)) for file in files})
+    aliases = [singles[0].name] * (len(files) == 1)
+    whole = replace(singles[0], files=files, name=folder, aliases=aliases, includes=patterns, tables=[])
+    return [whole, *singles] if is_top and not numbered else [whole]
 
 
-def _one_table(engine: DuckDB, files: Sequence[DataFile], *, parts: bool) -> bool:
-    """Whether they have one schema. Numbered parts may also have gained or lost a column over time."""
-    try:
-        schemas = [{name: str(kind) for name, kind in parquet_types(engine, [f.path]).items()} for f in files]
-    except EngineError:
-        return parts  # reading it names the broken file
-    widest = max(schemas, key=len)
-    return all(schema.items() <= widest.items() if parts else schema == widest for schema in schemas)
+def _pattern(table: PurePosixPath, file: PurePosixPath) -> str:
+    """`t/*=*/*.parquet`, for `t/year=2020/part-1.parquet`."""
+    partitions = ["*=*"] * (len(file.parts) - len(table.parts) - 1)
+    return str(PurePosixPath(glob.escape(str(table)), *partitions, f"*{file.suffix}"))

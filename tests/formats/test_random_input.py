@@ -14,6 +14,7 @@ from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.table import open_table
+from biotope.formats.file import DataFile
 
 PIECES = [
     *"ab1 ,;|\t\n\r\"'\\#=%$*[]{}<&\0é東😀\u00a0\u2028\u0085\ufeff",
@@ -80,8 +81,12 @@ def test_any_text_survives(data, name):
 
 def outcome(engine, path, picked, limit):
     try:
-        table = open_table(engine, path, "t", "t", Dialect(), pick=lambda layout: picked(layout.width), limit=limit)
-        return engine.rows("rows", "SELECT * FROM t ORDER BY _row"), table.header
+        table = open_table(
+            engine, DataFile(path, "t"), "t", Dialect(), pick=lambda layout: picked(layout.width), limit=limit
+        )
+        return engine.rows(
+            "rows", f"SELECT {', '.join(table.columns)}, _row FROM {table.relation} ORDER BY _row"
+        ), table.header
     except BiotopeError as error:
         assert error.findings[0].place.file == "t"
         return None

@@ -13,7 +13,7 @@ import pytest
 
 from biotope.core.errors import BiotopeError
 from biotope.core.project import Project
-from biotope.formats import text
+from biotope.formats import file
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_a_file_name_is_no_pattern(data):
 
 @pytest.fixture
 def low_limit(monkeypatch):
-    monkeypatch.setattr(text, "FREE_EXPANSION", 100_000)
+    monkeypatch.setattr(file, "FREE_EXPANSION", 100_000)
 
 
 @pytest.mark.parametrize(("name", "line"), [("t.csv.gz", b"a,b\n"), ("t.jsonl.gz", b'{"a":1}\n')])

@@ -8,17 +8,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import IO
 
-from biotope.core.errors import BiotopeError, Place
-
-MAX_ROW = 32 << 20  # characters
+from biotope.formats.file import MAX_LINE
 
 _INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
 
 
 @dataclass(slots=True)
-class Row:
+class TextRow:
+    """One row as it stands in the file. `line` is the number of its first line."""
+
     line: int
     cells: list[str]
     lines: list[str]  # as in the file; several if a quoted cell holds line breaks
@@ -26,18 +25,13 @@ class Row:
 
     @property
     def filled(self) -> int:
+        """The number of cells that are not blank."""
         return sum(bool(cell.strip()) for cell in self.cells)
 
     @property
     def hashed(self) -> bool:
+        """Whether it begins with `#`, as a comment or some headers do."""
         return self.cells[0].lstrip().startswith("#")
-
-
-def lines_of(file: IO[str], shown: str) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: file.readline(MAX_ROW), ""), 1):
-        if len(line) == MAX_ROW:
-            raise BiotopeError(f"the line is longer than the limit of {MAX_ROW:,} characters.", Place(shown, number))
-        yield line
 
 
 class Splitter:
@@ -50,9 +44,9 @@ class Splitter:
         self._opening = re.compile(f'{spaces}"')
         self._closing = re.compile(rf'"{spaces}(?={re.escape(separator)}|[\r\n]|\Z)')
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[TextRow]:
         while line := self._next_line():
-            row = Row(self._number, [], [line])
+            row = TextRow(self._number, [], [line])
             if self._quoted and '"' in line:
                 self._split(row)
             else:
@@ -63,7 +57,7 @@ class Splitter:
     def _next_line(self) -> str:
         return self._returned.pop() if self._returned else next(self._lines, "")
 
-    def _split(self, row: Row) -> None:
+    def _split(self, row: TextRow) -> None:
         start = 0
         while True:
             opening = self._opening.match(row.lines[-1], start)
@@ -77,10 +71,10 @@ class Splitter:
                 return
             start = end + 1
 
-    def _quoted_cell(self, row: Row, start: int) -> int | None:
+    def _quoted_cell(self, row: TextRow, start: int) -> int | None:
         """Add the cell to the row, with any further lines, and return where it ends. None if it is not closed."""
         line, parts, further, size = row.lines[-1], [], list[str](), 0
-        while line and size < MAX_ROW:
+        while line and size < MAX_LINE:
             inside = _INSIDE_QUOTES.match(line, start)
             end = inside.end() if inside else start
             parts.append(line[start:end])

@@ -7,17 +7,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 
-from biotope.core.errors import BiotopeError, Place
-from biotope.formats.delimited.cells import Row, Splitter, lines_of
+from biotope.formats.delimited.cells import Splitter, TextRow
 from biotope.formats.delimited.dialect import Dialect
-from biotope.formats.file import open_text, plain_name
+from biotope.formats.file import DataFile
 from biotope.values.shape import name_key
 
 SAMPLE_ROWS = 100
 MAX_COLUMNS = 100_000
-EMPTY = "the file holds no table: it is empty."
 _SAMPLE_CHARACTERS = 4 << 20
 _SEPARATORS = "\t;,|"
 _ID = re.compile(r"(\w+[_ ])?id", re.IGNORECASE)
@@ -26,12 +23,16 @@ _NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?|[0-9]+([-/.])[0-
 
 @dataclass(frozen=True)
 class Layout:
-    """`first` is the header or, in a file without one, the first row. `sample` are the rows after it."""
+    """How a table lies in its file.
+
+    `first` is the header or, in a file without one, the first row. `above` are the lines before it, and `sample` some
+    rows after it.
+    """
 
     dialect: Dialect
     above: tuple[str, ...]
-    first: Row
-    sample: tuple[Row, ...]
+    first: TextRow
+    sample: tuple[TextRow, ...]
 
     @property
     def width(self) -> int:
@@ -62,11 +63,11 @@ class Layout:
 
     @property
     def positions(self) -> dict[str, int]:
-        """By name, and by exact title: another program's manifest may tell the columns `N` and `n` apart."""
-        found = {name: position for position, name in enumerate(self.names)}
+        """Each column's position by its name, and by its exact title: a manifest may tell `N` and `n` apart."""
+        positions = {name: position for position, name in enumerate(self.names)}
         for position, title in enumerate(self.titles):
-            found.setdefault(title, position)
-        return {name: position for name, position in found.items() if name}
+            positions.setdefault(title, position)
+        return {name: position for name, position in positions.items() if name}
 
     @property
     def regular(self) -> bool:
@@ -81,8 +82,8 @@ def _comments(lines: Sequence[str]) -> int:
     return sum(line.startswith("#") for line in lines)
 
 
-def usual_separator(name: str) -> str:
-    return "," if plain_name(name).suffix.lower() in (".csv", ".xlsx", ".xlsm") else "\t"
+def usual_separator(file: DataFile) -> str:
+    return "," if file.suffix == ".csv" else "\t"
 
 
 def is_number(cell: str) -> bool:
@@ -90,32 +91,34 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip()))
 
 
-def find_layout(path: Path, shown: str, dialect: Dialect) -> Layout:
-    """Settle what `dialect` leaves open. Its encoding must be known."""
-    lines = _first_lines(path, shown, dialect)
+def find_layout(file: DataFile, dialect: Dialect) -> Layout:
+    """Find the separator, the header and whatever else `dialect` leaves open."""
+    lines = _first_lines(file, dialect)
     if lines and lines[0].startswith("PK\3\4"):
-        raise BiotopeError("this is a workbook or a zip archive. Give it its true extension.", Place(shown))
+        raise file.error("this is a workbook or a zip archive. Give it its true extension.", code="wrong_extension")
     told = re.fullmatch(r'"?sep=([^"\r\n])"?[,;\t]*\s*', lines[0], re.IGNORECASE) if lines else None
     start = dialect.skip_rows if dialect.skip_rows is not None else int(bool(told))
     quoted = dialect.quoted is not False
-    separator = dialect.separator or (told[1] if told else _separator(lines[start:], usual_separator(shown), quoted))
+    separator = dialect.separator or (told[1] if told else _separator(lines[start:], usual_separator(file), quoted))
     rows = list(Splitter(lines[start:], separator, quoted=quoted, first_line=start + 1))
     if not any(row.filled for row in rows):
-        raise BiotopeError(EMPTY, Place(shown))
+        raise file.error("the file holds no table: it is empty.", code="empty_file")
     if dialect.skip_rows is not None or dialect.header is False:
         first = next((row for row in rows if row.filled and (dialect.skip_rows is not None or not row.hashed)), rows[0])
     else:
         first = _header(rows)
     if len(first.cells) > MAX_COLUMNS:
-        raise BiotopeError(f"the table has more than the limit of {MAX_COLUMNS:,} columns.", Place(shown, first.line))
+        message = f"the table has more than the limit of {MAX_COLUMNS:,} columns."
+        raise file.error(message, first.line, code="too_many_columns", limit=MAX_COLUMNS)
     sample = [row for row in rows if row.line > first.line and row.filled]
-    found = Dialect(separator=separator, skip_rows=first.line - 1, padded=_is_padded(first, sample, separator) or None)
+    padded = _is_padded(first, sample, separator) or None
+    detected = Dialect(file.encoding, separator, skip_rows=first.line - 1, padded=padded)
     if separator == "\t" and any(cell not in first.lines[0].rstrip("\r\n").split("\t") for cell in first.cells):
-        found = replace(found, quoted=True)
-    return Layout(dialect.over(found), tuple(lines[: first.line - 1]), first, tuple(sample))
+        detected = replace(detected, quoted=True)
+    return Layout(dialect.over(detected), tuple(lines[: first.line - 1]), first, tuple(sample))
 
 
-def _is_padded(first: Row, sample: Sequence[Row], separator: str) -> bool:
+def _is_padded(first: TextRow, sample: Sequence[TextRow], separator: str) -> bool:
     """Whether a space follows every separator."""
     rows = (row for row in (first, *sample) if len(row.cells) == len(first.cells))
     unquoted = (re.sub('"[^"]*"', '"', "".join(row.lines)) for row in rows)
@@ -123,24 +126,24 @@ def _is_padded(first: Row, sample: Sequence[Row], separator: str) -> bool:
     return f"{separator} " in first.lines[0] and not any(map(tight.search, unquoted))
 
 
-def _first_lines(path: Path, shown: str, dialect: Dialect) -> list[str]:
+def _first_lines(file: DataFile, dialect: Dialect) -> list[str]:
     lines, size, rows = [], 0, -(dialect.skip_rows or 0)
-    with open_text(path, shown, dialect.encoding or "utf-8", "replace") as file:
-        for line in islice(lines_of(file, shown), 1_000_000):
-            lines.append(line)
-            size += len(line)
-            rows += not line.startswith("#") and bool(line.strip(" \r\n" + _SEPARATORS))
-            if rows > SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and rows > 3):
-                break
+    for line in islice(file.lines("replace"), 1_000_000):
+        lines.append(line)
+        size += len(line)
+        rows += not line.startswith("#") and bool(line.strip(" \r\n" + _SEPARATORS))
+        if rows > SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and rows > 3):
+            break
     return lines
 
 
-def _body(rows: Sequence[Row]) -> list[Row]:
+def _body(rows: Sequence[TextRow]) -> list[TextRow]:
+    """The rows that are neither blank nor comments."""
     filled = [row for row in rows if row.filled]
     return [row for row in filled if not row.hashed] or filled[-1:]
 
 
-def _usual_width(body: Sequence[Row]) -> int:
+def _usual_width(body: Sequence[TextRow]) -> int:
     """The most common number of cells. Single cells above the first wider row are titles, and do not count."""
     widths = [len(row.cells) for row in body]
     wide = widths[next((index for index, width in enumerate(widths) if width > 1), 0) :]
@@ -149,7 +152,7 @@ def _usual_width(body: Sequence[Row]) -> int:
 
 
 def _separator(lines: Sequence[str], usual: str, quoted: bool) -> str:
-    """The one that cuts most rows into the same number of cells."""
+    """The separator that cuts most rows into the same number of cells."""
 
     def merit(separator: str) -> tuple[int, ...]:
         rows = list(Splitter(lines, separator, quoted=quoted))
@@ -170,20 +173,20 @@ def _separator(lines: Sequence[str], usual: str, quoted: bool) -> str:
     return max(_SEPARATORS, key=merit)
 
 
-def _names_columns(row: Row) -> bool:
+def _names_columns(row: TextRow) -> bool:
     return not is_number(row.cells[0]) and not re.search(r":\S", row.cells[0])
 
 
-def _header(rows: Sequence[Row]) -> Row:
+def _header(rows: Sequence[TextRow]) -> TextRow:
     body = _body(rows)
     first = _below_titles(body, {row.line + 1 for row in rows if not row.filled})
     above = [row for row in rows if row.line < first.line and row.filled]
     return _hashed_header(above, first, [row for row in body if row.line > first.line]) or first
 
 
-def _below_titles(body: Sequence[Row], after_blank: set[int]) -> Row:
+def _below_titles(body: Sequence[TextRow], after_blank: set[int]) -> TextRow:
     """The first row that is no title, detail of the export or row of group names: all these have fewer cells."""
-    width, found = _usual_width(body), body[0]
+    width, header = _usual_width(body), body[0]
     for index, row in enumerate(body[1:30], 1):
         above = body[:index]
         most = max(other.filled for other in above)
@@ -204,24 +207,24 @@ def _below_titles(body: Sequence[Row], after_blank: set[int]) -> Row:
             labelled = all(other.filled == 1 or other.cells[0].strip().endswith(":") for other in above)
             preamble = worded and (labelled or (most <= row.filled / 2 and _heads_numbers(row, body[index + 1 :])))
         # Below a header that was found, a fuller row is data, unless an empty row sets it apart.
-        if preamble and (found is body[0] or (row.line in after_blank and worded and most <= 2)):
-            found = row
-    return found
+        if preamble and (header is body[0] or (row.line in after_blank and worded and most <= 2)):
+            header = row
+    return header
 
 
-def _is_prose(row: Row, below: Row) -> bool:
+def _is_prose(row: TextRow, below: TextRow) -> bool:
     """Whether the row's separators are punctuation: a space follows each, unlike in the row below."""
     spaced = [all(cell.startswith(" ") for cell in each.cells[1:]) for each in (row, below)]
     return spaced == [True, False]
 
 
-def _names_ids(row: Row, above: Row) -> bool:
+def _names_ids(row: TextRow, above: TextRow) -> bool:
     """Whether the row, unlike the one above, has a cell such as `id` or `gene_id`."""
     named = [any(_ID.fullmatch(cell.strip(" #")) for cell in each.cells) for each in (row, above)]
     return named == [True, False]
 
 
-def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
+def _heads_numbers(row: TextRow, below: Sequence[TextRow]) -> bool:
     """Whether the row has a word where the rows below have only numbers."""
     for index, cell in enumerate(row.cells):
         values = [other.cells[index] for other in below if len(other.cells) > index and other.cells[index].strip()]
@@ -230,7 +233,7 @@ def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
     return False
 
 
-def _hashed_header(above: Sequence[Row], first: Row, below: Sequence[Row]) -> Row | None:
+def _hashed_header(above: Sequence[TextRow], first: TextRow, below: Sequence[TextRow]) -> TextRow | None:
     """The last `#` line with a name for each cell of the first plain row, unless that row is the header itself."""
     width = len(first.cells)
     full = [row for row in reversed(above) if len(row.cells) == width and row.filled >= min(width, 2)]

@@ -1,0 +1,133 @@
+"""Read JSON: an array of objects, an object on each line, or objects one after the other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from biotope.core.errors import BiotopeError
+from biotope.engine.scans import JsonScan
+from biotope.formats.base import Description, FileRows, Format, ReadRequest, WantedColumn, aliased
+from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.file import CHUNK, DataFile
+from biotope.formats.json.faults import explaining, is_json
+from biotope.formats.json.structure import JsonStructure, find_structure
+from biotope.formats.typed import exact_shapes
+from biotope.sources.inference import TypeProbe
+from biotope.sql.query import select
+from biotope.sql.quoting import quote
+from biotope.values.shape import JSON, Column, Shape, name_key
+
+SAMPLE_RECORDS = 2_000
+
+_LARGEST_DOCUMENT = 1 << 30  # bytes
+
+Scanned = Sequence[tuple[DataFile, JsonScan]]
+
+
+class JsonRecords(Format):
+    name = "json"
+    suffixes = (".json", ".jsonl", ".ndjson")
+    media_type_part = "json"
+
+    def media_type_of(self, file: DataFile, tables: Sequence[Description]) -> str:
+        return "application/json" if file.suffix == ".json" else "application/jsonlines"
+
+    def read(self, request: ReadRequest) -> FileRows:
+        """The first records tell the structure, unless they lack something or later ones turn out to differ."""
+        wanted, is_preview = request.wanted or (), request.limit is not None
+        scans = _scans(request, is_preview=is_preview)
+        sampled = find_structure(request.engine, scans, SAMPLE_RECORDS).columns
+        if _covers(sampled, wanted):
+            try:
+                return _read_keys(request, scans, sampled)
+            except BiotopeError as error:
+                if error.findings[0].code != "malformed_file":
+                    raise
+        scans = _scans(request, is_preview=False) if is_preview else scans
+        whole = find_structure(request.engine, scans, None)
+        return _read_keys(request, scans, _as_declared(wanted) if whole.is_empty else whole.columns)
+
+    def describe(self, request: ReadRequest) -> Description | None:
+        scans = _scans(request, is_preview=False)
+        structure = find_structure(request.engine, scans, None)
+        if not structure.columns:
+            return None
+        rows = _read_keys(request, scans, structure.columns)
+        probe = TypeProbe(request.engine, rows.relation)
+        given = Dialect(encoding=request.dialect.encoding, null_values=request.dialect.null_values)
+        dialect = replace(given, encoding=request.files[0].encoding)
+        return Description(
+            exact_shapes(probe, dict(rows.columns)),
+            probe.aggregate(["count(*)"])[0],
+            dialect,
+            given,
+            valueless=_valueless(structure),
+            notes=dialect.oddities(""),
+            warnings=structure.warnings,
+        )
+
+
+JSON_RECORDS = JsonRecords()
+
+
+def _scans(request: ReadRequest, *, is_preview: bool) -> Scanned:
+    scratch = request.engine.scratch
+    return [
+        _scan(file.previewed() if is_preview else file, scratch / f"{request.step_of(index)}.json")
+        for index, file in enumerate(request.files)
+    ]
+
+
+def _scan(file: DataFile, copy: Path) -> tuple[DataFile, JsonScan]:
+    """The file as plain UTF-8, and a scan of it with no columns yet. A preview is not worth unpacking gzip for."""
+    if not (file.is_previewed and file.compression == "gzip" and file.encoding == "utf-8"):
+        file = file.as_utf8(copy)
+    scan, start = JsonScan(file.path, (), gzip=bool(file.compression)), file.start(16 * CHUNK).lstrip()
+    if start.startswith("["):
+        return file, replace(scan, layout="array")
+    if not start or (re.match(r"\{.*\}\s*\n\s*\{", start) and is_json(start.partition("\n")[0])):
+        return file, scan
+    size = sum(map(len, file.chunks())) if scan.gzip else file.path.stat().st_size
+    return file, replace(scan, layout="unstructured", longest_row=min(size + 1, _LARGEST_DOCUMENT))
+
+
+def _covers(sampled: dict[str, Shape], wanted: Sequence[WantedColumn]) -> bool:
+    """Whether the keys of the first records hold all that is wanted."""
+    by_key = {name_key(name): shape for name, shape in sampled.items()}
+    shapes = (next((by_key[key] for key in map(name_key, column.names) if key in by_key), None) for column in wanted)
+    return all(shape and column.is_covered_by(shape) for column, shape in zip(wanted, shapes, strict=True))
+
+
+def _as_declared(wanted: Sequence[WantedColumn]) -> dict[str, Shape]:
+    blank = Shape("unknown", stored=JSON)
+    return {column.names[0]: (column.declared or blank).with_leaves(lambda route, leaf: blank) for column in wanted}
+
+
+def _valueless(structure: JsonStructure) -> set[str]:
+    return {name for name, shape in structure.columns.items() if all(s.kind == "unknown" for _, s in shape.leaves())}
+
+
+def _read_keys(request: ReadRequest, scans: Scanned, shapes: dict[str, Shape]) -> FileRows:
+    """Read the wanted keys, with every leaf as text."""
+    chosen = request.choose(shapes)
+    keys = list(dict.fromkeys(chosen))
+    types = tuple((key, shapes[key].with_leaves(lambda route, leaf: Shape("text")).sql_type) for key in keys)
+    parts = []
+    for index, (file, bare) in enumerate(scans):
+        scan = replace(bare, columns=types, limit=request.limit)
+        with explaining(file, scan, check_syntax=False):
+            relation = request.engine.scan(request.step_of(index), scan)
+        columns = [quote(name) for name in scan.names]
+        if request.dialect.null_values:
+            values = [
+                aliased(request.dialect.without_nulls(column) if shapes[key].stored == JSON else column, column)
+                for key, column in zip(keys, columns, strict=True)
+            ]
+            relation = request.engine.view(f"{relation.name}_cleaned", select([*values, "_file", "_row"], relation))
+        parts.append((relation, columns))
+    relation, united = request.unite(parts, keys)
+    by_key = {key: Column(column, shapes[key]) for key, column in zip(keys, united, strict=True)}
+    return FileRows(relation, [(key, by_key[key]) for key in chosen], list(shapes), request.dialect)
