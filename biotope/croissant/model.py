@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -28,8 +28,8 @@ class Resource:
     media_types: tuple[str, ...]  # its `encodingFormat`
     dialect: Dialect
     node: Node
-    format_name: str = ""  # its `biotope:format`, which manifests of release 1.0 and of other programs lack
-    options: Mapping[str, str] = field(default_factory=dict)  # of that format
+    format_name: str  # its `biotope:format`, which manifests of release 1.0 and of other programs lack
+    options: Mapping[str, str]  # of that format
 
     @property
     def is_loaded_database(self) -> bool:

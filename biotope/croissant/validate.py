@@ -79,7 +79,7 @@ def _faults(dataset: dict[str, Any]) -> list[str]:
 
 
 def _finding(fault: str, dataset: Node) -> Finding:
-    """One of the validator's faults, at its line. It begins with its place, as in `[Metadata(x) > RecordSet(y) > Field(z)]`."""
+    """A validator's fault at its line. Its text begins as in `[Metadata(x) > RecordSet(y) > Field(z)]`."""
     where = re.match(r"\[(.*?\))\] ", fault)
     names = re.findall(r"\((.*?)\)(?= >|$)", where[1]) if where else re.findall(r'"([^"]+)"', fault)
     return Finding(

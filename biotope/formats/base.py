@@ -16,10 +16,10 @@ from biotope.engine.scans import column_names
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.formats.typed import exact_shapes
-from biotope.sources.inference import TypeProbe
 from biotope.sql.query import select
 from biotope.sql.quoting import quote, union_all
 from biotope.sql.relation import Relation
+from biotope.values.probe import TypeProbe
 from biotope.values.shape import Column, Shape, name_key
 
 Numbering = Literal["row", "line"]  # what `_row` counts: the table's rows, or the file's lines

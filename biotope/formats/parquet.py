@@ -13,9 +13,10 @@ from biotope.engine.scans import ParquetScan
 from biotope.formats.base import Description, FileRows, Format, ReadRequest
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.file import DataFile
+from biotope.formats.inference import infer
 from biotope.formats.typed import blaming, column_per_file, exact_shapes, local_engine, native_column
-from biotope.sources.inference import TypeProbe, infer
 from biotope.sql.quoting import file_literal, quote
+from biotope.values.probe import TypeProbe
 from biotope.values.shape import name_key
 
 _NULL_PARTITIONS = (None, "", "__HIVE_DEFAULT_PARTITION__", "NULL")

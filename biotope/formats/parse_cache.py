@@ -71,7 +71,7 @@ class ParseCache:
         options: Mapping[str, str],
         parse: Callable[[], Iterable[Parsed]],
     ) -> tuple[Path, ParsedFile]:
-        """The folder and the index of a file's parse, which is made now if there is none. `code` is the parser's state."""
+        """The folder and index of a file's parse, made now if there is none. `code` identifies the parser's version."""
         subject = _digest(file.display_path, format_name)
         current = f"{subject}-{_digest(stamp(file.archive or file.path), code)}"
         folder = self._folder / f"{current}-{_digest(file.given_encoding, sorted(options.items()))}"

@@ -64,7 +64,7 @@ class Formats:
 
 
 def implied_format(file: DataFile, media_types: Sequence[str] = ()) -> Format | None:
-    """The format of a file whose manifest names none: by its extension, which is more often right, or its media type."""
+    """The format of a file whose manifest names none: by its extension, as more often right, or its media type."""
     by_suffix = (each for each in IMPLIED if file.suffix in each.suffixes)
     by_media_type = (each for each in IMPLIED if each.media_type_part and each.media_type_part in " ".join(media_types))
     return next(by_suffix, None) or next(by_media_type, None)

@@ -14,7 +14,7 @@ from biotope.croissant.validate import validate_manifest
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.bind import BoundSlot
 from biotope.pipeline.plan import Plan, make_plan
-from biotope.sources.drift import CHANGED, changed_files
+from biotope.sources.drift import changed_files
 from biotope.sources.records import open_records
 
 
@@ -35,7 +35,7 @@ def check(project: Project, mapping_files: list[Path] | None = None, alignment: 
             with findings.catching(slots[0].slot.place("record_set")):
                 findings.extend(_check_columns(checker, project, slots))
     manifests = sorted({*all_manifests(project), *plan.mappings.manifests})
-    told = {finding.place.file for finding in findings.warnings if finding.message.startswith(CHANGED)}
+    told = {finding.place.file for finding in findings.warnings if finding.code == "file_changed"}
     errors = {finding.message for finding in findings.errors}
     for path in manifests:
         with findings.catching():
@@ -50,6 +50,6 @@ def check(project: Project, mapping_files: list[Path] | None = None, alignment: 
 def _check_columns(checker: DuckDB, project: Project, slots: Sequence[BoundSlot]) -> tuple[Finding, ...]:
     """Open the slots' record set as a build would, but only at its start. Raises if a file or a column is gone."""
     first, fields = slots[0], [field for bound in slots for field in bound.fields]
-    records = open_records(checker, project, first.manifest, first.record_set, "checked", fields, typed=(), limit=1)
-    checker.drop(*records.steps)
+    with checker.scope():
+        records = open_records(checker, project, first.manifest, first.record_set, "checked", fields, typed=(), limit=1)
     return records.warnings

@@ -12,7 +12,7 @@ import javaproperties
 from biotope.core.errors import BiotopeError, Findings, Place, nearest
 from biotope.core.project import Project
 from biotope.core.yamlfile import MAX_BYTES
-from biotope.formats.text import find_encoding, open_text
+from biotope.formats.file import DataFile
 from biotope.rules.folder import readable
 
 
@@ -60,7 +60,7 @@ def read_entries(project: Project, path: Path, findings: Findings) -> list[Prope
 
 def _text(path: Path, shown: str) -> str:
     """The file's text. No-break spaces, which come with text that is copied from a web page, become spaces."""
-    with open_text(path, shown, find_encoding(path, shown, whole=True)) as file:
+    with DataFile(path, shown).open_text() as file:
         text = file.read(MAX_BYTES + 1)
     if len(text) > MAX_BYTES:
         raise BiotopeError(

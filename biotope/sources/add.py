@@ -52,10 +52,7 @@ class Added:
 def add(project: Project, data: Path, request: AddRequest, on_file: Callable[[str], None] = lambda name: None) -> Added:
     """Write the manifest of a file or folder. `on_file` is told of each file before it is read."""
     data, formats = _inside(project, data), Formats()
-    try:
-        named = formats.named(request.format) if request.format else None
-    except BiotopeError as error:
-        raise UsageError(error.findings) if error.findings[0].code == "unknown_format" else error from None
+    named = formats.named(request.format) if request.format else None
     with project.lock() as scratch, DuckDB(scratch) as engine:
         path = project.permit(_free_path(project, data))
         old = _old_manifest(project, path) if path.is_file() and not request.force else None

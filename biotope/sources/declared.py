@@ -8,7 +8,8 @@ from biotope.core.errors import Finding, Place
 from biotope.croissant.model import Field
 from biotope.formats.base import Numbering
 from biotope.formats.delimited.dialect import Dialect
-from biotope.sources.inference import TypeProbe, infer, misfit
+from biotope.formats.inference import infer
+from biotope.values.probe import TypeProbe, misfit
 from biotope.values.shape import JSON, TEXT, Column, Route, Shape, name_key, native_kind
 
 _TIMES = ("date", "datetime")

@@ -18,8 +18,6 @@ from biotope.formats.file import DataFile
 from biotope.sources.locate import Locator, is_remote
 from biotope.values.shape import name_key
 
-CHANGED = "changed since it was described"
-
 _BLOCK = 8 << 20  # large, since the thread must win the interpreter back after each block
 
 
@@ -93,7 +91,7 @@ class Drift:
             how = f"it had {counted(self._stated_size, 'byte')} and now has {self._size:,}"
         paths = [file.display_path for file in self._files]
         place = Place(posixpath.commonpath([path for path in paths if path[0] != "/"] or paths[:1]))
-        message = f"{CHANGED}: {how}{columns}. Run `biotope add --rebake` to describe it again."
+        message = f"changed since it was described: {how}{columns}. Run `biotope add --rebake` to describe it again."
         facts = {"size": self._size, "described_size": self._stated_size}
         return [Finding(message, place, "warning", code="file_changed", facts=facts)]
 

@@ -75,7 +75,7 @@ class Locator:
             return listed
         folder = self.project.permit(self.base / name).is_dir()
         url, includes = ("", (f"{name}/**/*.parquet",)) if folder else (name, ())
-        return Resource(name, url, includes, (), (), (), Dialect(), self.manifest.node)
+        return Resource(name, url, includes, (), (), (), Dialect(), self.manifest.node, "", {})
 
     def files(self, resource: Resource, scratch: Path | None = None, depth: int = 0) -> list[DataFile]:
         """A resource's files. Members of archives are unpacked into `scratch` or, without one, only named."""

@@ -17,7 +17,6 @@ from biotope.formats.delimited.dialect import Dialect
 from biotope.sources import extract
 from biotope.sources.declared import check_types, declare
 from biotope.sources.drift import Drift, column_changes
-from biotope.sources.inference import TypeProbe
 from biotope.sources.locate import Locator
 from biotope.sources.origins import (
     SourcedField,
@@ -32,6 +31,7 @@ from biotope.sql.expressions import struct_of
 from biotope.sql.query import select
 from biotope.sql.quoting import quote
 from biotope.sql.relation import Relation
+from biotope.values.probe import TypeProbe
 from biotope.values.shape import Column, Shape
 
 MAX_JOINED = 50  # files and record sets read for one record set

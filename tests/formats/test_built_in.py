@@ -7,9 +7,11 @@ import json
 
 import duckdb
 import openpyxl
+import pyarrow.parquet
 import pytest
 
 from biotope.core.errors import BiotopeError
+from biotope.formats.file import CHUNK
 
 RECORDS = [
     {"id": "a", "n": 1, "tags": ["x", "y"], "at": {"chr": "1", "pos": 5}, "refs": [{"db": "é", "ids": [1]}]},
@@ -182,3 +184,46 @@ def test_a_view_of_a_database_is_not_run(data):
     data.describe([database(data, "CREATE VIEW t AS SELECT 1 AS id")], t=[data.field("id", "x.duckdb")])
     with pytest.raises(BiotopeError, match="no plain table 't'"):
         data.rows()
+
+
+def test_a_named_format_is_stored_and_kept(data):
+    data.write("README.md", "About these files\n")
+    assert data.added("t.dat", '{"id": "a"}\n', "--format", "json") == [{"id": "a"}]
+    data.add("--rebake")
+    assert data.rows() == [{"id": "a"}]
+    data.add("--format", "text")
+    assert data.rows() == [{"text": '{"id": "a"}'}]
+    assert "unknown format 'jsno'. Did you mean 'json'?" in data.add("--format", "jsno", code=1).err
+
+
+def test_a_database_is_added_by_the_name_of_its_format(data):
+    database(data, "CREATE TABLE a AS FROM range(2) t(id); CREATE VIEW v AS SELECT 1 AS id")
+    data.add("--format", "duckdb")
+    assert [each["name"] for each in data.manifest["recordSet"]] == ["a"]
+    assert data.rows("a") == [{"id": 0}, {"id": 1}]
+
+
+def test_a_json_record_that_is_too_large_names_its_line(data):
+    data.write("t.jsonl", '{"v": "a"}\n{"v": "' + "A" * 40_000_000 + '"}\n')
+    assert "t.jsonl:2: a record is larger than the limit of 16 MB" in data.add(code=1).err
+
+
+def test_a_letter_across_the_end_of_a_chunk_is_still_utf8(data):
+    start, end = '[{"v": "', '"}, {"v": "Sj'
+    content = start + "x" * (2 * CHUNK - 1 - len(start) - len(end)) + end + 'ögren"}]'
+    assert data.added("t.json", content)[1] == {"v": "Sjögren"}
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl", "t.parquet"])
+def test_columns_may_have_the_names_that_the_engine_uses(data, project, name):
+    names = ["rowid", "_row", "_file", "file_row_number", "file_index", "filename", "a b", "a_b", "select", "%", "t"]
+    rows = [{column: f"{column}{number}" for column in names} for number in range(2)]
+    if name == "t.parquet":
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), data.write(name, b""))
+    elif name == "t.csv":
+        data.write(name, "".join(",".join(cells) + "\n" for cells in (names, *(row.values() for row in rows))))
+    else:
+        data.write(name, "\n".join(map(json.dumps, rows)))
+    data.add()
+    assert data.rows() == rows
+    assert data.rows(fields=["a_b"]) == [{"a_b": "a_b0"}, {"a_b": "a_b1"}]

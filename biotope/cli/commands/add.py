@@ -40,6 +40,10 @@ def add(
         bool, typer.Option("--rebake", help="Describe the files again, keeping what you wrote into the manifest.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", "-f", help="Write the manifest anew, keeping nothing.")] = False,
+    format: Annotated[
+        str | None, _text("Read the files in this format, whatever their names: built in, or a plug-in's.", "NAME")
+    ] = None,
+    option: Annotated[list[str] | None, _text("An option of the files' format. Repeatable.", "NAME=VALUE")] = None,
     null_value: Annotated[list[str] | None, _text("A text that stands for no value, such as NA. Repeatable.")] = None,
     encoding: Annotated[str | None, _text("Needed for others than UTF-8, UTF-16 and Windows-1252.", "NAME")] = None,
     separator: Annotated[str | None, _text("The character between cells, or the word tab.", "CHARACTER")] = None,
@@ -106,10 +110,11 @@ def add(
         )
     except BiotopeError as error:
         raise UsageError(error.findings) from error
+    request = adding.AddRequest(_given(metadata), dialect, force, rebake, format, _format_options(option or []))
     project, findings, results = Project.find(allow_outside=allow_outside or ()), Findings(), []
     for path in paths:
         with findings.catching(), progress("Reading") as on_file:
-            added = adding.add(project, path, adding.Request(_given(metadata), dialect, force, rebake), on_file)
+            added = adding.add(project, path, request, on_file)
             results.append(_added_json(project, added))
             findings.extend(added.findings)
     lines = [line for result in results for line in _added_lines(result)]
@@ -118,6 +123,13 @@ def add(
 
 def _given(terms: dict[str, Any]) -> dict[str, Any]:
     return {term: value for term, value in terms.items() if value}
+
+
+def _format_options(pairs: list[str]) -> dict[str, str]:
+    if wrong := [pair for pair in pairs if "=" not in pair]:
+        message = f"--option takes NAME=VALUE, not '{wrong[0]}'."
+        raise UsageError(message, code="invalid_argument", argument="--option", value=wrong[0])
+    return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
 def _responsible_ai(pairs: list[str]) -> dict[str, Any]:

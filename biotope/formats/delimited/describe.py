@@ -12,8 +12,9 @@ from biotope.formats.base import Description
 from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.layout import is_number, usual_separator
 from biotope.formats.delimited.table import DelimitedTable
-from biotope.sources.inference import Guess, TypeProbe, infer
+from biotope.formats.inference import Guess, infer
 from biotope.sql.quoting import literal
+from biotope.values.probe import TypeProbe
 
 _TOTALS = "(grand )?totals?|sum(me)?|gesamt|average|mean"
 _LAST_ROW_WITH_LINE = 100_000  # finding a row's line means reading up to it in Python

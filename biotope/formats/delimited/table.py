@@ -49,6 +49,9 @@ class DelimitedTable:
         return self.lines([row])[row]
 
 
+Table = DelimitedTable  # its old name
+
+
 def all_columns(layout: Layout) -> range:
     return range(layout.width)
 

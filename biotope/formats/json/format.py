@@ -15,9 +15,9 @@ from biotope.formats.file import CHUNK, DataFile
 from biotope.formats.json.faults import explaining, is_json
 from biotope.formats.json.structure import JsonStructure, find_structure
 from biotope.formats.typed import exact_shapes
-from biotope.sources.inference import TypeProbe
 from biotope.sql.query import select
 from biotope.sql.quoting import quote
+from biotope.values.probe import TypeProbe
 from biotope.values.shape import JSON, Column, Shape, name_key
 
 SAMPLE_RECORDS = 2_000

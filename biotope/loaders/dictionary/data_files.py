@@ -8,10 +8,11 @@ from pathlib import Path
 
 from biotope.core.errors import Findings, Place, nearest
 from biotope.core.project import Project
-from biotope.engine.base import Engine
+from biotope.engine.base import Engine, Scope
 from biotope.engine.duckdb import DuckDB
-from biotope.formats.delimited.table import Table, read_table
-from biotope.formats.text import plain_name
+from biotope.formats.delimited.table import DelimitedTable
+from biotope.formats.file import DataFile, plain_name
+from biotope.formats.single_table import read_table
 from biotope.loaders.dictionary.database import hand_over, side_by_side, staging_name
 from biotope.loaders.dictionary.model import Entity
 from biotope.loaders.dictionary.plan import EntityPlan, LoadPlan
@@ -56,19 +57,13 @@ def read_files(
             )
         elif paths:
             shown = project.shown(paths[0])
-            with findings.catching(Place(shown)):
-                table = read_table(
-                    engine,
-                    project.permit(paths[0]),
-                    f"{name}_file",
-                    shown=shown,
-                    encoding=request.encoding,
-                    null_values=request.null_values,
-                )
+            with findings.catching(Place(shown)), engine.scope() as scope:
+                file = DataFile(project.permit(paths[0]), shown, given_encoding=request.encoding)
+                table = read_table(engine, file, f"{name}_file", null_values=request.null_values)
                 findings.extend(table.warnings)
                 cells = _match_columns(engine, target.entity, table, findings)
                 sources[name] = EntityText(
-                    shown, _relation(engine, name, table), table.header, table.columns, cells, table.lines
+                    shown, _relation(engine, scope, name, table), table.header, table.columns, cells, table.lines
                 )
         elif not target.kept and not request.stage_only:
             findings.error(
@@ -88,13 +83,11 @@ def read_files(
     return sources
 
 
-def _relation(engine: Engine, name: str, table: Table) -> Relation:
+def _relation(engine: Engine, scope: Scope, name: str, table: DelimitedTable) -> Relation:
     """A file's rows. A very wide file is copied to a table, since each query on a view plans all its columns."""
     if len(table.columns) <= _WIDE:
-        return table.relation
-    relation = engine.table(f"{name}_wide", f"SELECT * FROM {table.relation}")
-    engine.drop(*table.steps)
-    return relation
+        return scope.keep(table.relation, *scope.made.values())
+    return scope.keep(engine.table(f"{name}_wide", f"SELECT * FROM {table.relation}"))
 
 
 def _find_files(project: Project, request: LoadRequest, plan: LoadPlan, findings: Findings) -> dict[str, list[Path]]:
@@ -123,9 +116,9 @@ def _find_files(project: Project, request: LoadRequest, plan: LoadPlan, findings
     return files
 
 
-def _match_columns(engine: Engine, entity: Entity, table: Table, findings: Findings) -> dict[str, str]:
+def _match_columns(engine: Engine, entity: Entity, table: DelimitedTable, findings: Findings) -> dict[str, str]:
     """The column of each field. Titles ignore case, and may begin with `<entity>.`, as those of an export do."""
-    place = Place(table.shown, table.layout.first.line)
+    place = Place(table.file.display_path, table.layout.first.line)
     fields = {field.name.lower(): field.name for field in entity.fields}
     cells: dict[str, str] = {}
     unknown = []

@@ -13,9 +13,9 @@ from typing import Literal
 
 from biotope.core.errors import BiotopeError, Place, UsageError
 from biotope.core.files import replacing
-from biotope.croissant.model import LOADED_FORMAT
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
+from biotope.formats.loaded_tables import LOADED_FORMAT
 from biotope.loaders.access import cannot_open
 from biotope.loaders.dictionary.model import CODINGS_TABLE, DataModel, Entity, Mode
 from biotope.loaders.dictionary.names import name_fault

@@ -10,8 +10,8 @@ from typing import Any
 from biotope.core.errors import BiotopeError, Place
 from biotope.core.project import Project
 from biotope.croissant import jsonld
-from biotope.croissant.model import DATABASE_FORMAT, LOADED_FORMAT
 from biotope.croissant.writing import dataset_node
+from biotope.formats.loaded_tables import DATABASE_FORMAT, LOADED_FORMAT
 from biotope.loaders.dictionary.database import CODINGS_COLUMNS, DatasetRecord, LoadedDatabase, Tables
 from biotope.loaders.dictionary.model import CODINGS_TABLE, INGESTED_AT, Entity, EntityField
 

@@ -12,7 +12,7 @@ from biotope.core.errors import Findings, Place, UsageError, nearest
 from biotope.core.project import Project
 from biotope.engine.base import Settings
 from biotope.engine.choose import check_engine
-from biotope.formats.text import codec
+from biotope.formats.file import codec
 from biotope.loaders.access import allowing
 from biotope.loaders.dictionary.model import Mode
 

@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from biotope.core.errors import BiotopeError, Findings, Place, nearest
 from biotope.engine.base import Engine
-from biotope.formats.delimited.table import read_table
+from biotope.formats.file import DataFile
+from biotope.formats.single_table import read_table
 
 MAX_ROWS = 2_000_000
 
@@ -59,7 +60,7 @@ def read_rows(
 ) -> list[SheetRow] | None:
     """The rows of a dictionary. None if the file cannot be used; `findings` then says why."""
     with findings.catching(Place(shown)), engine.scope():
-        table = read_table(engine, path, layout.kind.replace(" ", "_"), shown=shown, encoding=encoding)
+        table = read_table(engine, DataFile(path, shown, given_encoding=encoding), layout.kind.replace(" ", "_"))
         findings.extend(table.warnings)
         header = [plain_title(title) for title in table.header]
         _check_header(header, layout, Place(shown, table.layout.first.line), findings)

@@ -11,7 +11,7 @@ from pathlib import Path
 from biotope.core.errors import BiotopeError, Findings, Place, UsageError, nearest
 from biotope.core.project import HIDDEN, Project
 from biotope.engine.duckdb import DuckDB
-from biotope.formats.text import plain_name
+from biotope.formats.file import plain_name
 from biotope.loaders.access import allowing
 from biotope.loaders.ingest.database import TargetDatabase
 from biotope.loaders.ingest.duckdb_file import DuckDBFile

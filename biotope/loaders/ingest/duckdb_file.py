@@ -10,9 +10,9 @@ from pathlib import Path
 import duckdb
 
 from biotope.core.errors import BiotopeError, Place
-from biotope.croissant.model import LOADED_FORMAT
 from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
+from biotope.formats.loaded_tables import LOADED_FORMAT
 from biotope.loaders.access import cannot_open
 from biotope.loaders.ingest.casts import ColumnType, ListType, type_named
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase

@@ -11,7 +11,8 @@ from biotope.core.errors import BiotopeError, Finding, Findings, Place
 from biotope.core.project import Project
 from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
-from biotope.formats.delimited.table import read_table
+from biotope.formats.file import DataFile
+from biotope.formats.single_table import read_table
 from biotope.loaders.access import allowing, failure_text
 from biotope.loaders.ingest.arguments import input_files, open_database, read_maps, table_name
 from biotope.loaders.ingest.loading import FileLoader, FileOutcome, InputFile
@@ -83,7 +84,8 @@ def _prepare(
         with findings.catching(place):
             name, named_at = (own.pairs.table, own.pairs.place) if own.pairs else (outcome.table, place)
             table = loader.database.table(name, named_at)
-            source = read_table(loader.engine, path.resolve(), f"file{index}", shown=outcome.file, encoding=encoding)
+            file = DataFile(path.resolve(), outcome.file, given_encoding=encoding)
+            source = read_table(loader.engine, file, f"file{index}")
             findings.extend(source.warnings)
             plan = make_plan(loader.database, table, own, source.header, outcome.file, findings)
             files.append(InputFile(report_names[index], source, plan, outcome))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Findings, Place, counted, nearest
 from biotope.core.project import Project
-from biotope.formats.text import read_text
+from biotope.formats.file import DataFile
 from biotope.loaders.ingest.casts import TYPE_NAMES, ColumnType, type_named
 
 _NMAP = ("file columns", "output column", "lookup table", "lookup columns", "id column")
@@ -124,7 +124,7 @@ def _lines(
     with findings.catching(Place(project.shown(path))):
         if not project.permit(path).is_file():
             raise BiotopeError("this is not a readable file. Remove or rename it.", code="not_a_file")
-        lines = read_text(path, shown=project.shown(path)).splitlines()
+        lines = DataFile(path, project.shown(path)).read_text().splitlines()
     for number, line in enumerate(lines, 1):
         if not line.strip() or line.lstrip().lstrip('"').startswith("#"):
             continue
