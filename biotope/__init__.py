@@ -1,6 +1,7 @@
 """Join published datasets into one knowledge graph.
 
-The names in ``__all__`` are the whole public API. They load on first use, so that importing the package is instant.
+The public API is the names in ``__all__`` and, for plug-ins, those of ``biotope.formats``: ``Format``, ``ArrowFormat``,
+``TableSpec`` and ``DataFile``. They load on first use, so that importing the package is instant.
 """
 
 from importlib import import_module

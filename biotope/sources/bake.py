@@ -73,7 +73,7 @@ class Baker:
 
     def nodes(self, entries: Sequence[AddedFile]) -> tuple[list[Json], list[Json]]:
         """The nodes of the files, and those of the record sets."""
-        distribution, record_sets, replaced = [], [], set[Any]()
+        distribution, record_sets, replaced = list[Json](), list[Json](), set[Any]()
         names = Counter(entry.names_of(table)[0] for entry in entries for table in entry.tables)
         stems = Counter(_qualified(entry, table) for entry in entries for table in entry.tables)
         for entry in entries:

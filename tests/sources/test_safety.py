@@ -155,5 +155,6 @@ def test_without_room_the_manifest_stays_whole(data, rows):
         capture_output=True,
         text=True,
     )
-    assert (run.returncode, run.stderr) == (1, "error: File too large\n")
+    assert run.returncode == 1
+    assert "passes the limit on a file's size" in run.stderr
     assert data.path.read_bytes() == before

@@ -49,9 +49,6 @@ class DelimitedTable:
         return self.lines([row])[row]
 
 
-Table = DelimitedTable  # its old name
-
-
 def all_columns(layout: Layout) -> range:
     return range(layout.width)
 

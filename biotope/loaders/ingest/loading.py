@@ -10,7 +10,7 @@ from biotope.core.project import Project
 from biotope.engine.bad_rows import BadRows
 from biotope.engine.checks import LONGEST_CAUSE, FailedCheck, run_checks
 from biotope.engine.duckdb import DuckDB
-from biotope.formats.delimited.table import Table
+from biotope.formats.delimited.table import DelimitedTable
 from biotope.loaders.ingest.casts import ColumnType
 from biotope.loaders.ingest.database import TargetDatabase
 from biotope.loaders.ingest.plan import FilePlan
@@ -54,7 +54,7 @@ class InputFile:
     """A file that has been read, and fits its table. `report_name` names the files of its bad and skipped rows."""
 
     report_name: str
-    source: Table
+    source: DelimitedTable
     plan: FilePlan
     outcome: FileOutcome
 

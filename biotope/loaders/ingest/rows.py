@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from biotope.engine.checks import Check, fails_any
-from biotope.formats.delimited.table import Table
+from biotope.formats.delimited.table import DelimitedTable
 from biotope.loaders.ingest.casts import TEXT, ColumnType
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.loaders.ingest.mapfiles import Lookup
@@ -12,7 +12,7 @@ from biotope.sql.query import select
 from biotope.sql.quoting import literal, quote
 
 
-def cell_texts(source: Table) -> dict[str, str]:
+def cell_texts(source: DelimitedTable) -> dict[str, str]:
     r"""SQL for the text of each column: an empty cell is the empty text, and `\N` is NULL."""
     return {
         name: rf"nullif(coalesce({raw}, ''), '\N')" for name, raw in zip(source.header, source.columns, strict=True)
@@ -22,7 +22,7 @@ def cell_texts(source: Table) -> dict[str, str]:
 class RowQuery:
     """Gathers joins, values and checks into one query. Methods that give a value return its name in that query."""
 
-    def __init__(self, database: TargetDatabase, source: Table, cells: dict[str, str]) -> None:
+    def __init__(self, database: TargetDatabase, source: DelimitedTable, cells: dict[str, str]) -> None:
         self._database, self._source, self._cells = database, source, cells
         self._ids: dict[str, tuple[str, ColumnType]] = {}
         self._joins: list[str] = []
