@@ -15,7 +15,7 @@ HEAD = f"""\
 Generated from the source by `make docs`. Every error and warning has a code, which stays the same between releases,
 while its message may change. `--json` gives each finding's `code` and `facts`: see [Scripting](scripting.md).
 
-`{GAP}` stands for a part of a message that varies. A finding has those of the facts that apply to it, and may have more.
+`{GAP}` stands for a part of a message that varies. A finding has the facts that apply to it, and may have more.
 The code `other` marks a warning that release 1.0 stored, or an error to which a plug-in gave no code.
 
 | Code | Severity | Facts | Messages |
