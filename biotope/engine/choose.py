@@ -13,10 +13,17 @@ ENGINES = ("duckdb", "spark")
 
 def check_engine(name: str) -> None:
     if name not in ENGINES:
-        raise UsageError(f"unknown engine '{name}'. {nearest(name, ENGINES)}")
+        raise UsageError(
+            f"unknown engine '{name}'. {nearest(name, ENGINES)}",
+            code="unknown_engine",
+            engine=name,
+            known=list(ENGINES),
+        )
     if name == "spark" and not find_spec("pyspark"):
         raise BiotopeError(
-            "--engine spark needs pyspark. Install biotope with its extra `spark`, or use --engine duckdb."
+            "--engine spark needs pyspark. Install biotope with its extra `spark`, or use --engine duckdb.",
+            code="missing_package",
+            extra="spark",
         )
 
 

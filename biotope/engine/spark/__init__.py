@@ -1,1 +1,1 @@
-"""The Spark engine. sqlglot parses each step, DuckDB gives its types, and only what has a rule here is translated."""
+"""Run the steps on Spark: each is cut into tasks, and each task runs DuckDB on a partition of the rows."""

@@ -34,29 +34,12 @@ _AT_START = {
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.catalogImplementation": "in-memory",
     "spark.sql.artifact.isolation.enabled": "false",
-    "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",  # writes no checksum files
-    "spark.hadoop.mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
 }
-# What the translation relies on, whatever a cluster's own defaults are.
+# A job is one call of a Python function for each task, whatever a cluster's own defaults are.
 _OF_THE_SESSION = {
-    "ansi.enabled": "true",
-    "ansi.doubleQuotedIdentifiers": "false",
-    "caseSensitive": "true",
-    "session.timeZone": "UTC",
-    "timestampType": "TIMESTAMP_LTZ",
-    "variable.substitute": "false",
-    "parser.escapedStringLiterals": "false",
-    "groupByOrdinal": "false",
-    "orderByOrdinal": "false",
-    "analyzer.maxIterations": "1000",
-    "decimalOperations.allowPrecisionLoss": "false",
-    "parquet.outputTimestampType": "TIMESTAMP_MICROS",
-    **{f"parquet.{what}RebaseModeIn{way}": "CORRECTED" for what in ("datetime", "int96") for way in ("Read", "Write")},
-    "files.ignoreCorruptFiles": "false",
-    "files.ignoreMissingFiles": "false",
-    "unionOutputPartitioning": "false",  # a union keeps the order of its parts
-    "autoBroadcastJoinThreshold": "-1",  # a broadcast passes through the driver
-    "constraintPropagation.enabled": "false",  # takes exponential time on wide tables
+    "adaptive.enabled": "false",
+    "codegen.wholeStage": "false",
+    "codegen.factoryMode": "NO_CODEGEN",
 }
 
 
@@ -91,27 +74,32 @@ def _running() -> SparkSession | None:
 
 def _configuration(master: str | None, settings: Settings, folder: Path, memory: int) -> dict[str, str]:
     if master and not re.match(r"(local(-cluster)?(\[.*\])?|yarn|(spark|k8s)://.+)\Z", master):
-        raise UsageError("--spark-master takes local[N], spark://HOST:PORT, k8s://URL, yarn or sc://HOST:PORT.")
+        raise UsageError(
+            "--spark-master takes local[N], spark://HOST:PORT, k8s://URL, yarn or sc://HOST:PORT.",
+            code="invalid_option",
+            option="--spark-master",
+        )
     if settings.memory_limit and memory < _LEAST_MEMORY:
-        raise UsageError(f"Spark needs a --memory-limit of {_LEAST_MEMORY}MiB or more.")
+        raise UsageError(
+            f"Spark needs a --memory-limit of {_LEAST_MEMORY}MiB or more.",
+            code="invalid_option",
+            option="--memory-limit",
+        )
     master = master or f"local[{settings.threads or '*'}]"
     is_local = master.startswith("local")
     temporary = str(folder).replace("\\", "\\\\").replace('"', '\\"')
-    options = f'-XX:+UseParallelGC -XX:-UsePerfData -Xss16m "-Djava.io.tmpdir={temporary}"'
-    found = _AT_START | {
+    options = f'-XX:+UseParallelGC -XX:-UsePerfData "-Djava.io.tmpdir={temporary}"'
+    configuration = _AT_START | {
         "spark.master": master,
         "spark.sql.warehouse.dir": (folder / "warehouse").as_uri(),
         "spark.driver.defaultJavaOptions": options,
-        "spark.executor.defaultJavaOptions": "-Xss16m",
     }
     if is_local or urlsplit(master).hostname in (_LOOPBACK, "localhost"):
-        found |= {"spark.driver.host": _LOOPBACK, "spark.driver.bindAddress": _LOOPBACK}
-    if is_local:
-        found["spark.driver.memory"] = f"{memory}m"
-    else:
-        found |= {"spark.executor.memory": f"{memory}m"} if settings.memory_limit else {}
-        found |= {"spark.cores.max": str(settings.threads)} if settings.threads else {}
-    return found
+        configuration |= {"spark.driver.host": _LOOPBACK, "spark.driver.bindAddress": _LOOPBACK}
+    if not is_local:
+        configuration |= {"spark.executor.memory": f"{memory}m"} if settings.memory_limit else {}
+        configuration |= {"spark.cores.max": str(settings.threads)} if settings.threads else {}
+    return configuration
 
 
 @contextmanager
@@ -119,25 +107,35 @@ def _started(master: str | None, configuration: dict[str, str], folder: Path) ->
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
         where = f"JAVA_HOME is {home}, which has none" if home else "none is on the PATH"
-        raise BiotopeError(f"Spark needs Java 17 or later, and {where}. Install it, or use --engine duckdb.")
+        raise BiotopeError(
+            f"Spark needs Java 17 or later, and {where}. Install it, or use --engine duckdb.",
+            code="missing_java",
+            java_home=home,
+        )
     if SparkContext._gateway:
-        raise UsageError("this process runs a Spark already. Name no master, and that one is used.")
+        raise UsageError(
+            "this process runs a Spark already. Name no master, and that one is used.", code="spark_already_running"
+        )
     conf, log = SparkConf(loadDefaults=False).setAll(list(configuration.items())), folder / "spark.log"
     variables = {"PYSPARK_PYTHON": sys.executable, "LC_ALL": "C.UTF-8"}  # Java takes file names by the locale
-    variables |= {"SPARK_LOCAL_IP": _LOOPBACK} if "spark.driver.bindAddress" in configuration else {}
+    is_one_machine = "spark.driver.bindAddress" in configuration
+    variables |= {"SPARK_LOCAL_IP": _LOOPBACK} if is_one_machine else {}
+    python = sys.executable if is_one_machine else "python{}.{}".format(*sys.version_info)  # for the workers
     with ExitStack() as stack:
         try:
             with log.open("wb") as output, _environment(variables):
                 gateway = launch_gateway(conf, {"stdout": output, "stderr": output})
             stack.callback(_end, gateway)
-            with _own_interrupts():
+            with _own_interrupts(), _environment({"PYSPARK_PYTHON": os.environ.get("PYSPARK_PYTHON", python)}):
                 context = SparkContext(conf=conf, gateway=gateway)
             session = SparkSession(context)
             stack.callback(_stop, session)
         except (PySparkException, Py4JError) as error:
             said = re.findall(r".*(?:ERROR|Error|Exception).*", log.read_text(errors="replace")) or [str(error)]
             place = f"reach {master}" if master else "start (it needs Java 17 or later)"
-            raise BiotopeError(f"Spark did not {place}: {said[0].strip()}") from error
+            raise BiotopeError(
+                f"Spark did not {place}: {said[0].strip()}", code="spark_unreachable", master=master
+            ) from error
         yield session
 
 
@@ -190,9 +188,17 @@ def _connected(url: str) -> Iterator[SparkSession]:
             probe.release_session()
         session = Remote(url)
     except ImportError as error:
-        raise BiotopeError("Spark Connect needs more packages. Install biotope with its extra `spark`.") from error
+        raise BiotopeError(
+            "Spark Connect needs more packages. Install biotope with its extra `spark`.",
+            code="missing_package",
+            extra="spark",
+        ) from error
     except (PySparkException, ValueError) as error:
-        raise BiotopeError(f"no Spark Connect server answers at {address}. Check the URL, and that it runs.") from error
+        raise BiotopeError(
+            f"no Spark Connect server answers at {address}. Check the URL, and that it runs.",
+            code="spark_unreachable",
+            master=address,
+        ) from error
     try:
         yield session
     finally:

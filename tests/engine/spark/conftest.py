@@ -20,7 +20,18 @@ def shared_spark(tmp_path_factory):
 
 
 @pytest.fixture
-def engines(shared_spark, tmp_path):
+def sizes(request, shared_spark, monkeypatch):
+    """Cut even a few rows into partitions. The driver runs the tasks, unless a test asks for `on_workers`."""
+    from biotope.engine.spark.engine import Spark
+    from biotope.engine.spark.partitions import Sizes
+
+    chosen = {"shuffled": {}, "broadcast": {"broadcast": 1000}, "on_workers": {"on_driver": 0, "most_tasks": 2}}
+    sizes = {"task": 1, "broadcast": 0, "most_tasks": 3} | chosen[getattr(request, "param", "shuffled")]
+    monkeypatch.setattr(Spark, "sizes", Sizes(**sizes))
+
+
+@pytest.fixture
+def engines(shared_spark, sizes, tmp_path):
     """DuckDB and Spark, in a folder whose name Spark could take for a pattern."""
     scratch = tmp_path / "é [a] {b} 100%"
     scratch.mkdir()

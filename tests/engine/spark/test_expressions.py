@@ -1,4 +1,4 @@
-"""An expression has DuckDB's value on Spark, or is refused by name."""
+"""An expression has DuckDB's value on Spark, where DuckDB parses it, prints it and runs it on each partition."""
 
 import math
 import random
@@ -6,7 +6,6 @@ import struct
 
 import pytest
 
-from biotope.engine.base import EngineError
 from biotope.sql.quoting import literal
 from biotope.values.notation import Notation
 
@@ -209,44 +208,13 @@ def test_lists_and_structs(engines):
     )
 
 
-def test_queries(engines):
-    table(engines, k=("VARCHAR", ["a", "a", "B", None, "B"]), x=("DOUBLE", [None, -0.0, 2.0, 3.0, 2.0]))
-    for query in [
-        "SELECT K, arg_min(x, _n), list_sort(list(x)), list(x) FILTER (WHERE x > 2) FROM t GROUP BY ALL ORDER BY 1",
-        "SELECT x, count(DISTINCT k) AS k, sum(_n) FROM t GROUP BY 1 HAVING min(_n) < 9 ORDER BY k DESC, x",
-        "WITH u AS (SELECT k, _n AS at_ FROM t) SELECT * EXCLUDE (x) FROM t LEFT JOIN u USING (k) ORDER BY _n, at_",
-        "SELECT _n FROM t ANTI JOIN (SELECT 'a' k) USING (k) WHERE x IN (SELECT _n FROM t) UNION SELECT .5 ORDER BY 1",
-        "SELECT _n, unnest([k, 'z']) FROM t WHERE _n < (SELECT max(n) FROM range(3) AS r(n)) ORDER BY 1, 2 LIMIT 3",
-        "SELECT k, min(_n) OVER (PARTITION BY k) FROM t QUALIFY row_number() OVER (ORDER BY x, _n) < 3 ORDER BY _n",
-    ]:
-        expected, found = (engine.rows("compare", query) for engine in engines)
-        assert repr(found) == repr(expected), query
-
-
-@pytest.mark.parametrize(
-    "expression",
-    [
-        "levenshtein(s, 'a')",
-        "ln(length(s))",
-        "regexp_matches('a', s)",
-        "regexp_replace(s, 'a*', '-', 'g')",
-        "list_distinct([s, 'b'])",
-        "CAST([s] AS TEXT)",
-        "strptime(s, '%U')",
-        "s ->> '$.a'",
-        "CAST('0x1F' AS BIGINT)",
-    ],
-)
-def test_what_does_not_carry_over_is_named(engines, expression):
-    table(engines, s=("VARCHAR", ["0x1F"]))
-    with pytest.raises(EngineError, match="does not carry over to Spark") as refusal:
-        engines[1].rows("refused", f"SELECT 1, [{expression.replace(literal('0x1F'), 's')}] FROM t")
-    assert expression in str(refusal.value)
-    assert not refusal.value.of_data
-
-
-def test_a_bad_value_is_a_fault_of_the_data(engines):
-    table(engines, s=("VARCHAR", ["1", "x"]))
-    with pytest.raises(EngineError, match="Could not convert string 'x' to BIGINT") as error:
-        engines[1].table("bad", "SELECT CAST(s AS BIGINT) AS n FROM t")
-    assert error.value.of_data
+def test_functions_that_spark_lacks_or_computes_otherwise(engines):
+    table(engines, s=("VARCHAR", TEXTS))
+    assert not differences(
+        engines,
+        """
+        levenshtein(s, 'a') ; ln(length(s) + 1) ; pow(1.1, length(s)) ; regexp_matches('a', regexp_escape(s))
+        regexp_replace(s, 'a*', '-', 'g') ; CAST([s] AS TEXT) ; to_json({'a': s}) ->> '$.a' ; CAST('0x1F' AS BIGINT)
+        [upper(part) FOR part IN string_split(s, '|') IF part <> ''] ; s GLOB 'a*' ; strip_accents(s)
+        """,
+    )

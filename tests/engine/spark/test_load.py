@@ -6,7 +6,7 @@ import pytest
 from loaders.dictionary.conftest import clinic  # noqa: F401
 from loaders.dictionary.test_values import BAD, GOOD
 
-pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("shared_spark")]
+pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("sizes")]
 ENGINES = "duckdb", "spark"
 
 

@@ -1,7 +1,6 @@
 """Spark reads the rows that DuckDB reads, in their order, however it splits the files."""
 
 import csv
-import random
 
 import pytest
 
@@ -12,23 +11,23 @@ pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
 
 
 def file_of(engines, content, name="_data.gz"):
-    """By its name alone, Spark would skip this file, or unpack it."""
+    """By its name alone, a reader would unpack this file."""
     path = engines[0].scratch / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
 
 
-def same_rows(engines, scan, columns="*", *, converted=False):
+def same_rows(engines, scan, columns="*"):
     """The rows, as each engine stores them. DuckDB reads both results, so only the engines' work can differ."""
-    duckdb, spark = engines
-    found = []
+    duckdb = engines[0]
+    results = []
     for number, engine in enumerate(engines):
         path = duckdb.scratch / f"stored{number}"
-        engine.store("store", f"SELECT {columns} FROM {engine.scan('rows', scan)}", path)
-        found.append(duckdb.rows("read", f"SELECT * EXCLUDE (_n) FROM {duckdb.stored('back', path)} ORDER BY _n"))
-    assert found[1] == found[0]
-    assert any(step.sql.startswith("COPY") for step in spark.local.steps) == converted
-    return found[0]
+        with engine.scope():
+            engine.store("store", f"SELECT {columns} FROM {engine.scan('rows', scan)}", path)
+        results.append(duckdb.rows("read", f"SELECT * EXCLUDE (_n) FROM {duckdb.stored('back', path)} ORDER BY _n"))
+    assert results[1] == results[0]
+    return results[0]
 
 
 @pytest.mark.parametrize(
@@ -40,29 +39,33 @@ def same_rows(engines, scan, columns="*", *, converted=False):
     ],
 )
 def test_delimited(engines, content, options):
-    assert same_rows(engines, DelimitedScan(file_of(engines, content), 3, (2, 0, 1), **options))
+    assert same_rows(engines, DelimitedScan(file_of(engines, content), ("a", "b", "c"), (2, 0, 1), **options))
 
 
 @pytest.mark.parametrize("content", [b"1,2\n3\n", b"1,2,3\n", b'1,"2\n', b'1,"2"x\n', b"1,\xe9\n", b"1,2\r\n"])
 def test_a_file_that_breaks_its_description_is_a_fault_of_the_data(engines, content):
     with pytest.raises(EngineError) as error:
-        engines[1].scan("rows", DelimitedScan(file_of(engines, content), 2, (0,)))
+        engines[1].scan("rows", DelimitedScan(file_of(engines, content), ("a", "b"), (0,)))
     assert error.value.of_data
 
 
-def test_rows_keep_their_order_across_partitions(engines, monkeypatch):
+@pytest.mark.parametrize("sizes", ["on_workers"], indirect=True)
+@pytest.mark.parametrize("lines_in_a_cell", [1, 900])
+def test_rows_keep_their_order_across_partitions(engines, lines_in_a_cell):
+    """The middle of the file is between two rows, or inside a cell."""
     duckdb, spark = engines
-    monkeypatch.setattr("biotope.engine.spark.engine._SMALL", 0)
-    spark.session.conf.set("spark.sql.adaptive.coalescePartitions.enabled", "false")
-    spark.session.conf.set("spark.sql.files.maxPartitionBytes", "3000")
-    chance, path = random.Random(1), duckdb.scratch / "rows.csv"
+    path = duckdb.scratch / "rows.csv"
     with path.open("w", newline="") as file:
-        lengths = [900 if row == 50 else chance.choice([0, 0, 3]) for row in range(300)]
-        rows = ([row, 'a "line"\n' * length + "x|y"] for row, length in enumerate(lengths))
+        rows = ([row, 'a "line"\n' * lines_in_a_cell * (row == 50) + "x|y"] for row in range(300))
         csv.writer(file, lineterminator="\n").writerows(rows)
-    assert len(same_rows(engines, DelimitedScan(path, 2, (0, 1)), "*, unnest(string_split(c1, '|')) AS item")) == 600
+    assert (
+        len(
+            same_rows(engines, DelimitedScan(path, ("n", "text"), (0, 1)), "*, unnest(string_split(text, '|')) AS item")
+        )
+        == 600
+    )
     assert len(list((duckdb.scratch / "stored1").iterdir())) > 1
-    query = "SELECT _n, c0, item FROM back ORDER BY _n"
+    query = "SELECT _n, n, item FROM back ORDER BY _n"
     spark.stored("back", duckdb.scratch / "stored1")
     assert spark.rows("numbers", query) == duckdb.rows("numbers", query)
 
@@ -71,19 +74,18 @@ COLUMNS = (("a", "VARCHAR"), ("b.`c", "VARCHAR[]"), ("s", 'STRUCT("k" VARCHAR)')
 
 
 @pytest.mark.parametrize(
-    ("content", "converted"),
+    "content",
     [
         (
             '{"a": 1.10, "b.`c": [1e5, -0, null, 12345678901234567890123, 1E-7, "1.10", true], "s": {"k": "\\u00e9"}}'
-            '\r\n\n{"A": 2, "s": null, "z": [1.5]}\n{"a": {"x": [1, "y"]}, "s": {}}',
-            False,
+            '\r\n\n{"A": 2, "s": null, "z": [1.5]}\n{"a": {"x": [1, "y"]}, "s": {}}'
         ),
-        ('{"a": {"x": 2.50}}\n', True),
-        ('{"a": NaN}\nnull\n', True),
+        '{"a": {"x": 2.50}}\n',
+        '{"a": NaN}\nnull\n',
     ],
 )
-def test_json_lines(engines, content, converted):
-    assert same_rows(engines, JsonScan(file_of(engines, content), COLUMNS), converted=converted)
+def test_json_lines(engines, content):
+    assert same_rows(engines, JsonScan(file_of(engines, content), COLUMNS))
 
 
 @pytest.mark.parametrize("content", ['{"a": 1} {"a": 2}', '{"a": 1, "a": 2}', '{"s": 1}', "{'a': 1}"])
@@ -93,11 +95,10 @@ def test_faulty_json_lines(engines, content):
             engine.scan("rows", JsonScan(file_of(engines, content), COLUMNS))
 
 
-def test_json_arrays_and_texts_are_converted(engines):
+def test_json_arrays_and_texts(engines):
     path = file_of(engines, '[{"a": 1},\n{"s": {"k": 2}}]')
-    assert len(same_rows(engines, JsonScan(path, COLUMNS, "array"), converted=True)) == 2
-    engines[0].drop("rows")
-    assert len(same_rows(engines, TextScan((path, path), by_line=True), converted=True)) == 4
+    assert len(same_rows(engines, JsonScan(path, COLUMNS, "array"))) == 2
+    assert len(same_rows(engines, TextScan((path, path), by_line=True))) == 4
 
 
 def parquet_of(engines, *selects):
@@ -120,5 +121,5 @@ def test_parquet(engines):
 def test_parquet_with_types_that_spark_lacks(engines):
     select = "TIME '01:02:03.5' AS t, uuid() AS u, TIMESTAMP_NS '2020-01-02 03:04:05.123456789' AS m, 1 AS n"
     scan = ParquetScan(parquet_of(engines, select, "2.5::DOUBLE AS n"), ("t", "u", "m", "n"))
-    columns = "CAST(c0 AS VARCHAR), CAST(c1 AS VARCHAR), CAST(c2 AS VARCHAR), c3, _file"
-    assert len(same_rows(engines, scan, columns, converted=True)) == 2
+    columns = "CAST(t AS VARCHAR), CAST(u AS VARCHAR), CAST(m AS VARCHAR), n, _file"
+    assert len(same_rows(engines, scan, columns)) == 2

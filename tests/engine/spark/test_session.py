@@ -52,6 +52,7 @@ def test_a_connect_server_that_is_down(genes, pyspark):
     assert "hush" not in run.text
 
 
+@pytest.mark.parametrize("sizes", ["on_workers"], indirect=True)
 def test_ctrl_c_stops_the_job(engines):
     spark = engines[1]
     endless = "SELECT max(sha256(CAST(n AS VARCHAR))) FROM range(1000000000000) AS t(n)"
@@ -62,7 +63,7 @@ def test_ctrl_c_stops_the_job(engines):
             spark.rows("endless", endless)
     finally:
         timer.cancel()
-    assert spark.row("next", "SELECT count(*) FROM range(3)") == (3,)  # it would wait for ever for a free core
+    assert spark.row("next", "SELECT count(*) FROM range(3)") == (3,)
 
 
 def test_a_build_is_quiet_and_leaves_nothing_behind(genes, pyspark, tmp_path):
