@@ -53,7 +53,7 @@ class DataFile:
     name: str = ""  # its path in the folder or archive that holds it; by default the last part of `path`
     given_encoding: str | None = None  # from a flag or a manifest
     archive: Path | None = None  # the file in the project that it was unpacked from
-    is_previewed: bool = False  # only its start will be read, so only its start settles the encoding
+    preview_bytes: int = 0  # if only its start will be read: how much of it settles the encoding
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", self.name or self.path.name)
@@ -90,7 +90,7 @@ class DataFile:
                 evidence = chunk + next(chunks, b"")[:_LONGEST_CHARACTER]  # the chunk may end within a character
                 return codec(chardet.detect(evidence, include_encodings=_ENCODINGS)["encoding"] or "utf-8")
             seen += len(chunk)
-            if self.is_previewed and seen > _PREVIEW_BYTES:
+            if 0 < self.preview_bytes <= seen:
                 break
         return "utf-8"
 
@@ -102,9 +102,9 @@ class DataFile:
         """The file as read in `encoding`, if that is given."""
         return self if encoding in (None, self.given_encoding) else replace(self, given_encoding=encoding)
 
-    def previewed(self) -> DataFile:
+    def previewed(self, size: int = _PREVIEW_BYTES) -> DataFile:
         """The file, for a reader of only its first rows."""
-        return replace(self, is_previewed=True)
+        return replace(self, preview_bytes=size)
 
     def error(self, message: str, line: int | None = None, *, code: str, **facts: Any) -> BiotopeError:
         """An error to raise about this file. The message gives the cause, then the fix."""
@@ -166,7 +166,7 @@ class DataFile:
 
     def start(self, characters: int) -> str:
         """The start of the text, by which to tell a format. Bytes that do not decode are replaced."""
-        with (self if "encoding" in vars(self) else self.previewed()).open_text("replace") as text:
+        with self.previewed(_LONGEST_CHARACTER * characters).open_text("replace") as text:
             return text.read(characters)
 
     def read_text(self) -> str:
@@ -179,13 +179,15 @@ class DataFile:
 
         What is UTF-8 already is not checked here, since the engine does that, and keeps any byte-order mark.
         """
-        if self.encoding == "utf-8" and not self.compression:
+        return self.unpacked(copy) if self.encoding == "utf-8" else self.decoded(copy)
+
+    def unpacked(self, copy: Path) -> DataFile:
+        """The file itself if it is not compressed, and else an unpacked `copy` that goes by its names."""
+        if not self.compression:
             return self
-        if self.encoding != "utf-8":
-            return self.decoded(copy)
         with copy.open("wb") as file:
             file.writelines(self.chunks())
-        return self.stored_at(copy)
+        return replace(self, path=copy, archive=self.archive or self.path)
 
     def decoded(self, copy: Path) -> DataFile:
         """Write the text to `copy`, as UTF-8 without a byte-order mark."""

@@ -68,7 +68,10 @@ def open_table(
     The columns are named after the header or, if `by_position`, `c0`, `c1`...
     """
     file = file.with_encoding(dialect.encoding)
-    file = file if limit is None else file.previewed()
+    if limit is not None:
+        file = file.previewed()
+    elif not file.given_encoding:  # or finding the encoding would unpack it a second time
+        file = file.unpacked(engine.scratch / f"{name}.unpacked.csv")
     layout = find_layout(file, dialect)
     header = tuple(f"c{index}" for index in range(layout.width)) if by_position else column_names(layout.names)
     picked, warnings = tuple(pick(layout)), list[Finding]()

@@ -17,12 +17,6 @@ from biotope.values.shape import name_key
 
 MAX_RAGGED_SHOWN = 5
 
-_ODDITIES = {
-    "comment_skipped": "skipped a comment: it begins with # and has too few cells",
-    "header_repeated": "skipped a repeat of the header",
-    "unclosed_quote": "a quote opens a cell but does not close it, and is kept as text",
-}
-
 
 class _QuotesAreText(Exception):
     """A tab-separated file turns out not to use quotes."""
@@ -34,7 +28,7 @@ class Tidier:
 
     file: DataFile
     layout: Layout
-    noted: dict[str, tuple[int, int]] = field(default_factory=dict)  # by code: the first line, and the count
+    noted: dict[str, tuple[int, int]] = field(default_factory=dict)  # each oddity's first line and count
     ragged: list[Finding] = field(default_factory=list)
     saw_quotes: bool = False
 
@@ -91,7 +85,7 @@ class Tidier:
             if not "".join(cells).strip(" " if len(cells) >= width else " \t\x1a"):
                 continue
             if len(cells) < named and row.hashed:
-                self._note("comment_skipped", row)
+                self._note("comment", row)
                 continue
             if unsettled:
                 self._weigh_quotes(row)
@@ -100,12 +94,12 @@ class Tidier:
                 and name_key(cells[0].lstrip("\ufeff")) == header[0]
                 and [*map(name_key, cells[1:])] == header[1:]
             ):
-                self._note("header_repeated", row)
+                self._note("header", row)
             elif len(cells) < named or (len(cells) > width and any(map(str.strip, cells[width:]))):
                 self._refuse(row)
             else:
                 if row.stray:
-                    self._note("unclosed_quote", row)
+                    self._note("stray", row)
                 yield row
 
     def _weigh_quotes(self, row: TextRow) -> None:
@@ -119,9 +113,9 @@ class Tidier:
             cell.lstrip(" ").startswith('"') for cell in chain(*(line.split("\t") for line in row.lines))
         )
 
-    def _note(self, code: str, row: TextRow) -> None:
-        line, count = self.noted.get(code, (row.line, 0))
-        self.noted[code] = line, count + 1
+    def _note(self, oddity: str, row: TextRow) -> None:
+        line, count = self.noted.get(oddity, (row.line, 0))
+        self.noted[oddity] = line, count + 1
 
     def _refuse(self, row: TextRow) -> None:
         width, cells = self.layout.width, len(row.cells)
@@ -135,9 +129,15 @@ class Tidier:
             raise BiotopeError(self.ragged)
 
     def warnings(self) -> list[Finding]:
-        return [
-            self.file.warning(
-                _ODDITIES[code] + (f" ({count:,} such lines)." if count > 1 else "."), line, code=code, count=count
-            )
-            for code, (line, count) in self.noted.items()
-        ]
+        return [self._warning(oddity, line, count) for oddity, (line, count) in self.noted.items()]
+
+    def _warning(self, oddity: str, line: int, count: int) -> Finding:
+        more = f" ({count:,} such lines)" if count > 1 else ""
+        if oddity == "comment":
+            message = f"skipped a comment: it begins with # and has too few cells{more}."
+            return self.file.warning(message, line, code="comment_skipped", count=count)
+        if oddity == "header":
+            message = f"skipped a repeat of the header{more}."
+            return self.file.warning(message, line, code="header_repeated", count=count)
+        message = f"a quote opens a cell but does not close it, and is kept as text{more}."
+        return self.file.warning(message, line, code="unclosed_quote", count=count)

@@ -38,7 +38,7 @@ class JsonRecords(Format):
     def read(self, request: ReadRequest) -> FileRows:
         """The first records tell the structure, unless they lack something or later ones turn out to differ."""
         wanted, is_preview = request.wanted or (), request.limit is not None
-        scans = _scans(request, is_preview=is_preview)
+        scans = _scans(request if is_preview else _unpacked(request), is_preview=is_preview)
         sampled = find_structure(request.engine, scans, SAMPLE_RECORDS).columns
         if _covers(sampled, wanted):
             try:
@@ -46,11 +46,12 @@ class JsonRecords(Format):
             except BiotopeError as error:
                 if error.findings[0].code != "malformed_file":
                     raise
-        scans = _scans(request, is_preview=False) if is_preview else scans
+        scans = _scans(_unpacked(request), is_preview=False) if is_preview else scans
         whole = find_structure(request.engine, scans, None)
         return _read_keys(request, scans, _as_declared(wanted) if whole.is_empty else whole.columns)
 
     def describe(self, request: ReadRequest) -> Description | None:
+        request = _unpacked(request)
         scans = _scans(request, is_preview=False)
         structure = find_structure(request.engine, scans, None)
         if not structure.columns:
@@ -73,6 +74,12 @@ class JsonRecords(Format):
 JSON_RECORDS = JsonRecords()
 
 
+def _unpacked(request: ReadRequest) -> ReadRequest:
+    """The request with its files unpacked, so that finding their encoding does not do that a second time."""
+    copies = (request.engine.scratch / f"{request.step_of(index)}.unpacked.json" for index in range(len(request.files)))
+    return replace(request, files=list(map(DataFile.unpacked, request.files, copies)))
+
+
 def _scans(request: ReadRequest, *, is_preview: bool) -> Scanned:
     scratch = request.engine.scratch
     return [
@@ -83,7 +90,7 @@ def _scans(request: ReadRequest, *, is_preview: bool) -> Scanned:
 
 def _scan(file: DataFile, copy: Path) -> tuple[DataFile, JsonScan]:
     """The file as plain UTF-8, and a scan of it with no columns yet. A preview is not worth unpacking gzip for."""
-    if not (file.is_previewed and file.compression == "gzip" and file.encoding == "utf-8"):
+    if not (file.preview_bytes and file.compression == "gzip" and file.encoding == "utf-8"):
         file = file.as_utf8(copy)
     scan, start = JsonScan(file.path, (), gzip=bool(file.compression)), file.start(16 * CHUNK).lstrip()
     if start.startswith("["):
