@@ -77,6 +77,10 @@ def find_manifest(project: Project, argument: str | os.PathLike[str]) -> Path:
 
 def read_manifest(project: Project, path: Path) -> Manifest:
     """Parse a manifest. A faulty field stops only the mappings that use it: see `Field.unsupported`."""
+    return project.parse_once(path, _parse_manifest)
+
+
+def _parse_manifest(project: Project, path: Path) -> Manifest:
     dataset = jsonld.load(project.permit(path), project.shown(path))
     findings, resources, record_sets = Findings(), {}, []
     for node in dataset.nodes("distribution"):
