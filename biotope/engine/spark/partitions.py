@@ -92,20 +92,24 @@ class ParquetFile:
     def size(self) -> int:
         return max(self.path.stat().st_size, self.rows * _ROW_BYTES)
 
-    def slices(self, query: str, row_number: str, sizes: Sizes) -> list[Partition]:
-        """Cut a query of this file into ranges of rows, one for each task. `row_number` counts the rows from 0."""
+    @property
+    def source(self) -> str:
+        """What to write after FROM."""
+        return f"read_parquet({file_literal(self.path)}, hive_partitioning = false)"
+
+    def slices(self, query: str, row_number: str, first: int, sizes: Sizes) -> list[Partition]:
+        """Cut a query of this file into ranges of rows, one for each task. `row_number` counts from `first`."""
         count = min(sizes.tasks(self.size), self.rows)
         if count <= 1:
             return [Partition(query, self.size)]
-        bounds = (self.rows * index // count for index in range(count + 1))
+        bounds = (first + self.rows * index // count for index in range(count + 1))
         return [
             Partition(f"{query} WHERE {row_number} BETWEEN {start} AND {end - 1}", self.size // count)
             for start, end in pairwise(bounds)
         ]
 
     def read(self, columns: str, sizes: Sizes) -> list[Partition]:
-        source = f"read_parquet({file_literal(self.path)}, hive_partitioning = false)"
-        return self.slices(f"SELECT {columns} FROM {source}", "file_row_number", sizes)
+        return self.slices(f"SELECT {columns} FROM {self.source}", "file_row_number", 0, sizes)
 
 
 def concatenated(partitions: Sequence[Partition]) -> Partition:

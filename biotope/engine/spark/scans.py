@@ -33,11 +33,16 @@ def _parquet(exchange: Exchange, scan: ParquetScan) -> Dataset:
     files = [ParquetFile.at(path) for path in scan.files]
     if exchange.sizes.tasks(size := sum(file.size for file in files)) == 1:
         return Dataset([Partition(rows, size)], is_stored=True)
-    partitions = [
-        partition
-        for number, file in enumerate(files)
-        for partition in file.slices(f"FROM ({rows} WHERE _file = {number})", "_row - 1", exchange.sizes)
-    ]
+    schemas = [exchange.local.columns(f"FROM {file.source}") for file in files]
+    are_alike = all(schema == schemas[0] for schema in schemas)
+    partitions = []
+    for number, file in enumerate(files):
+        if are_alike:  # then a task opens only its own file, and DuckDB skips the other rows in it
+            alone = duckdb_scans.parquet_query(exchange.local, replace(scan, files=(file.path,)))
+            query = f"SELECT * REPLACE ({number} AS _file) FROM ({alone})"
+        else:
+            query = f"FROM ({rows} WHERE _file = {number})"
+        partitions += file.slices(query, "_row", 1, exchange.sizes)
     return Dataset(partitions, is_stored=True)
 
 

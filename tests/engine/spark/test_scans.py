@@ -118,6 +118,11 @@ def test_parquet(engines):
     assert len(same_rows(engines, scan)) == 4
 
 
+def test_parquet_files_with_one_schema(engines):
+    paths = parquet_of(engines, "range AS n FROM range(7)", "range AS n FROM range(0)", "-range AS n FROM range(5)")
+    assert len(same_rows(engines, ParquetScan(paths, ("n",)))) == 12
+
+
 def test_parquet_with_types_that_spark_lacks(engines):
     select = "TIME '01:02:03.5' AS t, uuid() AS u, TIMESTAMP_NS '2020-01-02 03:04:05.123456789' AS m, 1 AS n"
     scan = ParquetScan(parquet_of(engines, select, "2.5::DOUBLE AS n"), ("t", "u", "m", "n"))
