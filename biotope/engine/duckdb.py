@@ -163,7 +163,7 @@ class DuckDB(Engine):
         return list(zip(relation.columns, relation.types, strict=True))
 
     def drop(self, *relations: Relation) -> None:
-        for name in (getattr(relation, "name", relation) for relation in relations):
+        for name in (relation.name for relation in relations):
             if kind := self._kinds.pop(name, None):
                 with self.explaining(f"drop_{name}"):
                     self.connection.execute(f"DROP {kind} temp.{quote(name)}")

@@ -5,26 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from biotope.sql.quoting import quote
 
-if TYPE_CHECKING:
-    _Base = object
-else:
-    _Base = str
 
-
-class Relation(_Base):
+class Relation:
     """A table or view with named columns. In an f-string it is its name, ready to follow FROM.
 
     It lives until the scope in which it was made ends: see `Engine.scope`.
     """
-
-    if not TYPE_CHECKING:
-
-        def __new__(cls, name, describe):
-            return super().__new__(cls, name)
 
     def __init__(self, name: str, describe: Callable[[], Sequence[str]]) -> None:
         self.name, self._describe = name, describe
@@ -36,6 +25,3 @@ class Relation(_Base):
 
     def __str__(self) -> str:
         return self.name if re.fullmatch(r"[a-z_][a-z0-9_]*", self.name) else quote(self.name)
-
-    def __format__(self, _: str) -> str:
-        return str(self)
