@@ -14,8 +14,8 @@ from biotope.engine.base import Settings
 from biotope.mapping.bind import BoundSlot
 from biotope.mapping.slot import Slot
 from biotope.merge.checks.prefix_variants import warn_of_prefix_variants
+from biotope.merge.columns import unite_properties
 from biotope.merge.identity.identify import identify
-from biotope.merge.resolve.columns import unite_properties
 from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import ClaimedProperty, Claims, ValueType
 from biotope.pipeline.check import check

@@ -14,7 +14,7 @@ from biotope.core.project import Project
 from biotope.croissant import jsonld, jsonpath
 from biotope.croissant.jsonld import Node, as_list, local_name
 from biotope.croissant.model import Field, Manifest, RecordSet, Resource, Source
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import plain_name
 from biotope.values.notation import Notation, strptime_format
 from biotope.values.shape import Shape, ValueKind

@@ -10,7 +10,7 @@ from pathlib import Path
 from biotope.core.errors import BiotopeError, nearest
 from biotope.croissant.jsonld import Node
 from biotope.croissant.jsonpath import Steps
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import plain_name
 from biotope.formats.loaded_tables import DATABASE_FORMAT
 from biotope.values.shape import Shape, name_key

@@ -13,7 +13,7 @@ from biotope.core.plugins import plugin_failure
 from biotope.core.project import Project
 from biotope.engine.base import Engine
 from biotope.engine.scans import column_names
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.formats.typed import exact_shapes
 from biotope.sql.query import select

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.sql.expressions import count_where, matches
 from biotope.values import detect, grammar
 from biotope.values.detect import text_shape

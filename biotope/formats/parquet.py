@@ -11,7 +11,7 @@ from duckdb.sqltypes import DuckDBPyType
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.scans import ParquetScan
 from biotope.formats.base import Description, FileRows, Format, ReadRequest
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.formats.inference import infer
 from biotope.formats.typed import blaming, column_per_file, exact_shapes, local_engine, native_column

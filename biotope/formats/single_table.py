@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from biotope.engine.base import Engine
-from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.format import DELIMITED, Delimited
 from biotope.formats.delimited.table import DelimitedTable, open_table
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.formats.registry import implied_format
 

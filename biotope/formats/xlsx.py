@@ -18,10 +18,10 @@ from typing import Any
 from biotope.core.errors import nearest
 from biotope.formats.base import Description, ReadRequest, TableSpec
 from biotope.formats.delimited.describe import describe_table
-from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.format import Delimited
 from biotope.formats.delimited.layout import SAMPLE_ROWS
 from biotope.formats.delimited.table import all_columns
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 
 UNREAD_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")

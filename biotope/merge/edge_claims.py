@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from biotope.core.errors import Findings
+from biotope.merge.columns import PropertyColumn, claim_rows, property_columns, unite_properties
 from biotope.merge.nodes import MergedNodes
-from biotope.merge.resolve.columns import PropertyColumn, claim_rows, property_columns, unite_properties
 from biotope.model.claim_tables import ClaimTables, from_slots, subject_of
 from biotope.model.claims import Claims
 from biotope.model.schema import EdgeType

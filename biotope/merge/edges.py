@@ -12,11 +12,11 @@ from dataclasses import dataclass
 
 from biotope.engine.base import Engine
 from biotope.merge.checks.unranked_conflicts import ConflictChecker
+from biotope.merge.columns import PropertyColumn
 from biotope.merge.edge_claims import ClaimsBetween, EdgeClaims
 from biotope.merge.identity.identify import Identity
 from biotope.merge.resolve.by_aggregate import resolve_by_aggregate
 from biotope.merge.resolve.candidates import Candidates
-from biotope.merge.resolve.columns import PropertyColumn
 from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import union_all
 from biotope.sql.relation import Relation

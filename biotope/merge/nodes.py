@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from biotope.merge.checks.unranked_conflicts import ConflictChecker
+from biotope.merge.columns import PropertyColumn, property_columns, unite_properties
 from biotope.merge.identity.identify import Identity
 from biotope.merge.resolve.by_aggregate import resolve_by_aggregate
 from biotope.merge.resolve.by_join import resolve_by_join, suits_join
 from biotope.merge.resolve.candidates import NO_MISSING_END, Candidates
-from biotope.merge.resolve.columns import PropertyColumn, property_columns, unite_properties
 from biotope.merge.resolve.node_claims import are_own_nodes, claims_on_nodes, list_nodes
 from biotope.model.claim_tables import ClaimTables, subject_of
 from biotope.model.claims import Claims, ValueType

@@ -11,7 +11,7 @@ from biotope.engine.duckdb import DuckDB
 from biotope.export.targets import check_settings
 from biotope.mapping.bind import BoundSlot, Mappings, bind_mappings, by_record_set
 from biotope.mapping.intent import Intent, read_intent
-from biotope.merge.resolve.columns import with_kept_texts
+from biotope.merge.columns import with_kept_texts
 from biotope.model.catalog import Deferred
 from biotope.rules.labels import Labels, read_labels
 from biotope.rules.read import Rules, read_rules

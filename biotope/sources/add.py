@@ -16,7 +16,7 @@ from biotope.croissant.manifest import manifest_path, read_manifest
 from biotope.croissant.model import Manifest
 from biotope.croissant.writing import CONFORMS_TO, CONTEXT, Json, dataset_node, write_manifest
 from biotope.engine.duckdb import DuckDB
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.formats.registry import Formats
 from biotope.sources.bake import Baker

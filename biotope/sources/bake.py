@@ -13,7 +13,7 @@ from biotope.croissant.manifest import kind_of
 from biotope.croissant.model import Field, Manifest, RecordSet, Resource, chosen_dialect
 from biotope.croissant.writing import Ids, Json, field_node
 from biotope.formats.base import Description
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile, plain_name
 from biotope.sources.drift import digest, digest_of_all
 from biotope.sources.locate import is_remote

@@ -7,7 +7,7 @@ from dataclasses import replace
 from biotope.core.errors import Finding, Place
 from biotope.croissant.model import Field
 from biotope.formats.base import Numbering
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.inference import infer
 from biotope.values.probe import TypeProbe, misfit
 from biotope.values.shape import JSON, TEXT, Column, Route, Shape, name_key, native_kind

@@ -9,8 +9,8 @@ from biotope.core.errors import BiotopeError, Findings, Place, UsageError, neare
 from biotope.core.project import Project
 from biotope.engine.base import Engine
 from biotope.formats.base import Format, ReadRequest, TableSpec
-from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.format import DELIMITED, is_about_the_data, looks_like_table
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.formats.registry import Formats, implied_format
 from biotope.formats.xlsx import UNREAD_WORKBOOKS

@@ -15,7 +15,7 @@ from biotope.core.errors import BiotopeError, nearest
 from biotope.core.project import Project
 from biotope.croissant.model import Manifest, Resource
 from biotope.formats import archives
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 
 MAX_NESTING = 4  # of archives

@@ -13,7 +13,7 @@ from biotope.croissant.model import Field, Manifest, RecordSet, Resource, chosen
 from biotope.engine.base import Engine
 from biotope.engine.scans import column_names
 from biotope.formats.base import Numbering, ReadRequest, aliased
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.sources import extract
 from biotope.sources.declared import check_types, declare
 from biotope.sources.drift import Drift, column_changes

@@ -12,8 +12,8 @@ import pytest
 
 from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
-from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.table import open_table
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 
 PIECES = [

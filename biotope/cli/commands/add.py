@@ -77,7 +77,7 @@ def add(
       biotope add data/genes --rebake
     """
     from biotope.core.project import Project
-    from biotope.formats.delimited.dialect import Dialect
+    from biotope.formats.dialect import Dialect
     from biotope.sources import add as adding
 
     person = _given({"name": creator, "email": creator_email})

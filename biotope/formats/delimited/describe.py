@@ -9,9 +9,9 @@ from dataclasses import replace
 from biotope.core.errors import Finding, Findings, Place, counted
 from biotope.engine.base import Engine
 from biotope.formats.base import Description
-from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.layout import is_number, usual_separator
 from biotope.formats.delimited.table import DelimitedTable
+from biotope.formats.dialect import Dialect
 from biotope.formats.inference import Guess, infer
 from biotope.sql.quoting import literal
 from biotope.values.probe import TypeProbe

@@ -9,9 +9,9 @@ from typing import ClassVar
 from biotope.core.errors import BiotopeError, Finding
 from biotope.formats.base import Description, FileRows, Format, ReadRequest
 from biotope.formats.delimited.describe import describe_table
-from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.layout import Layout, find_layout
 from biotope.formats.delimited.table import DelimitedTable, Pick, all_columns, open_table
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.values.notation import Notation
 from biotope.values.shape import TEXT, Column, Shape

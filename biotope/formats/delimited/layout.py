@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from biotope.formats.delimited.cells import Splitter, TextRow
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.values.shape import name_key
 

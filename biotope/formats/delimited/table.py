@@ -9,10 +9,10 @@ from itertools import islice
 from biotope.core.errors import Finding
 from biotope.engine.base import Engine
 from biotope.engine.scans import column_names
-from biotope.formats.delimited.dialect import Dialect
 from biotope.formats.delimited.direct import scan_directly
 from biotope.formats.delimited.layout import Layout, find_layout
 from biotope.formats.delimited.tidy import Tidier
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.sql.query import select
 from biotope.sql.quoting import quote

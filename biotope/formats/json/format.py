@@ -10,7 +10,7 @@ from pathlib import Path
 from biotope.core.errors import BiotopeError
 from biotope.engine.scans import JsonScan
 from biotope.formats.base import Description, FileRows, Format, ReadRequest, WantedColumn, aliased
-from biotope.formats.delimited.dialect import Dialect
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import CHUNK, DataFile
 from biotope.formats.json.faults import explaining, is_json
 from biotope.formats.json.structure import JsonStructure, find_structure

@@ -9,8 +9,8 @@ from typing import Any
 
 from biotope.core.errors import Findings, Place, counted
 from biotope.engine.base import Engine
+from biotope.merge.columns import PropertyColumn
 from biotope.merge.resolve.candidates import Candidates, Winners, as_text
-from biotope.merge.resolve.columns import PropertyColumn
 from biotope.model.claim_tables import from_slots, source_of
 from biotope.model.claims import Claims
 from biotope.model.schema import WILDCARD, OnConflict, Property

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from biotope.merge.columns import column_stems, renamed
 from biotope.merge.identity.ids import Ids
-from biotope.merge.resolve.columns import column_stems, renamed
 from biotope.model.claim_tables import ClaimTables, slot_of
 from biotope.model.claims import ClaimedProperty, Claims
 from biotope.model.schema import Key, KeyMember

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from biotope.merge.columns import PropertyColumn
 from biotope.merge.identity.identify import Identity
 from biotope.merge.resolve.candidates import NO_MISSING_END, Candidates, Winners, as_text
-from biotope.merge.resolve.columns import PropertyColumn
 from biotope.merge.resolve.node_claims import slot_column, with_references_followed
 from biotope.model.claim_tables import ClaimTables, slot_name
 from biotope.model.claims import Claims

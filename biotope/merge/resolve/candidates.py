@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from biotope.engine.base import Engine
-from biotope.merge.resolve.columns import PropertyColumn
+from biotope.merge.columns import PropertyColumn
 from biotope.model.claims import Claims
 from biotope.model.schema import Property
 from biotope.sql.quoting import union_all
