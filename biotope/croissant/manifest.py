@@ -16,8 +16,9 @@ from biotope.croissant.jsonld import Node, as_list, local_name
 from biotope.croissant.model import Field, Manifest, RecordSet, Resource, Source
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import plain_name
+from biotope.values.grammar import ValueKind
 from biotope.values.notation import Notation, strptime_format
-from biotope.values.shape import Shape, ValueKind
+from biotope.values.shape import Shape
 
 __all__ = ["Field", "Manifest", "RecordSet", "all_manifests", "find_manifest", "manifest_path", "read_manifest"]
 
@@ -286,7 +287,7 @@ def _shape(node: Node, kind: ValueKind, subs: Sequence[Field], source: Source | 
     if subs:
         shape = Shape("struct", members=tuple((sub.name, sub.shape) for sub in subs))
     elif kind in ("date", "datetime") and (pattern := strptime_format(transforms.get("format", ""))):
-        shape = Shape("datetime" if "%M" in pattern else kind, spelling=Notation(date_format=pattern))
+        shape = Shape("datetime" if "%M" in pattern else kind, notation=Notation(date_format=pattern))
     else:
         shape = Shape(kind)
     if node.flag("repeated") or node.flag("isArray") or "separator" in transforms:

@@ -77,8 +77,8 @@ def field_node(ids: Ids, parent: str, name: str, shape: Shape, file: Mapping[str
     if levels:
         node |= {"isArray": True, "arrayShape": ",".join(["-1"] * levels)}
     node["source"] = {**file, "extract": {"column": column}}
-    if shape.spelling.date_format:
-        node["source"]["format"] = shape.spelling.date_format
+    if shape.notation.date_format:
+        node["source"]["format"] = shape.notation.date_format
     if shape.members:
         node["subField"] = [field_node(ids, node["@id"], n, sub, file, f"{column}/{n}") for n, sub in shape.members]
     return node

@@ -90,14 +90,14 @@ def _choose_dates(fits: dict[int, list[Shape]], guesses: list[Guess], dialect: D
             fix = "Pass --date-order dmy or mdy, or --date-order text to keep such dates as they are."
             guesses[index] = Guess(doubt=f"could have the day or the month first. {fix}", ambiguous=True)
         elif order != "text":
-            guesses[index].shape = next(shape for shape in shapes if shape.spelling.date_order == order)
+            guesses[index].shape = next(shape for shape in shapes if shape.notation.date_order == order)
 
 
 def _choose_numbers(fits: dict[int, list[Shape]], guesses: list[Guess], dialect: Dialect) -> None:
     """Give each column the first shape with the file's decimal mark. Without a mark, `1,234` stays text."""
     mark = dialect.decimal or detect.agreed_decimal_mark(fits.values(), dialect.separator)
     for index, shapes in fits.items():
-        agreeing = [shape for shape in shapes if shape.spelling.decimal == mark]
+        agreeing = [shape for shape in shapes if shape.notation.decimal == mark]
         if agreeing:
             guesses[index].shape = agreeing[0]
         elif _FLOAT in shapes and dialect.decimal != ",":

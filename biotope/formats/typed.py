@@ -16,8 +16,9 @@ from biotope.engine.duckdb import DuckDB
 from biotope.formats.file import DataFile
 from biotope.sql.expressions import each, member_of
 from biotope.sql.quoting import literal
+from biotope.values.grammar import ValueKind
 from biotope.values.probe import TypeProbe
-from biotope.values.shape import TEXT, Column, Route, Shape, ValueKind, native_kind, struct_column
+from biotope.values.shape import TEXT, Column, Route, Shape, native_kind, struct_column
 
 _FAULTS_OF_A_FILE = ("damaged_file", "file_error", "engine_failed")
 

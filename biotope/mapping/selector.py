@@ -15,8 +15,9 @@ from biotope.mapping.row import UNKNOWN, RowFields
 from biotope.model.claims import SQL_TYPES, ValueType
 from biotope.sql.expressions import each
 from biotope.sql.quoting import literal
+from biotope.values.grammar import ValueKind
 from biotope.values.python_repr import python_repr
-from biotope.values.shape import JSON, Column, Shape, ValueKind
+from biotope.values.shape import JSON, Column, Shape
 
 TEXT = Shape("text")
 _NULL_TEXT = "CAST(NULL AS VARCHAR)"

@@ -28,7 +28,7 @@ def declare(column: Column, field: Field) -> Column:
         wanted = declared.get(_names(route), Shape("unknown"))
         if wanted.kind == "unknown" or (wanted.kind in _TIMES and native_kind(leaf.stored) in _TIMES):
             return replace(leaf, kind="text") if leaf.kind == "unknown" else leaf
-        return replace(leaf, kind=wanted.kind, spelling=replace(leaf.spelling, date_format=wanted.spelling.date_format))
+        return replace(leaf, kind=wanted.kind, notation=replace(leaf.notation, date_format=wanted.notation.date_format))
 
     return Column(column.raw, column.shape.with_leaves(typed))
 

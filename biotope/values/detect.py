@@ -49,7 +49,7 @@ class Detection:
 
 def text_shape(kind: ValueKind, notation: Notation = STANDARD) -> Shape:
     """The shape of a value that is read from text."""
-    return Shape(kind, stored=TEXT, spelling=notation)
+    return Shape(kind, stored=TEXT, notation=notation)
 
 
 def number_candidates(mark: str) -> list[Shape]:
@@ -79,12 +79,12 @@ def date_candidates(example: str) -> list[Shape]:
 def _local_dates(examples: Iterable[str], kind: ValueKind) -> list[Notation]:
     """The local notations in which one of the examples is a value of `kind`. A date alone is a time, too."""
     shapes = (shape for example in examples for shape in date_candidates(example) if shape.kind in ("date", kind))
-    return list(dict.fromkeys(shape.spelling for shape in shapes if shape.spelling.date_format))
+    return list(dict.fromkeys(shape.notation for shape in shapes if shape.notation.date_format))
 
 
 def date_orders(shapes: Iterable[Shape]) -> set[str]:
     """Which of `dmy` and `mdy` are among the ways to read a column."""
-    return {order for shape in shapes if (order := shape.spelling.date_order)}
+    return {order for shape in shapes if (order := shape.notation.date_order)}
 
 
 def agreed_date_order(columns: Iterable[Sequence[Shape]]) -> str | None:
@@ -94,7 +94,7 @@ def agreed_date_order(columns: Iterable[Sequence[Shape]]) -> str | None:
 
 def decimal_marks(shapes: Iterable[Shape]) -> set[str]:
     """Which of `.` and `,` are among the ways to read a column."""
-    return {shape.spelling.decimal for shape in shapes}
+    return {shape.notation.decimal for shape in shapes}
 
 
 def agreed_decimal_mark(columns: Iterable[Sequence[Shape]], separator: str | None) -> str | None:

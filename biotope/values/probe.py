@@ -85,7 +85,7 @@ def misfit(column: Column, route: Route = ()) -> str:
     raw, shape = column.raw, column.shape
     if not route:
         text = shape.text(raw)
-        return f"CASE WHEN NOT {ADD.fits(shape.kind, text, [shape.spelling])} THEN {text} END"
+        return f"CASE WHEN NOT {ADD.fits(shape.kind, text, [shape.notation])} THEN {text} END"
     if route[0] is not None:
         return misfit(Column(member_of(raw, route[0]), dict(shape.members)[route[0]]), route[1:])
     texts = each(raw, lambda item: misfit(Column(item, shape.item or shape), route[1:]))

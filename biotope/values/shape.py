@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from biotope.sql.expressions import each as each
-from biotope.sql.expressions import member_of as member_of
-from biotope.sql.expressions import struct_of as struct_of
+from biotope.sql.expressions import each, member_of, struct_of
 from biotope.sql.quoting import quote
-from biotope.values.grammar import SQL_TYPES
-from biotope.values.grammar import ValueKind as ValueKind
+from biotope.values.grammar import SQL_TYPES, ValueKind
 from biotope.values.notation import STANDARD, Notation
 
 Route = tuple[str | None, ...]  # from a value to a part of it: a member's name, or None for a list's items
@@ -49,7 +46,7 @@ class Shape:
     item: Shape | None = None
     members: tuple[tuple[str, Shape], ...] = ()
     stored: str = ""
-    spelling: Notation = STANDARD
+    notation: Notation = STANDARD
 
     @property
     def sql_type(self) -> str:
@@ -79,7 +76,7 @@ class Shape:
         if self.stored in ("", self.sql_type):
             return raw
         if self.kind == "text" or self.parsed:
-            return self.spelling.read(self.kind, self.text(raw))
+            return self.notation.read(self.kind, self.text(raw))
         return f"CAST({raw} AS {self.sql_type})"
 
     def text(self, raw: str) -> str:
@@ -103,10 +100,10 @@ class Shape:
 
     def iso_text(self, raw: str) -> str:
         """The text of a date or a time in ISO 8601, with its zone: as in the file, if it is written so there."""
-        if not self.spelling.date_format:
+        if not self.notation.date_format:
             return self.text(raw)
         text = Shape(self.kind).text(self.value(raw))
-        return f"({text} || '+00:00')" if "%z" in self.spelling.date_format else text
+        return f"({text} || '+00:00')" if "%z" in self.notation.date_format else text
 
     def leaves(self, route: Route = ()) -> Iterator[tuple[Route, Shape]]:
         """The scalars in a value of this shape."""
@@ -150,7 +147,3 @@ def _with_microseconds(moment: str, seconds_end: int = 19) -> str:
     return (
         f"CASE WHEN length({text}) BETWEEN {seconds_end + 2} AND {full} THEN rpad({text}, {full}, '0') ELSE {text} END"
     )
-
-
-Kind = ValueKind
-fold = name_key  # the old names, until their users have moved

@@ -26,7 +26,7 @@ def describe_table(engine: Engine, table: DelimitedTable, dialect: Dialect, chos
     guesses = infer(probe, table.columns, dialect)
     count, *filled = probe.aggregate(["count(*)", *(f"count({column})" for column in table.columns)])
     kept = [index for index, title in enumerate(table.header) if title or filled[index]] or range(len(names))
-    notations = (guess.shape.spelling for guess in guesses)
+    notations = (guess.shape.notation for guess in guesses)
     marks = (notation.decimal for notation in notations if notation.grouped or notation.decimal == ",")
     dialect = replace(dialect, decimal=next(marks, dialect.decimal))
     return Description(
@@ -48,9 +48,9 @@ def describe_table(engine: Engine, table: DelimitedTable, dialect: Dialect, chos
 def _type_notes(names: Sequence[str], guesses: Sequence[Guess]) -> list[str]:
     notes = []
     for name, guess in zip(names, guesses, strict=True):
-        if pattern := guess.shape.spelling.date_format:
+        if pattern := guess.shape.notation.date_format:
             notes.append(f"'{name}' has dates as {pattern}")
-        elif guess.shape.spelling.grouped:
+        elif guess.shape.notation.grouped:
             notes.append(f"'{name}' has marks between thousands")
         elif code := _zero_padded(guess):
             notes.append(f"'{name}' is text, to keep codes such as {code}")

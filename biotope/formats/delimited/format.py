@@ -44,7 +44,7 @@ class Delimited(Format):
             if _has_enough(request, table, index):
                 break
         relation, columns = request.unite(parts, names)
-        shape = Shape("text", stored=TEXT, spelling=Notation(table.dialect.decimal or "."))
+        shape = Shape("text", stored=TEXT, notation=Notation(table.dialect.decimal or "."))
         named = [(name, Column(column, shape)) for name, column in zip(names, columns, strict=True)]
         return FileRows(relation, named, table.layout.names, table.dialect, warnings)
 

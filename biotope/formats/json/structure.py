@@ -15,7 +15,8 @@ from biotope.formats.file import DataFile
 from biotope.formats.json.faults import MAX_DEPTH, explaining, too_deep
 from biotope.formats.typed import local_engine
 from biotope.sql.quoting import file_literal
-from biotope.values.shape import JSON, Shape, ValueKind, name_key
+from biotope.values.grammar import ValueKind
+from biotope.values.shape import JSON, Shape, name_key
 
 MAX_KEYS = 2_000  # an object with more is a lookup table keyed by ids, not a record
 

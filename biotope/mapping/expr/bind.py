@@ -15,7 +15,8 @@ from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.expr.allowlist import parse_expression
 from biotope.sql.quoting import literal
-from biotope.values.shape import Column, Shape, ValueKind
+from biotope.values.grammar import ValueKind
+from biotope.values.shape import Column, Shape
 
 if TYPE_CHECKING:
     from duckdb.sqltypes import DuckDBPyType
