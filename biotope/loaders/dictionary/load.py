@@ -287,6 +287,3 @@ class _Load:
 def _queries(rows: RowValidator, staged: Mapping[str, StagedEntity]) -> dict[str, list[str]]:
     inserts = InsertQueries(rows.plan, rows.engine, rows.db)
     return {name: inserts.queries(its_rows) for name, its_rows in staged.items()}
-
-
-Result = LoadResult  # the old name, until the command has moved

@@ -206,6 +206,3 @@ def _read_modes(project: Project, given: str, findings: Findings) -> dict[str, M
                 known=list(MODES),
             )
     return {entity: MODES[mode] for entity, mode in modes.items() if mode in MODES}
-
-
-Request = LoadRequest  # the old name, until the command has moved

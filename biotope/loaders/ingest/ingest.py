@@ -146,6 +146,3 @@ def _load_all(loader: FileLoader, files: list[InputFile], failed: dict[str, str]
             if outcome.status != "loaded" and not file.plan.pairs:
                 failed[table] = outcome.file
             loader.job.log(outcome)
-
-
-Request, Result = IngestRequest, IngestResult  # the old name, until the command has moved
