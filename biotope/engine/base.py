@@ -1,6 +1,6 @@
 """What the pipeline asks of an engine.
 
-All SQL is written in DuckDB's dialect; another engine translates it. Each call is a named step, which is what
+All SQL is DuckDB's; on Spark, DuckDB runs it on each partition. Each call is a named step, which is what
 `build --show-sql` and `build --profile` print.
 """
 

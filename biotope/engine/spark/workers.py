@@ -18,6 +18,7 @@ from py4j.protocol import Py4JError
 from pyspark import cloudpickle
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
+from pyspark.sql.types import StringType
 
 from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
@@ -44,7 +45,7 @@ class Workers:
         else:
             from pyspark.sql.functions import udf
         cloudpickle.register_pickle_by_value(task)
-        self.session.udf.register("biotope_task", udf(task.run_task, "string", useArrow=False))
+        self.session.udf.register("biotope_task", udf(task.run_task, StringType(), useArrow=False))
         return "biotope_task"
 
     def write(self, step: str, partitions: Sequence[Partition], folder: Path, options: str) -> list[ParquetFile]:
