@@ -95,6 +95,14 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would ignore Ctrl-C
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests on public data or in a browser are slow ones."""
+    for item in items:
+        if {"shared", "chromium"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--no-skips", action="store_true", help="fail if a test was skipped, except for want of public data"

@@ -8,7 +8,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def test_every_test_file_is_collected():
-    command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-p", "no:cacheprovider", "-p", "no:xdist"]
+    command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-p", "no:cacheprovider"]
     listing = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     files = [path for path in ROOT.glob("tests/**/*.py") if "\ndef test_" in path.read_text("utf-8")]
     assert files

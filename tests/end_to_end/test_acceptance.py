@@ -32,7 +32,9 @@ def check_graph(project, expected, metrics):
     assert {name: project.metrics().get(name) for name in metrics} == metrics
 
 
-@pytest.mark.parametrize("name", case_names())
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] if name.startswith("real/") else []) for name in case_names()]
+)
 def test_case(project, name):
     case = copy_case(name, project.root)
     output = ""
