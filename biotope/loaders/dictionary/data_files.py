@@ -11,6 +11,7 @@ from biotope.core.project import Project
 from biotope.engine.base import Engine, Scope
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.delimited.table import DelimitedTable
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile, plain_name
 from biotope.formats.single_table import read_table
 from biotope.loaders.dictionary.database import hand_over, side_by_side, staging_name
@@ -28,7 +29,10 @@ _MOST_HINTS = 20  # finding the nearest of thousands of names is slow, and helps
 
 @dataclass(frozen=True)
 class EntityText:
-    """An entity's rows as text. `columns` is the SQL of each column under `header`; `cells` is that of each field."""
+    """An entity's rows as text. `columns` is the SQL of each column under `header`.
+
+    `cells` is the SQL of each field's text, which is null where the file has one of the field's `null_values`.
+    """
 
     shown: str
     relation: Relation
@@ -61,7 +65,7 @@ def read_files(
                 file = DataFile(project.permit(paths[0]), shown, given_encoding=request.encoding)
                 table = read_table(engine, file, f"{name}_file", null_values=request.null_values)
                 findings.extend(table.warnings)
-                cells = _match_columns(engine, target.entity, table, findings)
+                cells = _without_nulls(target.entity, _match_columns(engine, target.entity, table, findings))
                 sources[name] = EntityText(
                     shown, _relation(engine, scope, name, table), table.header, table.columns, cells, table.lines
                 )
@@ -161,6 +165,11 @@ def _match_columns(engine: Engine, entity: Entity, table: DelimitedTable, findin
     return cells
 
 
+def _without_nulls(entity: Entity, columns: Mapping[str, str]) -> dict[str, str]:
+    dialects = {field.name: Dialect(null_values=field.null_values) for field in entity.fields}
+    return {name: dialects[name].without_nulls(column) for name, column in columns.items()}
+
+
 def read_waiting(engine: Engine, db: DuckDB, plan: LoadPlan, findings: Findings) -> dict[str, EntityText]:
     """The rows of earlier runs, as text again, so that they meet the same checks as a file."""
     for name, target in plan.targets.items():
@@ -176,7 +185,7 @@ def read_waiting(engine: Engine, db: DuckDB, plan: LoadPlan, findings: Findings)
 
 def _waiting(engine: Engine, db: DuckDB, target: EntityPlan) -> EntityText:
     name, fields = target.entity.name, target.entity.fields
-    cells = {field.name: f"cell_{position}" for position, field in enumerate(fields, 1)}
+    cells = {field.name: quote(f"cell_{field.name}") for field in fields}
     texts = ", ".join(
         f"array_to_string({quote(field.name)}, '|') AS {cells[field.name]}"
         if field.multi_select

@@ -18,7 +18,7 @@ DATA_DICTIONARY = SheetColumns(
     ("entity", "name", "type", "primary_key_type"),
     (
         *("coding_name", "is_sparse_coding", "is_multi_select", "referenced_entity_field", "relationship"),
-        *("folder_path", "title", "description", "units", *_ATTRIBUTES),
+        *("null_values", "folder_path", "title", "description", "units", *_ATTRIBUTES),
     ),
 )
 ENTITY_DICTIONARY = SheetColumns(
@@ -86,6 +86,7 @@ def _field(row: SheetRow, findings: Findings) -> EntityField:
         sparse=bool(row.choice("is_sparse_coding", _YES_NO, findings)),
         multi_select=bool(row.choice("is_multi_select", _YES_NO, findings)),
         flat=row["coding_name"].endswith(FLAT),
+        null_values=tuple(text.strip() for text in row["null_values"].split("|") if text.strip()),
         title=row["title"],
         description=row["description"],
         units=row["units"],

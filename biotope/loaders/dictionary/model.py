@@ -42,6 +42,7 @@ class EntityField:
     flat: bool = False  # the dictionary turns the hierarchy of its coding off
     hierarchical: bool = False
     reference: Reference | None = None
+    null_values: tuple[str, ...] = field(default=(), compare=False)  # only for reading files, so they may change
     # Words for people. They never change what is stored, so two versions of a field are equal without them.
     title: str = field(default="", compare=False)
     description: str = field(default="", compare=False)

@@ -17,7 +17,7 @@ from biotope.loaders.dictionary.notations import FieldNotations, NotationChooser
 from biotope.loaders.dictionary.plan import EntityPlan
 from biotope.sql.expressions import each
 from biotope.sql.query import select
-from biotope.sql.quoting import literal
+from biotope.sql.quoting import literal, quote
 from biotope.sql.relation import Relation
 
 SHORT_CODING = 50  # codes that are quicker to list in the query than to join
@@ -64,11 +64,16 @@ class StagedEntity:
 
     def value(self, field: EntityField) -> str:
         """The name of a field's column in its part."""
-        return f"{self.source.cells[field.name]}_value"
+        return _column(field, "value")
 
     def values_of(self, field: EntityField) -> str:
         """A query for `_row`, and the field's `value` in that row."""
         return select(["_row", f"{self.value(field)} AS value"], self._part_of[field.name].relation)
+
+
+def _column(field: EntityField, holds: str) -> str:
+    """One of the columns that a field has while it is typed, such as `"born value"`. No field's name has a space."""
+    return quote(f"{field.name} {holds}")
 
 
 def check_name(code: str, field: str) -> str:
@@ -108,28 +113,18 @@ def _stage(
     for number, columns in enumerate(target.tables.values(), 1):
         name = staging_name(entity.name) + (f"_{number}" if len(target.tables) > 1 else "")
         fields = tuple(dict.fromkeys(field_of[column] for column in columns if column in field_of))
-        checks = [
-            check
-            for field in fields
-            if field.name not in checked
-            for check in _cell_checks(field, source.cells[field.name], codes)
-        ]
+        checks = [check for field in fields if field.name not in checked for check in _cell_checks(field, codes)]
         checked.update(field.name for field in fields)
-        parts.append(_stage_table(engine, name, _typed_cells(source, fields, notations), source, fields, checks))
+        parts.append(_stage_table(engine, name, _typed_cells(source, fields, notations), fields, checks))
     return StagedEntity(target, source, tuple(parts))
 
 
 def _stage_table(
-    engine: Engine,
-    name: str,
-    typed: str,
-    source: EntityText,
-    fields: tuple[EntityField, ...],
-    cell_checks: Sequence[CellCheck],
+    engine: Engine, name: str, typed: str, fields: tuple[EntityField, ...], cell_checks: Sequence[CellCheck]
 ) -> StagedTable:
     checks = [cell_check.check for cell_check in cell_checks]
     bad = f"CASE {' '.join(f'WHEN {check.fails} THEN 1' for check in checks)} END" if checks else "CAST(NULL AS INT)"
-    columns = ["_row", *(f"{source.cells[field.name]}_value" for field in fields), f"{bad} AS _bad"]
+    columns = ["_row", *(_column(field, "value") for field in fields), f"{bad} AS _bad"]
     relation = engine.table(name, select(columns, typed))
     count, bad_rows = engine.row(f"{name}_count", select(["count(*)", "count(_bad)"], relation))
     if not bad_rows:
@@ -140,33 +135,34 @@ def _stage_table(
 
 
 def _typed_cells(source: EntityText, fields: Sequence[EntityField], notations: FieldNotations) -> str:
-    """A subquery with, for each field's cell: `<cell>_text`, cleaned or cut into items, and `<cell>_value`, typed."""
+    """A subquery with, for each field: its `cell`, its `text`, cleaned or cut into items, and its typed `value`."""
     texts, parsed, typed = ["_row"], ["*"], ["*"]
     for field in fields:
         cell, type_ = source.cells[field.name], field.type
+        text_column, read_column = _column(field, "text"), _column(field, "read")
         if field.multi_select:
             text = cells.items(cells.cleaned(cell))
-            value = each(f"{cell}_text", partial(cells.parsed, type_))
-            finite = each(f"{cell}_read", partial(cells.clamped, type_))
+            value = each(text_column, partial(cells.parsed, type_))
+            finite = each(read_column, partial(cells.clamped, type_))
         else:
             free_text = type_ == "string" and not (field.coding or field.key or field.reference)
             text = cell if free_text else cells.cleaned(cell)
-            value = cells.parsed(type_, f"{cell}_text", notations.get(field.name, ()))
-            finite = cells.clamped(type_, f"{cell}_read")
-        texts += [cell, f"{text} AS {cell}_text"]
-        parsed.append(f"{value} AS {cell}_read")
-        typed.append(f"{finite} AS {cell}_value")
+            value = cells.parsed(type_, text_column, notations.get(field.name, ()))
+            finite = cells.clamped(type_, read_column)
+        texts += [f"{cell} AS {_column(field, 'cell')}", f"{text} AS {text_column}"]
+        parsed.append(f"{value} AS {read_column}")
+        typed.append(f"{finite} AS {_column(field, 'value')}")
     query = str(source.relation)
     for name, columns in (("texts", texts), ("parsed", parsed), ("typed", typed)):
         query = f"({select(columns, query)}) AS {name}"
     return query
 
 
-def _cell_checks(field: EntityField, cell: str, codes: TypedCodes) -> Iterator[CellCheck]:
+def _cell_checks(field: EntityField, codes: TypedCodes) -> Iterator[CellCheck]:
     def check(*, code: str, fails: str, cause: str) -> CellCheck:
         return CellCheck(field, Check(check_name(code, field.name), fails, cause), lossy=code == "wrong_type")
 
-    text, value = f"{cell}_text", f"{cell}_value"
+    cell, text, value = (_column(field, holds) for holds in ("cell", "text", "value"))
     expected = cells.EXPECTED[field.type]
     if field.key:
         yield check(code="empty_key", fails=f"{text} IS NULL", cause=literal(f"{field.name}: the primary key is empty"))

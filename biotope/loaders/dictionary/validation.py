@@ -205,7 +205,11 @@ def _message(failed: FailedCheck) -> str:
     cause = failed.examples[0].cause
     others = f", and likewise in {counted(failed.count - 1, 'more row')}" if failed.count > 1 else ""
     empty = _EMPTY_WORD.match(cause)
-    fix = f" If it stands for no value, pass --null-value '{empty[1]}'." if empty else ""
+    fix = (
+        f" If it stands for no value, pass --null-value '{empty[1]}', or add it to the field's null_values."
+        if empty
+        else ""
+    )
     return f"{cause}{others}.{fix}"
 
 
