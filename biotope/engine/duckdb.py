@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +18,7 @@ from biotope.core.limits import free_address_space, out_of_memory
 from biotope.engine import duckdb_scans
 from biotope.engine.base import Engine, EngineError, Settings
 from biotope.engine.failures import failure
+from biotope.engine.interrupt import wait_for
 from biotope.engine.scans import Scan
 from biotope.sql.quoting import file_literal, literal, quote
 from biotope.sql.relation import Relation
@@ -88,16 +89,8 @@ class DuckDB(Engine):
             raise EngineError(step, out_of_memory(), of_data=False, code="out_of_memory") from error
 
     def interruptibly(self, work: Callable[..., _Result], *arguments: object) -> _Result:
-        """Call DuckDB in another thread: the one that calls it joins in the work, and meanwhile does not see Ctrl-C."""
-        running = self._runner.submit(work, *arguments)
-        try:
-            while not running.done():
-                wait([running], timeout=0.2)  # a signal that reached another thread is handled between waits
-        finally:
-            while not running.done():
-                self.connection.interrupt()
-                wait([running], timeout=0.05)
-        return running.result()
+        """Call DuckDB so that Ctrl-C stops it."""
+        return wait_for(self._runner.submit(work, *arguments), self.connection.interrupt)
 
     def _run_within_memory(self, name: str, statement: str) -> list[tuple[Any, ...]]:
         """Joins and sorts that each spill well can together exceed the limit. Then try again with less for them."""

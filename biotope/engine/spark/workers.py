@@ -7,7 +7,7 @@ import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
@@ -23,6 +23,7 @@ from pyspark.sql.types import StringType
 from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.engine.failures import failure
+from biotope.engine.interrupt import wait_for
 from biotope.engine.spark import task
 from biotope.engine.spark.partitions import ParquetFile, Partition, Sizes
 
@@ -93,11 +94,9 @@ class Workers:
         """Spark hands out the tasks, and runs those of a lost worker again."""
         try:
             query = f"SELECT id, {self._function}(:job, id) FROM range(0, {count}, 1, {count})"
-            answers = self.session.sql(query, args={"job": str(job)}).collect()
-        except KeyboardInterrupt:
-            with suppress(PySparkException, Py4JError):
-                self.session.interruptAll()
-            raise
+            with ThreadPoolExecutor(1) as runner:
+                running = runner.submit(self.session.sql(query, args={"job": str(job)}).collect)
+                answers = wait_for(running, self.session.interruptAll)
         except (PySparkException, Py4JError, ConnectionError) as error:
             raise _spark_failure(step, str(error)) from error
         return [json.loads(answer) for _, answer in sorted(answers)]
