@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Findings, nearest
@@ -26,7 +26,7 @@ from biotope.values.shape import Column
 class BoundSlot:
     """A slot that will give claims, with the types that its manifest declares."""
 
-    number: int  # its position among the project's bound slots
+    number: int  # its position among the project's bound slots, where those of links come last
     slot: Slot
     manifest: Manifest
     record_set: RecordSet
@@ -51,7 +51,14 @@ class Mappings:
     manifests: dict[Path, Manifest] = field(default_factory=dict)
     slots: list[Slot] = field(default_factory=list)  # stubs, deferred and faulty ones too
     bound: list[BoundSlot] = field(default_factory=list)  # only those without a fault
+    link_slots: list[Slot] = field(default_factory=list)  # links make no element, and are in neither list above
+    bound_links: list[BoundSlot] = field(default_factory=list)
     complete: bool = True  # false if a file could not be read, so that names may be missing
+
+    @property
+    def all_bound(self) -> list[BoundSlot]:
+        """Every slot that reads rows, by number."""
+        return [*self.bound, *self.bound_links]
 
 
 def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, findings: Findings) -> Mappings:
@@ -68,7 +75,7 @@ def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, find
         for name, selector in mapping.content.ids.items():
             check_selector(mapping, selector, ("ids", name), findings)
         for slot in slots_of(mapping):
-            mappings.slots.append(slot)
+            (mappings.link_slots if slot.link else mappings.slots).append(slot)
             if slot.is_deferred or slot.content.is_stub:
                 continue
             faults = Findings()
@@ -77,8 +84,9 @@ def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, find
                 with faults.catching(slot.place("record_set")):
                     bound = _bind(project, len(mappings.bound), slot, manifest, checker, faults)
                     if not faults.errors and not mapping.is_damaged(slot.place()):
-                        mappings.bound.append(bound)
+                        (mappings.bound_links if slot.link else mappings.bound).append(bound)
             findings.extend(faults)
+    mappings.bound_links = [replace(link, number=n) for n, link in enumerate(mappings.bound_links, len(mappings.bound))]
     return mappings
 
 

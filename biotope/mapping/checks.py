@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from biotope.core.errors import Findings, Place, nearest
-from biotope.mapping.model import Args, PropertySelector, RelationSpec, Selector
+from biotope.mapping.links import check_link
+from biotope.mapping.model import Args, LinkSpec, PropertySelector, RelationSpec, Selector
 from biotope.mapping.read import KeyPath, Mapping
 from biotope.mapping.selector import followed
 from biotope.mapping.slot import Slot
@@ -24,6 +25,8 @@ def check_slot(slot: Slot, findings: Findings) -> None:
             code="incomplete_slot",
             missing=missing,
         )
+    if isinstance(content, LinkSpec):
+        check_link(slot, content, findings)
     for name, selector in slot.id_selectors.items():
         check_selector(mapping, selector, (*slot.keys, name), findings)
         if getattr(selector, "entity", "") is None and not mapping.is_damaged(slot.place(name)):

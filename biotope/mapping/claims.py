@@ -138,16 +138,16 @@ def claims_of(bound: BoundSlot, output: SlotOutput) -> Claims:
     slot = bound.slot
     return Claims(
         bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
-        output.files, output.properties, output.table, output.count, output.dropped,
+        output.files, output.properties, output.table, output.count, output.dropped, slot.link,
     )  # fmt: skip
 
 
 def warn_of_slot(bound: BoundSlot, output: SlotOutput, findings: Findings) -> None:
     """Warn of what the slot dropped or changed. This works from `output`, so cached claims give the same warnings."""
     slot = bound.slot
-    place, element = slot.place(), "edge" if slot.ends else "node"
+    place, element = slot.place(), "link" if slot.link else "edge" if slot.ends else "node"
     if output.dropped:
-        cause = "an end is null or blank" if slot.ends else "the id is null or blank"
+        cause = "an end is null or blank" if slot.ends or slot.link else "the id is null or blank"
         findings.warn(
             f"{counted(output.dropped, element)} dropped, since {cause}.",
             place,

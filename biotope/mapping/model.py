@@ -194,6 +194,23 @@ class RelationSpec(SlotSpec):
         return None
 
 
+class LinkSpec(SlotSpec):
+    """Says that two ids name one thing, or that they do not. It makes no node."""
+
+    entity: str | None = Field(default=None, description="The entity that both ids name.")
+    a: Picked | None = Field(default=None, description="One id; with replaced_by, the retired one.")
+    b: Picked | None = Field(default=None, description="The other id; with replaced_by, the successor.")
+    kind: Literal["same", "different", "replaced_by"] = Field(
+        default="same", description="same joins the ids, different keeps them apart, and replaced_by retires a."
+    )
+    sssom: bool = Field(default=False, description="Take a, b and kind from the exact matches of an SSSOM table.")
+
+    @property
+    def required(self) -> dict[str, object]:
+        a, b = (Selector(field="subject_id"), Selector(field="object_id")) if self.sssom else (self.a, self.b)
+        return {"entity": self.entity, "record_set": self.record_set, "a": a, "b": b}
+
+
 class MappingFile(StrictModel):
     """Says which nodes and edges one dataset's records stand for."""
 
@@ -206,3 +223,4 @@ class MappingFile(StrictModel):
     ids: dict[str, Picked] = Field(default={}, json_schema_extra=_NAMED, description="Named selectors, for use.")
     entities: dict[str, EntitySpec] = Field(default={}, json_schema_extra=_NAMED)
     relations: dict[str, RelationSpec] = Field(default={}, json_schema_extra=_NAMED)
+    links: dict[str, LinkSpec] = Field(default={}, json_schema_extra=_NAMED)

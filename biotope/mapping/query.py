@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from biotope.core.errors import BiotopeError, Findings
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.axes import Axis, compile_axes
+from biotope.mapping.links import compile_link
+from biotope.mapping.model import LinkSpec
 from biotope.mapping.row import ROW_NUMBER, RowFields
 from biotope.mapping.selector import Selected, SelectorCompiler
 from biotope.mapping.slot import Slot
@@ -24,7 +26,7 @@ _RESERVED = ("id", "source", "target", "file_row_number", "file_index", "rowid")
 
 @dataclass(frozen=True)
 class SlotQuery:
-    ids: dict[str, Selected]  # `id`, or `source` and `target`
+    ids: dict[str, Selected]  # `id`, `source` and `target`, or `a` and `b`
     values: dict[str, Selected]  # by column: the properties, and the texts that `ClaimedProperty.written` names
     properties: tuple[ClaimedProperty, ...]
     where: str
@@ -84,6 +86,9 @@ def compile_slot(
         collect = selector.merge == "collect"
         written = text_column if text else None
         properties.append(ClaimedProperty(name, column, value.type, collect, selector.entity, written))
+    if isinstance(slot.content, LinkSpec):
+        values["kind"], is_link = compile_link(slot, slot.content, row, findings)
+        where = f"({where}) AND {is_link}" if where and is_link else where or is_link
     return SlotQuery(ids, values, tuple(properties), where, tuple(axes), lost_to_null)
 
 

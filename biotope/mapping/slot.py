@@ -1,4 +1,4 @@
-"""A slot: one entry under `entities` or `relations`, with the mapping file that it stands in."""
+"""A slot: one entry under `entities`, `relations` or `links`, with the mapping file that it stands in."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from biotope.core.errors import Place
-from biotope.mapping.model import EntitySpec, RelationSpec, Selector
+from biotope.mapping.model import EntitySpec, LinkSpec, RelationSpec, Selector
 from biotope.mapping.read import KeyPath, Mapping
+from biotope.model.claims import Link
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Slot:
     mapping: Mapping
     keys: KeyPath
     label: str
-    content: EntitySpec | RelationSpec
+    content: EntitySpec | RelationSpec | LinkSpec
 
     @property
     def ends(self) -> tuple[str, str] | None:
@@ -25,12 +26,20 @@ class Slot:
         return self.content.ends if isinstance(self.content, RelationSpec) else None
 
     @property
+    def link(self) -> Link | None:
+        """What a slot under `links` says of its ids."""
+        content = self.content
+        if not isinstance(content, LinkSpec):
+            return None
+        return Link(content.entity or "", ("same", "different") if content.sssom else (content.kind,))
+
+    @property
     def is_deferred(self) -> bool:
         return isinstance(self.content, RelationSpec) and self.content.deferred
 
     @property
     def id_selectors(self) -> dict[str, Selector]:
-        """The selectors of `id`, or of `source` and `target`. Each gives the column of that name."""
+        """The selectors of `id`, of `source` and `target`, or of `a` and `b`. Each gives the column of that name."""
         return {name: part for name, part in self.content.required.items() if isinstance(part, Selector)}
 
     def place(self, *keys: str | int) -> Place:
@@ -44,3 +53,5 @@ def slots_of(mapping: Mapping) -> Iterator[Slot]:
         yield Slot(mapping, ("entities", label), label, entity)
     for label, relation in mapping.content.relations.items():
         yield Slot(mapping, ("relations", label), label, relation)
+    for label, link in mapping.content.links.items():
+        yield Slot(mapping, ("links", label), label, link)

@@ -28,7 +28,7 @@ from biotope.model.schema import EdgeType, Key, NodeType, Orphans
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CATALOG = "graph.json"
 ALIASES, MATCHES = "aliases.parquet", "matches.parquet"
 CONFLICTS, DUPLICATES = "conflicts.parquet", "duplicates.parquet"
@@ -69,6 +69,7 @@ class Catalog:
     conflicts: int
     stubs: dict[str, int] = field(default_factory=dict)  # nodes that `--orphans stub` added, by label
     warnings: tuple[Finding, ...] = ()
+    links: tuple[Claims, ...] = ()  # the slots of links, numbered after `claims`
 
     @property
     def metrics(self) -> dict[str, Any]:

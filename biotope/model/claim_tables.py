@@ -76,9 +76,10 @@ class ClaimTables:
     """A view of each slot's claims, numbered in `_claim`, without those that have a null id or end."""
 
     def __init__(self, engine: Engine, folder: Path, slots: Sequence[Claims]) -> None:
-        self.engine, self.slots = engine, slots
-        self.of_nodes = [claims for claims in slots if not claims.ends]
-        self.of_edges = [claims for claims in slots if claims.ends]
+        self.engine, self.slots = engine, [claims for claims in slots if not claims.link]
+        self.of_nodes = [claims for claims in self.slots if not claims.ends]
+        self.of_edges = [claims for claims in self.slots if claims.ends]
+        self.of_links = [claims for claims in slots if claims.link]
         self._views = {claims.slot: self._numbered(claims, folder) for claims in slots}
 
     def view(self, claims: Claims) -> Relation:
@@ -86,7 +87,8 @@ class ClaimTables:
 
     def _numbered(self, claims: Claims, folder: Path) -> Relation:
         name = f"{slot_name(claims)}_{claims.label}"
-        has_ids = "source IS NOT NULL AND target IS NOT NULL" if claims.ends else "id IS NOT NULL"
+        ids = ("a", "b") if claims.link else ("source", "target") if claims.ends else ("id",)
+        has_ids = " AND ".join(f"{column} IS NOT NULL" for column in ids)
         with self.engine.about(f"{claims.place} {claims.place.path}"):
             file = self.engine.stored(f"{name}_file", folder / claims.table)
             columns = ["*", f"{claim_number(claims.slot)} AS _claim"]

@@ -15,6 +15,7 @@ SQL_TYPES: dict[Scalar, str] = {
     "boolean": "BOOLEAN",
     "date": "DATE",
 }
+LinkKind = Literal["same", "different", "replaced_by"]
 POSITION_BITS = 48
 
 
@@ -44,11 +45,19 @@ class ClaimedProperty:
 
 
 @dataclass(frozen=True)
+class Link:
+    """What a slot under `links` says of its pairs of ids."""
+
+    entity: str
+    kinds: tuple[LinkKind, ...]  # those that its column `kind` may hold
+
+
+@dataclass(frozen=True)
 class Claims:
     """The table of one slot's claims: a row for each node or edge that the slot states, before any merging.
 
     Its columns are `id`, or `source` and `target`; `_file`; `_row`; then the properties. A claim with a null id or
-    end stays in the table, and is counted in `dropped`.
+    end stays in the table, and is counted in `dropped`. A slot of links has `a`, `b`, `_file`, `_row` and `kind`.
 
     A claim's number is `slot << POSITION_BITS` plus its position in the table, so the sixth claim of slot 2 is
     2 * 2**48 + 5, and numbers run in the order mapping file, slot, row.
@@ -67,6 +76,7 @@ class Claims:
     table: str  # relative to the graph's folder
     count: int  # claims that are not dropped
     dropped: int
+    link: Link | None = None  # set for a slot of links, which `Catalog` and `ClaimTables` list apart from the others
 
     def property(self, name: str) -> ClaimedProperty | None:
         return next((claimed for claimed in self.properties if claimed.name == name), None)

@@ -32,7 +32,7 @@ class Prepared:
     findings: Findings
 
     def data(self, project: Project) -> DataInputs:
-        return _data_of(project, self.plan.mappings.bound)
+        return _data_of(project, self.plan.mappings.all_bound)
 
 
 def prepare(project: Project, options: Options, checker: DuckDB) -> Prepared:
@@ -105,11 +105,11 @@ def store_graph(engine: Engine, folder: Path, prepared: Prepared, claims: list[C
         )
     if findings.errors:
         raise BiotopeError(pointing_to(None, findings))
-    intent = plan.intent
+    intent, of_elements = plan.intent, tuple(each for each in claims if not each.link)
     catalog = Catalog(
         intent.content.name, intent.content.purpose, tuple(intent.entities), tuple(intent.relations), written.nodes,
-        written.edges, plan.deferred, tuple(claims), plan.rules.keys, options.orphans, written.conflicts, written.stubs,
-        tuple(findings),
+        written.edges, plan.deferred, of_elements, plan.rules.keys, options.orphans, written.conflicts, written.stubs,
+        tuple(findings), links=tuple(each for each in claims if each.link),
     )  # fmt: skip
     catalog.write(folder)
     return catalog

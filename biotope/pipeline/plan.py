@@ -29,7 +29,7 @@ class Plan:
     @property
     def by_record_set(self) -> list[list[BoundSlot]]:
         """The bound slots, grouped by the record set that they read."""
-        return by_record_set(self.mappings.bound)
+        return by_record_set(self.mappings.all_bound)
 
     @property
     def deferred(self) -> tuple[Deferred, ...]:
