@@ -11,16 +11,18 @@ from biotope.engine.scans import (
     DatabaseScan,
     DelimitedScan,
     JsonScan,
+    LineScan,
     ParquetScan,
     Scan,
     TextScan,
     column_names,
 )
-from biotope.sql.query import select
+from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import file_literal, literal, quote
 from biotope.sql.relation import Relation
 
 _CSV_ROW_BYTES = 2_000_000  # DuckDB's default
+_LINE_BUFFER_BYTES = 8 << 20  # by default it is 16 times the longest line
 _PLACEHOLDER = "TRUE AS _present"  # a table needs a column, even if only its rows are counted
 
 
@@ -35,7 +37,7 @@ class Database(Protocol):
 
 def read(engine: Database, name: str, scan: Scan) -> Relation:
     match scan:
-        case DelimitedScan() | JsonScan():
+        case DelimitedScan() | JsonScan() | LineScan():
             return _numbered(engine, name, rows_query(scan), scan.names)
         case ParquetScan():
             return engine.view(name, parquet_query(engine, scan))
@@ -54,8 +56,10 @@ def _numbered(engine: Database, name: str, query: str, names: Sequence[str]) -> 
     return engine.view(name, select([*map(quote, names), "0 AS _file", "rowid + 1 AS _row"], rows))
 
 
-def rows_query(scan: DelimitedScan | JsonScan) -> str:
+def rows_query(scan: DelimitedScan | JsonScan | LineScan) -> str:
     """The scan's own columns, in the order of the file, without `_file` and `_row`."""
+    if isinstance(scan, LineScan):
+        return _line_query(scan)
     return _delimited_query(scan) if isinstance(scan, DelimitedScan) else _json_query(scan)
 
 
@@ -74,6 +78,16 @@ def _delimited_query(scan: DelimitedScan) -> str:
     # The first test settles nearly every row, so that the other cells are not looked at.
     filled = f"CASE WHEN {cells[0]} >= '!' THEN TRUE ELSE trim(concat({', '.join(cells)}), ' ') <> '' END"
     return select([*map(quote, scan.names)] or [_PLACEHOLDER], source, where=filled)
+
+
+def _line_query(scan: LineScan) -> str:
+    source = (
+        f"read_csv({file_literal(scan.file)},"
+        "\n  delim = chr(10), quote = '', escape = '', new_line = '\\n', header = false, auto_detect = false,"
+        f"\n  {_storage(gzip=False)}, max_line_size = {max(_CSV_ROW_BYTES, scan.longest_row)},"
+        f" buffer_size = {max(_LINE_BUFFER_BYTES, 2 * scan.longest_row)}, columns = {{'text': 'VARCHAR'}})"
+    )
+    return with_steps({"lines": select(['"text"'], source)}, select(map(quote, scan.names), subquery(scan.query)))
 
 
 def _json_query(scan: JsonScan) -> str:

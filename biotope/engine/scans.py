@@ -96,6 +96,20 @@ class TextScan:
 
 
 @dataclass(frozen=True)
+class LineScan:
+    """A row for each line, so that `_row` is the line's number. Lines end in a line feed, and hold no carriage return.
+
+    `query` makes the columns `names` while the file streams, so that whole lines need not be kept. It reads `lines`,
+    whose `text` is null for an empty line, and must give one row for each.
+    """
+
+    file: Path
+    names: tuple[str, ...] = ("text",)
+    query: str = 'SELECT "text" FROM lines'
+    longest_row: int = 0
+
+
+@dataclass(frozen=True)
 class DatabaseScan:
     """Tables of a DuckDB file that have the same rows in the same order. A column is a table and a name in it."""
 
@@ -109,4 +123,4 @@ class DatabaseScan:
         return column_names(column for _, column in self.columns)
 
 
-Scan = DelimitedScan | JsonScan | ParquetScan | TextScan | DatabaseScan
+Scan = DelimitedScan | JsonScan | LineScan | ParquetScan | TextScan | DatabaseScan

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from biotope.engine import duckdb_scans
 from biotope.engine.base import EngineError
-from biotope.engine.scans import DelimitedScan, JsonScan, ParquetScan, Scan
+from biotope.engine.scans import DelimitedScan, JsonScan, LineScan, ParquetScan, Scan
 from biotope.engine.spark.exchange import PARQUET, Exchange, decoded, encoded
 from biotope.engine.spark.partitions import Dataset, ParquetFile, Partition
 
@@ -22,7 +22,7 @@ def read(exchange: Exchange, scan: Scan, folder: Path) -> Dataset:
     match scan:
         case ParquetScan():
             return _parquet(exchange, scan)
-        case DelimitedScan() | JsonScan():
+        case DelimitedScan() | JsonScan() | LineScan():
             return _numbered(exchange, scan, folder)
         case _:
             return _converted_by_driver(exchange, scan, folder)
@@ -46,7 +46,7 @@ def _parquet(exchange: Exchange, scan: ParquetScan) -> Dataset:
     return Dataset(partitions, is_stored=True)
 
 
-def _numbered(exchange: Exchange, scan: DelimitedScan | JsonScan, folder: Path) -> Dataset:
+def _numbered(exchange: Exchange, scan: DelimitedScan | JsonScan | LineScan, folder: Path) -> Dataset:
     """Each task reads a range of lines. Their counts then give every row its number, with no further pass."""
     whole = Partition(duckdb_scans.rows_query(scan), scan.file.stat().st_size)
     columns = exchange.local.columns(whole.sql)
@@ -71,7 +71,7 @@ def _numbered(exchange: Exchange, scan: DelimitedScan | JsonScan, folder: Path) 
     return Dataset(partitions, is_stored=True)
 
 
-def _excerpts(scan: DelimitedScan | JsonScan, count: int, folder: Path) -> list[Partition]:
+def _excerpts(scan: DelimitedScan | JsonScan | LineScan, count: int, folder: Path) -> list[Partition]:
     """Up to `count` ranges of whole lines, or none if the file cannot be cut."""
     if count == 1 or (isinstance(scan, JsonScan) and (scan.layout != "newline_delimited" or scan.limit is not None)):
         return []

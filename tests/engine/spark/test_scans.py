@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from biotope.engine.base import EngineError
-from biotope.engine.scans import DelimitedScan, JsonScan, ParquetScan, TextScan
+from biotope.engine.scans import DelimitedScan, JsonScan, LineScan, ParquetScan, TextScan
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
 
@@ -99,6 +99,12 @@ def test_json_arrays_and_texts(engines):
     path = file_of(engines, '[{"a": 1},\n{"s": {"k": 2}}]')
     assert len(same_rows(engines, JsonScan(path, COLUMNS, "array"))) == 2
     assert len(same_rows(engines, TextScan((path, path), by_line=True))) == 4
+
+
+def test_lines_keep_their_numbers(engines):
+    path = file_of(engines, '\n\n"a\n\nb\tc,\n \n' * 20 + "end")
+    rows = same_rows(engines, LineScan(path, ("size",), 'SELECT length("text") AS size FROM lines'))
+    assert len(rows) == 121
 
 
 def parquet_of(engines, *selects):
