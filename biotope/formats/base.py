@@ -45,6 +45,7 @@ class WantedColumn:
     names: tuple[str, ...]
     is_covered_by: Callable[[Shape], bool] = lambda shape: True  # whether a sample's shape has all that is needed
     declared: Shape | None = None  # stands in where a file has no record to show the shape
+    has_plain_members: bool = False  # whether those of `declared` are the file's own: not renamed, and not transformed
 
 
 @dataclass(frozen=True)

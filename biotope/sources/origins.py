@@ -165,7 +165,11 @@ def _wanted(field: Field, source: Source) -> WantedColumn:
     names = (source.column or field.name, field.name, source.column.partition("/")[0] or field.name)
     is_simple = "jsonPath" not in dict(source.transforms) and (field.name == source.column or "/" not in source.column)
     is_covered_by = partial(extract.covers, field) if is_simple else lambda shape: False
-    return WantedColumn(names[:1] if source.path else names, is_covered_by, field.shape)
+    is_plain = is_simple and all(
+        sub.source and sub.source.column == f"{source.column}/{sub.name}" and not sub.source.transforms
+        for sub in field.sub_fields
+    )
+    return WantedColumn(names[:1] if source.path else names, is_covered_by, field.shape, is_plain)
 
 
 def _spreads(field: Field, source: Source) -> bool:
