@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import ClassVar
 
 import biotope
 from biotope.core.errors import nearest
+from biotope.core.files import temporary_folder
+from biotope.engine.duckdb import DuckDB
 from biotope.engine.scans import ParquetScan
 from biotope.formats.base import FileRows, Format, ReadRequest, TableSpec
 from biotope.formats.file import DataFile
@@ -20,17 +23,16 @@ from biotope.sql.query import select
 from biotope.sql.quoting import quote
 
 
-class ArrowFormat(Format):
-    """A format that needs only `parse`. A file is parsed once, and again only when it or the format changes."""
+class ParsedFormat(Format):
+    """A format that Python parses. A file is parsed once, and again only when it or the format changes."""
+
+    parses_by_table: ClassVar[bool] = False  # whether a parse gives only the request's table, as from a database
 
     @abstractmethod
-    def parse(self, file: DataFile, options: Mapping[str, str]) -> Iterable[Parsed]:
-        """Yield the file's rows as `pyarrow.RecordBatch`es, in the file's order.
+    def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterable[Parsed]:
+        """Yield what `ArrowFormat.parse` does or, in place of a table's batches, a Parquet file in `engine.scratch`.
 
-        For a file with several tables, yield pairs of a `TableSpec` and a batch, in any mix. All batches of a table
-        have one schema, and an empty batch declares a table without rows. A column `_line`, which must rise from row
-        to row, numbers the rows by the line on which each begins. Raise `file.error(...)` for a malformed file, and
-        yield `file.warning(...)` for what is left out.
+        The engine and its folder are this parse's own.
         """
 
     def tables(self, request: ReadRequest) -> Sequence[TableSpec]:
@@ -58,7 +60,31 @@ class ArrowFormat(Format):
     def _parsed(self, request: ReadRequest, file: DataFile) -> tuple[Path, ParsedFile]:
         code = biotope.__version__, self.package, stamp(Path(inspect.getfile(type(self))))
         cache = ParseCache(request.project, request.engine.scratch)
-        return cache.get(file, self.name, code, request.options, lambda: self.parse(file, request.options))
+
+        def parse() -> Iterator[Parsed]:
+            settings = replace(request.engine.settings, on_step=None)
+            with temporary_folder(request.engine.scratch) as scratch, DuckDB(scratch, settings) as engine:
+                yield from self.parse_with(engine, file, request)
+
+        options = {**request.options, "table": request.table} if self.parses_by_table else request.options
+        return cache.get(file, self.name, code, options, parse)
+
+
+class ArrowFormat(ParsedFormat):
+    """A format that needs only `parse`."""
+
+    @abstractmethod
+    def parse(self, file: DataFile, options: Mapping[str, str]) -> Iterable[Parsed]:
+        """Yield the file's rows as `pyarrow.RecordBatch`es, in the file's order.
+
+        For a file with several tables, yield pairs of a `TableSpec` and a batch, in any mix. All batches of a table
+        have one schema, and an empty batch declares a table without rows. A column `_line`, which must rise from row
+        to row, numbers the rows by the line on which each begins. Raise `file.error(...)` for a malformed file, and
+        yield `file.warning(...)` for what is left out.
+        """
+
+    def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterable[Parsed]:
+        return self.parse(file, request.options)
 
 
 def _file_of(parsed: ParsedFile, table: str, file: DataFile) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from biotope.formats.file import DataFile
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Parsed: TypeAlias = "pa.RecordBatch | tuple[TableSpec, pa.RecordBatch] | Finding"
+Parsed: TypeAlias = "pa.RecordBatch | tuple[TableSpec, pa.RecordBatch | Path] | Finding"
 
 LINE = "_line"
 
@@ -109,20 +110,25 @@ def _read_index(folder: Path) -> ParsedFile | None:
 
 
 def _write(folder: Path, items: Iterable[Parsed]) -> ParsedFile:
-    writers, warnings = dict[str, _TableWriter](), list[Finding]()
+    specs, writers, warnings = dict[str, TableSpec](), dict[str, _TableWriter](), list[Finding]()
     with ExitStack() as opened:
         for item in items:
             if isinstance(item, Finding):
                 warnings.append(item)
                 continue
             spec, batch = item if isinstance(item, tuple) else (TableSpec(), item)
-            if spec.name not in writers:
-                writer = _TableWriter(spec, folder / ParsedFile.file_name(len(writers)), batch.schema)
-                writers[spec.name] = opened.enter_context(closing(writer))
+            if spec.name not in specs:
+                path = folder / ParsedFile.file_name(len(specs))
+                specs[spec.name] = spec
+                if isinstance(batch, Path):
+                    shutil.move(batch, path)
+                    continue
+                writers[spec.name] = opened.enter_context(closing(_TableWriter(path, batch.schema)))
             writers[spec.name].add(batch)
         for writer in writers.values():
             writer.flush()
-    parsed = ParsedFile([ParsedTable(each.spec, each.path.stat().st_size) for each in writers.values()], warnings)
+    sizes = ((folder / ParsedFile.file_name(index)).stat().st_size for index in range(len(specs)))
+    parsed = ParsedFile(list(map(ParsedTable, specs.values(), sizes)), warnings)
     (folder / _INDEX).write_bytes(TypeAdapter(ParsedFile).dump_json(parsed))
     return parsed
 
@@ -130,10 +136,10 @@ def _write(folder: Path, items: Iterable[Parsed]) -> ParsedFile:
 class _TableWriter:
     """Writes one table, gathering small batches into row groups. A ValueError is a fault of the format's code."""
 
-    def __init__(self, spec: TableSpec, path: Path, schema: pa.Schema) -> None:
+    def __init__(self, path: Path, schema: pa.Schema) -> None:
         from pyarrow import parquet
 
-        self.spec, self.path, self._schema = spec, path, schema
+        self._schema = schema
         self._writer = parquet.ParquetWriter(path, schema)
         self._waiting: list[pa.RecordBatch] = []
         self._rows = self._bytes = self._last_line = 0

@@ -14,8 +14,13 @@ from biotope.formats.duckdb_file import DuckDBFile
 from biotope.formats.file import DataFile
 from biotope.formats.json.format import JSON_RECORDS
 from biotope.formats.lines import TextLines
+from biotope.formats.ontology.obo import Obo
+from biotope.formats.ontology.obograph import OboGraph
 from biotope.formats.parquet import Parquet
+from biotope.formats.rdf import Rdf
 from biotope.formats.xlsx import Workbook
+from biotope.formats.xml.items import Items
+from biotope.formats.xml.records import Xml
 
 # What a manifest means when it names no format, as those of release 1.0 and of other programs do. This list never
 # grows: a `.vcf` file that such a manifest describes as a plain table stays one.
@@ -23,6 +28,11 @@ IMPLIED: tuple[Format, ...] = (DELIMITED, Parquet(), JSON_RECORDS, Workbook(), D
 
 # The first that recognises a file reads it, so a special case goes before the general one.
 BUILT_IN: tuple[Format, ...] = (
+    Obo(),
+    OboGraph(),
+    Rdf(),
+    Xml(),
+    Items(),
     *IMPLIED,
     TextLines(),
 )

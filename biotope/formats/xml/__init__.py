@@ -1,0 +1,1 @@
+"""XML: any document as a table of records, and InterMine's Items."""
