@@ -28,6 +28,11 @@ _DAMAGED = (
 )
 
 
+def is_named_as_archive(file: DataFile) -> bool:
+    """Whether its name says so. The content would not do, since a workbook is a zip file too."""
+    return file.suffix in (".zip", ".tar", ".tgz", ".tbz2", ".txz")
+
+
 def is_archive(path: Path) -> bool:
     try:
         return zipfile.is_zipfile(path) or tarfile.is_tarfile(path)

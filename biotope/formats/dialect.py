@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from biotope.core.errors import BiotopeError, counted
 from biotope.formats.file import codec
 from biotope.sql.quoting import one_of
+from biotope.values.shape import name_key
 
 DATE_ORDERS = ("dmy", "mdy", "text")
 
@@ -18,6 +19,11 @@ _TERMS: dict[str, tuple[str, type]] = {
     "skip_rows": ("csvw:skipRows", int),
     "header": ("csvw:header", bool),
     "padded": ("csvw:skipInitialSpace", bool),
+    "trimmed": ("csvw:trim", bool),
+    "doubles_quotes": ("csvw:doubleQuote", bool),
+    "comment": ("csvw:commentPrefix", str),
+    "pad_short_rows": ("biotope:padShortRows", bool),
+    "irregular": ("biotope:irregular", bool),
     "decimal": ("csvw:decimalChar", str),
     "date_order": ("biotope:dateOrder", str),
 }
@@ -29,6 +35,17 @@ def _invalid(setting: str, message: str) -> BiotopeError:
     return BiotopeError(message, code="invalid_dialect", setting=setting)
 
 
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(map(str, value if isinstance(value, list) else [value] if value else []))
+
+
+def column_nulls(pairs: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """The `null_in` of texts such as `parent=0`."""
+    if wrong := [pair for pair in pairs if "=" not in pair[1:]]:
+        raise _invalid("null_in", f"a column's null is given as COLUMN=TEXT, such as parent=0, not {wrong[0]!r}.")
+    return tuple((name, text) for name, _, text in (pair.partition("=") for pair in pairs))
+
+
 @dataclass(frozen=True)
 class Dialect:
     """How a file is saved. What is None has still to be found out from the file."""
@@ -38,10 +55,17 @@ class Dialect:
     quoted: bool | None = None
     skip_rows: int | None = None  # lines above the header
     header: bool | None = None
-    padded: bool | None = None  # a space follows each separator
+    padded: bool | None = None  # a space follows each separator or, if that is a space, runs of them line cells up
+    trimmed: bool | None = None  # spaces or tabs stand on both sides of each separator
+    doubles_quotes: bool | None = None  # if not, a backslash stands before a quote in a quoted cell
+    comment: str | None = None  # every line that begins with this is a comment
+    columns: tuple[str, ...] = ()  # names, for a table without a header or in place of its own
+    pad_short_rows: bool | None = None
+    irregular: bool | None = None  # the start of the file does not show all that its reader must allow for
     decimal: str | None = None
     date_order: str | None = None
     null_values: tuple[str, ...] = ()
+    null_in: tuple[tuple[str, str], ...] = ()  # a column's name, and a text that is null in that column alone
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -57,12 +81,26 @@ class Dialect:
             raise _invalid("date_order", message)
         if self.skip_rows is not None and self.skip_rows < 0:
             raise _invalid("skip_rows", "the number of rows to skip cannot be negative.")
+        if self.comment is not None and (not self.comment.strip() or not self.comment.isprintable()):
+            raise _invalid("comment", f"the mark of a comment must be text such as # or //, not {self.comment!r}.")
+        if "" in (keys := [name_key(name) for name in self.columns]) or len(set(keys)) < len(keys):
+            raise _invalid("columns", f"each column needs a name of its own, unlike in {','.join(self.columns)!r}.")
 
-    def without_nulls(self, text: str) -> str:
-        """SQL for a text that is null where it is one of `null_values`."""
-        if not self.null_values:
-            return text
-        return f"CASE WHEN NOT {one_of(f'trim({text})', map(str.strip, self.null_values))} THEN {text} END"
+    @property
+    def lays_out_text(self) -> bool:
+        """Whether it says something that only holds for delimited text, or for a sheet."""
+        settings = self.separator, self.quoted, self.skip_rows, self.header, self.comment, self.pad_short_rows
+        return bool(self.columns) or any(setting is not None for setting in settings)
+
+    def nulls_of(self, column: str) -> list[str]:
+        """The texts that stand for no value in the column of this name."""
+        own = (text for name, text in self.null_in if name_key(name.lstrip("#")) == name_key(column))
+        return [text.strip() for text in (*self.null_values, *own)]
+
+    def without_nulls(self, text: str, column: str = "") -> str:
+        """SQL for a text that is null where it stands for no value in that column."""
+        nulls = self.nulls_of(column)
+        return f"CASE WHEN NOT {one_of(f'trim({text})', nulls)} THEN {text} END" if nulls else text
 
     def over(self, other: Dialect) -> Dialect:
         """This dialect, with what it leaves open taken from `other`."""
@@ -75,7 +113,12 @@ class Dialect:
             terms["csvw:encoding"] = _ENCODING_NAMES.get(self.encoding, self.encoding)
         if self.quoted is not None:
             terms["csvw:quoteChar"] = '"' if self.quoted else None
-        return terms | ({"csvw:null": list(self.null_values)} if self.null_values else {})
+        lists = {
+            "csvw:null": list(self.null_values),
+            "biotope:nullIn": [f"{name}={text}" for name, text in self.null_in],
+            "biotope:columns": list(self.columns),
+        }
+        return terms | {term: values for term, values in lists.items() if values}
 
     @classmethod
     def from_csvw(cls, terms: Mapping[str, Any]) -> Dialect:
@@ -83,14 +126,16 @@ class Dialect:
         settled: dict[str, Any] = {}
         for name, (term, kind) in _TERMS.items():
             value = settled[name] = terms.get(term.partition(":")[2])
-            if value is not None and type(value) is not kind:
+            if name in ("trimmed", "comment") and (value == "" or type(value) is not kind):
+                settled[name] = None  # CSVW allows more here, which manifests of other programs may use
+            elif value is not None and type(value) is not kind:
                 raise _invalid(name, f"{term} cannot be {value!r}.")
         if "quoteChar" in terms:
             if terms["quoteChar"] not in ('"', "", None):
                 raise _invalid("quoted", "csvw:quoteChar must be a double quote or null.")
             settled["quoted"] = bool(terms["quoteChar"])
-        nulls = terms.get("null") or []
-        return cls(**settled, null_values=tuple(map(str, nulls if isinstance(nulls, list) else [nulls])))
+        nulls, null_in, columns = (_texts(terms.get(term)) for term in ("null", "nullIn", "columns"))
+        return cls(**settled, null_values=nulls, null_in=column_nulls(null_in), columns=columns)
 
     def to_manifest(self, chosen: Dialect) -> dict[str, Any]:
         """The terms to store. Those that `add` detected, and no flag gave, are copied under `biotope:found`.
@@ -111,14 +156,18 @@ class Dialect:
     def oddities(self, usual_separator: str) -> list[str]:
         """In words, whatever is not the plain default."""
         separator = self.separator or usual_separator
+        first = "table" if self.header is False else "header"
         oddities = {
             _ENCODING_NAMES.get(self.encoding or "", self.encoding or ""): self.encoding not in (None, "utf-8"),
             f"separated by {_SEPARATOR_NAMES.get(separator, repr(separator))}": separator != usual_separator,
-            "a space after each separator": self.padded,
+            "columns lined up" if separator == " " else "a space after each separator": self.padded,
+            "spaces around each separator": self.trimmed,
+            "a backslash before quotes in cells": self.doubles_quotes is False,
+            f"lines that begin with {self.comment} are comments": self.comment,
+            "short rows are padded": self.pad_short_rows,
             "quotes are text": self.quoted is False,
-            f"{counted(self.skip_rows or 0, 'line')} above the header": self.skip_rows,
+            f"{counted(self.skip_rows or 0, 'line')} above the {first}": self.skip_rows,
             "no header": self.header is False,
             "decimal commas": self.decimal == ",",
-            f"{', '.join(map(repr, self.null_values))} read as null": self.null_values,
         }
         return [words for words, holds in oddities.items() if holds]

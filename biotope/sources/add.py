@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,17 @@ from biotope.croissant.jsonld import local_name
 from biotope.croissant.manifest import manifest_path, read_manifest
 from biotope.croissant.model import Manifest
 from biotope.croissant.writing import CONFORMS_TO, CONTEXT, Json, dataset_node, write_manifest
+from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
+from biotope.formats.archives import is_named_as_archive, unpack
 from biotope.formats.dialect import Dialect
-from biotope.formats.file import DataFile
+from biotope.formats.file import DataFile, plain_name
 from biotope.formats.registry import Formats
 from biotope.sources.bake import Baker
 from biotope.sources.describe import Describer
 from biotope.sources.locate import files_under
 from biotope.sources.survey import AddedFile, grouped
+from biotope.sources.union import united
 
 _DEFAULTS = {"description": "description", "url": "url", "license": "license", "citation": "citeAs"}
 
@@ -37,6 +40,7 @@ class AddRequest:
     rebake: bool = False
     format: str | None = None
     options: Mapping[str, str] = field(default_factory=dict)  # of the files' formats
+    union: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,17 @@ class Added:
     findings: tuple[Finding, ...] = ()
 
 
-def add(project: Project, data: Path, request: AddRequest, on_file: Callable[[str], None] = lambda name: None) -> Added:
+def add(
+    project: Project,
+    data: Path,
+    request: AddRequest,
+    on_file: Callable[[str], None] = lambda name: None,
+    settings: Settings | None = None,
+) -> Added:
     """Write the manifest of a file or folder. `on_file` is told of each file before it is read."""
     data, formats = _inside(project, data), Formats()
     named = formats.named(request.format) if request.format else None
-    with project.lock() as scratch, DuckDB(scratch) as engine:
+    with project.lock() as scratch, DuckDB(scratch, settings) as engine:
         path = project.permit(_free_path(project, data))
         old = _old_manifest(project, path) if path.is_file() and not request.force else None
         unfinished = old and any(resource.node.text("problem") for resource in old.resources.values())
@@ -61,10 +71,21 @@ def add(project: Project, data: Path, request: AddRequest, on_file: Callable[[st
             return Added(path)
         findings, baker = Findings(), Baker(old)
         describer = Describer(engine, project, baker, formats, request.dialect, findings)
-        entries = grouped(engine, describer.identify(_files(project, data, findings), named, request.options), data)
-        for entry in entries:
-            on_file(entry.files[0].display_path)
+        archives, singles = _opened(_files(project, data, findings), baker, scratch, findings)
+        describer.identify(singles, named, request.options)
+        unions = []
+        if request.union or baker.has_union:
+            if not data.is_dir() and not archives:
+                message = f"--union takes a folder or an archive, and {project.shown(data)} is neither."
+                raise UsageError(message, code="invalid_argument", argument="--union", value=project.shown(data))
+            name = data.resolve().name if data.is_dir() else plain_name(data.name).stem
+            union, singles = united(singles, name, Place(project.shown(data)))
+            unions.append(union)
+        entries = [*archives, *unions, *grouped(engine, singles, data)]
+        for number, entry in enumerate(entries, 1):
+            on_file(f"{entry.files[0].display_path} ({number:,} of {len(entries):,})")
             describer.describe(entry)
+        describer.check_null_columns(entries)
         distribution, record_sets = baker.nodes(entries)
         dataset = _dataset(project, data, old, request.metadata, processed=bool(record_sets))
         write_manifest(path, dataset | {"distribution": distribution, "recordSet": record_sets})
@@ -119,6 +140,34 @@ def _files(project: Project, data: Path, findings: Findings) -> list[DataFile]:
         findings.error("there is no file to describe.", Place(project.shown(data)), code="empty_folder")
         findings.stop_on_errors()
     return files
+
+
+def _opened(
+    files: Sequence[DataFile], baker: Baker, scratch: Path, findings: Findings
+) -> tuple[list[AddedFile], list[AddedFile]]:
+    """An entry for each archive, and one for each other file and each member, as if the archives were folders."""
+    archives, singles = [], []
+    for file in files:
+        entry, faults = AddedFile([file], file.stem), Findings()
+        if not is_named_as_archive(file):
+            singles.append(entry)
+            continue
+        archives.append(entry)
+        entry.is_archive = baker.is_described_by_hand(entry)
+        with faults.catching():
+            members = [] if entry.is_archive else unpack(file, _is_visible, scratch)
+            for member in members:
+                named = replace(member, name=f"{file.name}/{member.name}")
+                aliases = [file.stem] if len(members) == 1 and member.stem != file.stem else []
+                singles.append(AddedFile([named], member.stem, aliases=aliases, archives=[entry]))
+                entry.is_archive = True
+        entry.problem = str(faults.errors[0]) if faults.errors else ""
+        findings.extend(faults)
+    return archives, singles
+
+
+def _is_visible(member: str) -> bool:
+    return not any(part.startswith((".", "~$")) for part in member.split("/"))
 
 
 def _dataset(

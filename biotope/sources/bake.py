@@ -14,7 +14,7 @@ from biotope.croissant.model import Field, Manifest, RecordSet, Resource, chosen
 from biotope.croissant.writing import Ids, Json, field_node
 from biotope.formats.base import Description
 from biotope.formats.dialect import Dialect
-from biotope.formats.file import DataFile, plain_name
+from biotope.formats.file import plain_name
 from biotope.sources.drift import digest, digest_of_all
 from biotope.sources.locate import is_remote
 from biotope.sources.origins import sourced
@@ -24,7 +24,7 @@ from biotope.values.shape import Shape, name_key
 _INFERRED = "biotope:inferred"  # the type that `add` chose, by which a later one tells that a person changed it
 _WRITTEN_ANEW = (
     *("@type", "contentUrl", "includes", "encodingFormat", "contentSize", "sha256"),
-    *("dialect", "problem", "format", "options"),
+    *("dialect", "problem", "format", "options", "union"),
 )
 
 
@@ -38,21 +38,45 @@ class Baker:
 
     def old_resource(self, entry: AddedFile) -> Resource | None:
         file = entry.files[0]
-        for resource in self._resources:
-            same = (
-                set(resource.includes) & set(entry.includes)
-                if entry.includes
-                else resource.url in (file.name, file.display_path)
-            )
-            if same and not resource.containers:
+        for resource in self._beside(entry):
+            if entry.is_union:
+                same = resource.node.flag("union")
+            elif entry.includes:
+                same = bool(set(resource.includes) & set(entry.includes))
+            else:
+                same = resource.url in (entry.inner_path, file.display_path)
+            if same:
                 return resource
         return None
 
-    def resource_holding(self, file: DataFile) -> Resource | None:
+    def resource_holding(self, single: AddedFile) -> Resource | None:
         """The old FileObject of a file or, failing that, a FileSet that `add` wrote and that includes it."""
-        file_sets = (each for each in self._resources if not each.containers and not _own_set(each))
-        holders = (each for each in file_sets if any(fnmatch.fnmatchcase(file.name, one) for one in each.includes))
-        return self.old_resource(AddedFile([file], file.stem)) or next(holders, None)
+        name, file_sets = single.inner_path, (each for each in self._beside(single) if not _own_set(each))
+        holders = (each for each in file_sets if any(fnmatch.fnmatchcase(name, one) for one in each.includes))
+        return self.old_resource(single) or next(holders, None)
+
+    def _beside(self, entry: AddedFile) -> list[Resource]:
+        """The old resources that lie in one of the entry's archives or, like an entry without any, on disk."""
+        if not entry.archives:
+            return [resource for resource in self._resources if not resource.containers]
+        ids = {old.id for archive in entry.archives if (old := self.old_resource(archive))}
+        return [resource for resource in self._resources if ids.intersection(resource.containers)]
+
+    @property
+    def has_union(self) -> bool:
+        return any(resource.node.flag("union") for resource in self._resources)
+
+    def is_described_by_hand(self, archive: AddedFile) -> bool:
+        """Whether a person has written into the old manifest what an archive holds."""
+        old = self.old_resource(archive)
+        return any(old and old.id in each.containers and not _is_added_member(each) for each in self._resources)
+
+    def was_only_listed(self, entry: AddedFile) -> bool:
+        """Whether the old manifest lists the file or its archive, and tells of no attempt to read it."""
+        old = self.old_resource(entry.archives[0] if entry.archives else entry)
+        if not old or old.node.text("problem") or self.is_read(old):
+            return False
+        return not any(old.id in resource.containers for resource in self._resources)
 
     def is_read(self, resource: Resource) -> bool:
         """Whether the old manifest has a record set from this resource."""
@@ -76,9 +100,13 @@ class Baker:
         distribution, record_sets, replaced = list[Json](), list[Json](), set[Any]()
         names = Counter(entry.names_of(table)[0] for entry in entries for table in entry.tables)
         stems = Counter(_qualified(entry, table) for entry in entries for table in entry.tables)
+        ids = dict[str, str]()  # of the files, by their paths. An archive comes before its members
         for entry in entries:
             resource = self.old_resource(entry)
             file = self._file(entry, resource)
+            ids[entry.path] = file["@id"]
+            if containers := [{"@id": ids[archive.path]} for archive in entry.archives]:
+                file["containedIn"] = containers[0] if len(containers) == 1 else containers
             distribution.append(file)
             of_tables = {}
             for table in entry.tables:
@@ -98,7 +126,7 @@ class Baker:
         gone = {
             resource.id
             for resource in others
-            if not (is_remote(resource.url) or resource.containers or _own_set(resource))
+            if _is_added_member(resource) or not (is_remote(resource.url) or resource.containers or _own_set(resource))
         }
         distribution += [resource.node.raw for resource in others if resource.id not in gone]
         record_sets += [each.node.raw for each in self._record_sets if each not in replaced and not _reads(each, gone)]
@@ -117,11 +145,15 @@ class Baker:
             node["includes"] = entry.includes[0] if len(entry.includes) == 1 else entry.includes
             node |= {"encodingFormat": entry.media_type, "contentSize": size, "biotope:sha256": digest_of_all(paths)}
         else:
-            node |= {"contentUrl": entry.path, "encodingFormat": entry.media_type, "contentSize": size}
+            node |= {"contentUrl": entry.inner_path, "encodingFormat": entry.media_type, "contentSize": size}
             node["sha256"] = digest(paths[0])
             node.pop("md5", None)
         if entry.format and (entry.tables or entry.is_format_given):
             node["biotope:format"] = entry.format.name
+        if entry.is_union:
+            node["biotope:union"] = True
+        if entry.archives:
+            node["biotope:member"] = True
         if entry.options:
             node["biotope:options"] = [f"{name}={value}" for name, value in sorted(entry.options.items())]
         table = entry.tables[0] if entry.tables and entry.format and not entry.format.has_dialect_per_table else None
@@ -136,7 +168,10 @@ class Baker:
         node: Json = {"@type": "cr:RecordSet", "@id": old.id if old and old.node.text("@id") else "", "name": name}
         node["@id"] = node["@id"] or self._ids.new(unique if not old else f"{unique}-records")
         node |= {"alternateName": aliases} if aliases else {}
-        node |= _without(old, "field", "dialect", "num_rows", "num_columns")
+        node |= _without(old, "field", "dialect", "num_rows", "num_columns", "rows", "union")
+        node["biotope:rows"] = table.rows
+        if entry.is_union:
+            node["biotope:union"] = True
         if entry.format and table.table.name:
             node[f"biotope:{entry.format.table_term}"] = table.table.name
         if entry.format and entry.format.has_dialect_per_table:
@@ -193,6 +228,11 @@ def _reads(record_set: RecordSet, resources: Iterable[str]) -> bool:
 def _own_set(resource: Resource) -> bool:
     """Whether it is a FileSet that a person wrote, and not `add`."""
     return bool(resource.includes) and "-fileset" not in resource.id
+
+
+def _is_added_member(resource: Resource) -> bool:
+    """Whether it lies in an archive, and `add` wrote it."""
+    return resource.node.flag("member")
 
 
 def _is_column(field: Field, file: str) -> bool:

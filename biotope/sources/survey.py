@@ -30,11 +30,24 @@ class AddedFile:
     options: dict[str, str] = field(default_factory=dict)
     tables: list[Description] = field(default_factory=list)
     problem: str = ""  # the first error that kept it from being described
+    archives: list[AddedFile] = field(default_factory=list)  # those that hold its files
+    is_archive: bool = False  # and its members are entries of their own
+    is_union: bool = False
+    is_guess: bool = False  # it may be no table at all, so that a fault in it is only a warning
+    is_text: bool = True
+    rows_before: dict[str, int] = field(default_factory=dict)  # by table, as the last manifest had them
 
     @property
     def path(self) -> str:
         """The path of the file or the folder, within what was added."""
+        if self.is_union:
+            return "."
         return str(_table_folder(self.files[0])) if self.includes else self.files[0].name
+
+    @property
+    def inner_path(self) -> str:
+        """The file's path in its archive or, if it has none, within what was added."""
+        return self.files[0].name.removeprefix(f"{self.archives[0].path}/" if self.archives else "")
 
     @property
     def media_type(self) -> str:
@@ -51,17 +64,18 @@ class AddedFile:
 
 
 def grouped(engine: Engine, singles: Sequence[AddedFile], added: Path) -> list[AddedFile]:
-    """The files in the order of their paths, with those that are parts of one table put together."""
+    """The files by their paths, and members of archives last. Those that are parts of one table are put together."""
     entries, folders = [], defaultdict(list)
     for single in singles:
-        if single.format and single.format.spans_files and added.is_dir():
+        if single.format and single.format.spans_files and (added.is_dir() or single.archives):
             folders[_table_folder(single.files[0]), single.format].append(single)
         else:
             entries.append(single)
     for (folder, file_format), parts in folders.items():
-        name = folder.name or added.resolve().name
+        is_archive = any(archive.path == str(folder) for archive in parts[0].archives)
+        name = plain_name(folder.name).stem if is_archive else folder.name or added.resolve().name
         entries += _tables_of_folder(engine, file_format, parts, name, is_top=not folder.name)
-    return sorted(entries, key=lambda entry: entry.path)
+    return sorted(entries, key=lambda entry: (bool(entry.archives), entry.path))
 
 
 def _table_folder(file: DataFile) -> PurePosixPath:
@@ -84,7 +98,8 @@ def _tables_of_folder(
     if not file_format.is_one_table(engine, files, numbered=numbered):
         return singles
     table = _table_folder(files[0])
-    patterns = sorted({_pattern(table, PurePosixPath(file.name)) for file in files})
+    inner = table.relative_to(singles[0].archives[0].path) if singles[0].archives else table
+    patterns = sorted({_pattern(inner, PurePosixPath(single.inner_path)) for single in singles})
     aliases = [singles[0].name] * (len(files) == 1)
     whole = replace(singles[0], files=files, name=folder, aliases=aliases, includes=patterns, tables=[])
     return [whole, *singles] if is_top and not numbered else [whole]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from biotope.cli.options import AllowOutside
+from biotope.cli.options import AllowOutside, MemoryLimit, Threads
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress, say_lines
 from biotope.core.errors import BiotopeError, Findings, UsageError, counted
@@ -17,6 +17,8 @@ from biotope.core.errors import BiotopeError, Findings, UsageError, counted
 if TYPE_CHECKING:
     from biotope.core.project import Project
     from biotope.sources.add import Added
+
+_SEPARATOR_WORDS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
 class Status(StrEnum):
@@ -35,22 +37,41 @@ def _text(help: str, metavar: str = "TEXT") -> Any:
 
 
 def add(
-    paths: Annotated[list[Path], typer.Argument(exists=True, help="Files or folders; each gets one manifest.")],
+    paths: Annotated[
+        list[Path], typer.Argument(exists=True, help="Files, folders or archives; each gets one manifest.")
+    ],
     rebake: Annotated[
         bool, typer.Option("--rebake", help="Describe the files again, keeping what you wrote into the manifest.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", "-f", help="Write the manifest anew, keeping nothing.")] = False,
+    union: Annotated[
+        bool, typer.Option("--union", help="Make one record set of a folder's files; columns match by name.")
+    ] = False,
     format: Annotated[
         str | None, _text("Read the files in this format, whatever their names: built in, or a plug-in's.", "NAME")
     ] = None,
     option: Annotated[list[str] | None, _text("An option of the files' format. Repeatable.", "NAME=VALUE")] = None,
+    record: Annotated[
+        str | None, _text("In XML, the path of the elements that are rows, such as DisorderList/Disorder.", "PATH")
+    ] = None,
     null_value: Annotated[list[str] | None, _text("A text that stands for no value, such as NA. Repeatable.")] = None,
+    null_in: Annotated[list[str] | None, _text("The same, in one column only. Repeatable.", "COLUMN=TEXT")] = None,
     encoding: Annotated[str | None, _text("Needed for others than UTF-8, UTF-16 and Windows-1252.", "NAME")] = None,
-    separator: Annotated[str | None, _text("The character between cells, or the word tab.", "CHARACTER")] = None,
+    separator: Annotated[
+        str | None, _text("The character between cells, or the word tab or space.", "CHARACTER")
+    ] = None,
     decimal_mark: Annotated[str | None, _text("A point or a comma.", "CHARACTER")] = None,
     date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2024; text keeps it as is.")] = None,
     skip_rows: Annotated[int | None, typer.Option(min=0, help="The number of lines above the header.")] = None,
+    comment: Annotated[str | None, _text("Lines that begin with this are comments.", "MARK")] = None,
+    columns: Annotated[
+        str | None, _text("Names for a table without a header; with --header, in place of its own.", "A,B,C")
+    ] = None,
+    header: Annotated[bool, typer.Option("--header", help="The first row names the columns.")] = False,
     no_header: Annotated[bool, typer.Option("--no-header", help="The first row is data.")] = False,
+    pad_short_rows: Annotated[
+        bool, typer.Option("--pad-short-rows", help="The cells that a row lacks at its end are null.")
+    ] = False,
     no_quotes: Annotated[bool, typer.Option("--no-quotes", help="Double quotes are text like any other.")] = False,
     name: Annotated[str | None, _text("The dataset's name. Default: its path.")] = None,
     description: Annotated[str | None, _text("What the dataset holds.")] = None,
@@ -67,6 +88,8 @@ def add(
     rai: Annotated[list[str] | None, _text("A term of Croissant's responsible AI. Repeatable.", "KEY=VALUE")] = None,
     status: Annotated[Status | None, typer.Option(help="Default: processed if it has a table.")] = None,
     derived_from: Annotated[list[str] | None, _text("A dataset that it was made from. Repeatable.")] = None,
+    threads: Threads = None,
+    memory_limit: MemoryLimit = None,
     allow_outside: AllowOutside = None,
 ) -> Outcome:
     """Describe files or folders in Croissant manifests.
@@ -75,9 +98,12 @@ def add(
     Example:
       biotope add data/genes --null-value NA
       biotope add data/genes --rebake
+      biotope add data/links.txt --comment '!' --columns gene,term
+      biotope add data/monthly --union
     """
     from biotope.core.project import Project
-    from biotope.formats.dialect import Dialect
+    from biotope.engine.base import Settings
+    from biotope.formats.dialect import Dialect, column_nulls
     from biotope.sources import add as adding
 
     person = _given({"name": creator, "email": creator_email})
@@ -97,24 +123,31 @@ def add(
         "prov:wasDerivedFrom": derived_from,
         **_responsible_ai(rai or []),
     }
+    if header and no_header:
+        raise UsageError("pass --header or --no-header, not both.", code="invalid_argument", argument="--header")
     try:
         dialect = Dialect(
             encoding=encoding,
-            separator="\t" if separator in ("tab", r"\t") else separator,
+            separator=_SEPARATOR_WORDS.get(separator or "", separator),
             quoted=False if no_quotes else None,
             skip_rows=skip_rows,
-            header=False if no_header else None,
+            header=header if header or no_header or columns is not None else None,
+            comment=comment,
+            columns=() if columns is None else tuple(name.strip() for name in columns.split(",")),
+            pad_short_rows=pad_short_rows or None,
+            null_in=column_nulls(null_in or ()),
             decimal=decimal_mark,
             date_order=date_order and date_order.value,
             null_values=tuple(null_value or ()),
         )
     except BiotopeError as error:
         raise UsageError(error.findings) from error
-    request = adding.AddRequest(_given(metadata), dialect, force, rebake, format, _format_options(option or []))
+    options = _format_options(option or []) | _given({"record": record})
+    request = adding.AddRequest(_given(metadata), dialect, force, rebake, format, options, union)
     project, findings, results = Project.find(allow_outside=allow_outside or ()), Findings(), []
     for path in paths:
         with findings.catching(), progress("Reading") as on_file:
-            added = adding.add(project, path, request, on_file)
+            added = adding.add(project, path, request, on_file, Settings(threads, memory_limit))
             results.append(_added_json(project, added))
             findings.extend(added.findings)
     lines = [line for result in results for line in _added_lines(result)]
@@ -143,15 +176,27 @@ def _responsible_ai(pairs: list[str]) -> dict[str, Any]:
 
 
 def _added_json(project: Project, added: Added) -> dict[str, Any]:
+    from biotope.sources.reasons import why_unread
+
     tables = [(entry, table) for entry in added.entries for table in entry.tables]
+    others = [entry for entry in added.entries if not entry.tables and not entry.is_archive]
     return {
         "manifest": project.shown(added.manifest),
         "written": bool(added.entries),
         "record_sets": [
-            {"name": name, "file": entry.path, "rows": table.rows, "fields": list(table.columns), "notes": table.notes}
+            {
+                "name": name,
+                "file": entry.path,
+                "files": len(entry.files),
+                "rows": table.rows,
+                "rows_before": entry.rows_before.get(table.table.name),
+                "fields": list(table.columns),
+                "notes": table.notes,
+            }
             for name, (entry, table) in zip(added.record_sets, tables, strict=False)
         ],
-        "other_files": [entry.path for entry in added.entries if not entry.tables],
+        "other_files": [entry.path for entry in others],
+        "reasons": {entry.path: why_unread(entry) for entry in others},
     }
 
 
@@ -160,9 +205,14 @@ def _added_lines(result: dict[str, Any]) -> list[str]:
         return [f"{result['manifest']} exists, and is left as it is. To describe the files again, pass --rebake."]
     lines = [f"Wrote {result['manifest']}, with {counted(len(result['record_sets']), 'record set')}."]
     for table in result["record_sets"]:
-        size = f"{counted(table['rows'], 'row')}, {counted(len(table['fields']), 'field')}"
-        lines.append(f"  {table['name']} ({table['file']}): {'; '.join([size, *table['notes']])}")
-    if others := result["other_files"]:
-        more = f" and {len(others) - 10:,} more" if len(others) > 10 else ""
-        lines.append(f"  Listed without a record set: {', '.join(others[:10])}{more}")
+        was = "" if table["rows_before"] in (None, table["rows"]) else f" (was {table['rows_before']:,})"
+        size = f"{counted(table['rows'], 'row')}{was}, {counted(len(table['fields']), 'field')}"
+        where = counted(table["files"], "file") if table["file"] == "." else table["file"]
+        lines.append(f"  {table['name']} ({where}): {'; '.join([size, *table['notes']])}")
+    by_reason: dict[str, list[str]] = {}
+    for file, reason in result["reasons"].items():
+        by_reason.setdefault(reason, []).append(file)
+    for reason, files in by_reason.items():
+        more = f" and {len(files) - 10:,} more" if len(files) > 10 else ""
+        lines.append(f"  Listed without a record set: {', '.join(files[:10])}{more}: {reason}")
     return lines

@@ -80,9 +80,14 @@ def is_about_the_data(file: DataFile) -> bool:
     return file.suffix in (".md", ".rst") or file.stem.lower() in ("readme", "license", "licence", "makefile")
 
 
+def is_document(file: DataFile) -> bool:
+    """Whether its extension is that of code or of marked-up text."""
+    return file.suffix in _DOCUMENTS.split()
+
+
 def looks_like_table(file: DataFile, dialect: Dialect) -> bool:
     """Whether a file that no format recognises is delimited text, to judge by its first lines."""
-    if is_about_the_data(file) or file.suffix in _DOCUMENTS.split():
+    if is_about_the_data(file) or is_document(file):
         return False
     try:
         start = file.with_encoding(dialect.encoding).previewed()
