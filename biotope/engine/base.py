@@ -81,7 +81,8 @@ class Engine(ABC):
         self.close()
 
     @contextmanager
-    def _step(self, name: str, sql: str) -> Iterator[None]:
+    def step(self, name: str, sql: str) -> Iterator[None]:
+        """Announce, time and record the block as one step."""
         if self.settings.on_step:
             self.settings.on_step(name)
         start = time.perf_counter()

@@ -75,7 +75,7 @@ class DuckDB(Engine):
 
     def run(self, name: str, statement: str) -> list[tuple[Any, ...]]:
         """Run any one statement. Every step passes through here."""
-        with self._step(name, statement), self.explaining(name):
+        with self.step(name, statement), self.explaining(name):
             return self.interruptibly(lambda: self.connection.execute(statement).fetchall())
 
     @contextmanager

@@ -8,7 +8,16 @@ from collections.abc import Sequence
 
 from biotope.core.errors import BiotopeError, counted, nearest
 from biotope.graph.classes import all_nodes, entities_of, has_same_as, reference_for, slots_of
-from biotope.graph.provenance import Json, Provenance, as_json, claimed_values, parsed, rule_json, value_column
+from biotope.graph.provenance import (
+    Json,
+    Provenance,
+    as_json,
+    claimed_values,
+    parsed,
+    place_json,
+    rule_json,
+    value_column,
+)
 from biotope.graph.store import Store
 from biotope.model.claims import ValueType
 from biotope.model.schema import EdgeType, NodeType, Property
@@ -140,7 +149,10 @@ def explain_edge(store: Store, source: str, label: str, target: str, limit: int)
         | explained[element]
         for element, *missing in rows
     ]
-    return {"source": ends[0], "label": label, "target": ends[1], "key": list(edge.key), "count": count, "edges": edges}
+    result = {"source": ends[0], "label": label, "target": ends[1], "key": list(edge.key), "count": count}
+    if edge.rule:
+        result["rule"] = {"text": edge.rule, **place_json(slots_of(store.catalog, edge)[0].place)}
+    return result | {"edges": edges}
 
 
 def _edges_between(store: Store, edge: EdgeType, ends: tuple[str, str]) -> str:

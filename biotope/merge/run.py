@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from biotope.core.errors import Findings, counted
+from biotope.core.errors import Findings
 from biotope.engine.base import Engine
 from biotope.merge.checks.over_merging import list_duplicates, warn_of_duplicates
 from biotope.merge.checks.prefix_variants import warn_of_prefix_variants
@@ -16,6 +16,7 @@ from biotope.merge.edge_claims import EdgeClaims, reference_claims, relation_cla
 from biotope.merge.edges import merge_edges
 from biotope.merge.identity.identify import Identity, identify
 from biotope.merge.nodes import MergedNodes, merge_nodes
+from biotope.merge.orphans import report_orphans
 from biotope.merge.stubs import Stubs, add_stubs
 from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, table_of
 from biotope.model.claim_tables import ClaimTables, subject_of
@@ -98,27 +99,8 @@ class GraphWriter:
             count = engine.store(f"store_{label}", edges.stored_rows(with_orphans=self.orphans == "keep"), edges_path)
             orphans = engine.store(f"store_{label}_orphans", edges.stored_orphans(), orphans_path)
             if orphans:
-                self._report_orphans(label, engine.stored(f"{label}_orphans_file", orphans_path), orphans)
+                report_orphans(engine, label, orphans_path, orphans, self.orphans, self.findings)
             return replace(claims.type, count=count, orphans=orphans), edges.conflicts and scope.keep(edges.conflicts)
-
-    def _report_orphans(self, label: str, orphans: Relation, count: int) -> None:
-        first = select(["source", "target", "_no_source"], orphans, order_by="_n")
-        source, target, no_source = self.engine.row(f"{label}_first_orphan", f"{first}\nLIMIT 1")
-        missing = "source" if no_source else "target"
-        if self.orphans == "fail":
-            report = self.findings.error
-            advice = "Build without `--orphans fail`, and `biotope view` gives the likely cause."
-        else:
-            report = self.findings.warn
-            advice = f"Orphans are {'written' if self.orphans == 'keep' else 'set aside'}. See reports/orphans.csv."
-        report(
-            f"{label} has {counted(count, 'orphan')}, such as {source!r:.80} -> {target!r:.80},"
-            f" whose {missing} is no node of the declared entity. {advice}",
-            code="orphan_edges",
-            label=label,
-            count=count,
-            example={"source": source, "target": target, "missing": missing},
-        )
 
     def _write_conflicts(
         self, tables: ClaimTables, conflicts: Sequence[Relation], nodes: Sequence[NodeType], edges: Sequence[EdgeType]

@@ -70,6 +70,7 @@ class EdgeType:
     reference: bool = False  # made from a node's reference, not from a relation
     count: int = 0  # edges written
     orphans: int = 0  # edges with a missing end, written or not
+    rule: str = ""  # of a relation from `schemas/derived.yaml`: its SQL, or `closure of is_a, part_of`
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from biotope.mapping.bind import BoundSlot, Mappings, bind_mappings, by_record_s
 from biotope.mapping.intent import Intent, read_intent
 from biotope.merge.columns import with_kept_texts
 from biotope.model.catalog import Deferred
+from biotope.rules.derived import DerivedRule, read_derived
 from biotope.rules.labels import Labels, read_labels
 from biotope.rules.read import Rules, read_rules
 
@@ -25,6 +26,7 @@ class Plan:
     mappings: Mappings
     rules: Rules
     labels: Labels
+    derived: list[DerivedRule]
 
     @property
     def by_record_set(self) -> list[list[BoundSlot]]:
@@ -55,7 +57,16 @@ def make_plan(
     alignment = alignment or (project.alignment if project.alignment.is_file() else None)
     rules = read_rules(project, mappings, alignment, findings)
     mappings.bound = with_kept_texts(mappings.bound, rules.keys)
-    labels = read_labels(mappings, intent, rules, findings)
+    derived: list[DerivedRule] = []
+    with findings.catching():
+        derived = read_derived(project, findings)
+    labels = read_labels(mappings, intent, rules, findings, [rule.label for rule in derived])
     with findings.catching():
         check_settings(project)
-    return Plan(intent, mappings, rules, labels)
+    if derived and mappings.complete and mapping_files in (None, project.mapping_files()):
+        from biotope.graph.derive import check_rules
+
+        classes = [each.label for each in rules.model.classes.values() if not each.is_relation]
+        nodes = list(dict.fromkeys([*labels.entities, *classes]))
+        check_rules(checker, derived, nodes, [*labels.relations, *labels.references], findings)
+    return Plan(intent, mappings, rules, labels, derived)

@@ -22,6 +22,7 @@ class Labels:
 
     entities: list[str] = field(default_factory=list)  # bound, or named at an end
     relations: list[str] = field(default_factory=list)  # bound and not deferred
+    references: list[str] = field(default_factory=list)  # the labels of the edges that references make
     terms: dict[str, str] = field(default_factory=dict)
     namespaces: dict[str, str] = field(default_factory=dict)
     edge_keys: dict[str, list[str]] = field(default_factory=dict)
@@ -36,13 +37,18 @@ def reference_label(entity: str, name: str) -> str:
     return f"{entity}_{name}"
 
 
-def read_labels(mappings: Mappings, intent: Intent, rules: Rules, findings: Findings) -> Labels:
+def read_labels(
+    mappings: Mappings, intent: Intent, rules: Rules, findings: Findings, derived: Sequence[str] = ()
+) -> Labels:
+    """`derived` are the relations that rules will add, which satisfy a declaration in `project.yaml` too."""
     active = [slot for slot in mappings.slots if not slot.is_deferred and not slot.content.is_stub]
     entities = [slot for slot in active if isinstance(slot.content, EntitySpec)]
     relations = [slot for slot in active if isinstance(slot.content, RelationSpec)]
     labels = Labels(relations=list(dict.fromkeys(slot.label for slot in relations)))
     named = _named_entities(active, rules.model, findings if mappings.complete else Findings())
     labels.entities = list(dict.fromkeys([*(slot.label for slot in entities), *named]))
+    pointing = [(slot, name) for slot in entities for name, wanted in slot.content.properties.items() if wanted.entity]
+    labels.references = list(dict.fromkeys(reference_label(slot.label, name) for slot, name in pointing))
     in_keys = {mappings.bound[member.slot].slot.label for key in rules.keys for member in key.members}
     labels.keyed = {e for e in labels.entities if any(ancestor.label in in_keys for ancestor in rules.model.lineage(e))}
     for bound in mappings.bound:
@@ -55,13 +61,8 @@ def read_labels(mappings: Mappings, intent: Intent, rules: Rules, findings: Find
     if mappings.complete and mappings.files:
         _check_declared(intent.entities, [slot.label for slot in entities], "entity", findings)
         deferred = [slot.label for slot in mappings.slots if slot.is_deferred]
-        references = [
-            reference_label(slot.label, name).lower()
-            for slot in entities
-            for name, wanted in slot.content.properties.items()
-            if wanted.entity
-        ]
-        _check_declared(intent.relations, labels.relations + deferred + references, "relation", findings)
+        references = [label.lower() for label in labels.references]
+        _check_declared(intent.relations, [*labels.relations, *deferred, *references, *derived], "relation", findings)
     return labels
 
 

@@ -27,6 +27,8 @@ def say_node(node: Json) -> None:
 
 def say_edges(link: Json) -> None:
     say(f"{name(link['source'])} -[{link['label']}]-> {name(link['target'])}", bold=True)
+    if rule := link.get("rule"):
+        say(f"Derived by the rule {link['label']} ({at(rule)}): {rule['text']}")
     if link["count"] > 1:
         say(f"{link['count']:,} edges, which differ in {' or '.join(link['key'])}.")
     for number, edge in enumerate(link["edges"], 1):

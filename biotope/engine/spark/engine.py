@@ -67,7 +67,7 @@ class Spark(Engine):
             return self._register(name, exchange.computed(self._plan(exchange, query), folder), folder)
 
     def view(self, name: str, query: str) -> Relation:
-        with self._step(name, query):
+        with self.step(name, query):
             self._catalog.view(name, query)
         self._forget(name)
         self._views[folded(name)] = query
@@ -79,7 +79,7 @@ class Spark(Engine):
             return sum(file.rows for file in exchange.write(self._plan(exchange, query), path.resolve(), PARQUET))
 
     def stored(self, name: str, path: Path) -> Relation:
-        with self._step(name, f"-- {path}"):
+        with self.step(name, f"-- {path}"):
             files = map(ParquetFile.at, sorted(path.glob("*.parquet")) if path.is_dir() else [path])
             partitions = [
                 partition
@@ -131,7 +131,7 @@ class Spark(Engine):
         """A step. The files of its shuffles go when it ends."""
         exchange = Exchange(self._workers, name, self._new_folder())
         try:
-            with self._step(name, sql):
+            with self.step(name, sql):
                 yield exchange
         finally:
             remove(exchange.folder)
