@@ -58,6 +58,8 @@ class FileRows:
     dialect: Dialect = field(default_factory=Dialect)  # what was given, and what the format then found out
     warnings: Sequence[Finding] = ()
     numbering: Numbering = "row"
+    origins: tuple[str, ...] = ()  # the files that `_file` counts, if the rows were copied from others than were read
+    row_number: str = "_row"  # the SQL of `$row`
 
 
 @dataclass

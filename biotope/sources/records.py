@@ -52,6 +52,7 @@ class Records:
     files: tuple[str, ...]
     numbering: Numbering
     _warnings: Callable[[], list[Finding]]
+    row_number: str = "_row"  # the SQL of `$row`
 
     @property
     def warnings(self) -> tuple[Finding, ...]:
@@ -96,7 +97,14 @@ def open_records(
     probe = TypeProbe(engine, part.relation)
     to_check = {name: column for name, column in columns.items() if name in checked}
     true, misfits = check_types(probe, to_check, part.files, part.dialect, part.numbering)
-    return Records(part.relation, columns | true, part.files, part.numbering, lambda: [*reader.warnings(), *misfits])
+    return Records(
+        part.relation,
+        columns | true,
+        part.files,
+        part.numbering,
+        lambda: [*reader.warnings(), *misfits],
+        part.row_number,
+    )
 
 
 def _by_id(manifest: Manifest, record_set: str) -> RecordSet:
@@ -124,6 +132,7 @@ class _OriginRows:
     files: tuple[str, ...]
     dialect: Dialect
     numbering: Numbering
+    row_number: str
 
 
 class _RecordSetReader:
@@ -217,8 +226,9 @@ class _RecordSetReader:
             files = [inline_file(record_set, engine.scratch / f"{step}.inline.jsonl", manifest)]
             rows = read_inline(ReadRequest(engine, project, step, files, limit=limit), record_set, fields)
         self._warnings += rows.warnings
-        paths = tuple(file.display_path for file in files)
-        return _OriginRows(rows.relation, [column for _, column in rows.columns], paths, rows.dialect, rows.numbering)
+        paths = rows.origins or tuple(file.display_path for file in files)
+        columns = [column for _, column in rows.columns]
+        return _OriginRows(rows.relation, columns, paths, rows.dialect, rows.numbering, rows.row_number)
 
     def _watch_for_drift(self, resource: Resource) -> None:
         self.locator.find_outer(resource)

@@ -11,8 +11,10 @@ import typer
 from biotope.cli.options import AllowOutside, EngineName, MemoryLimit, SparkMaster, TempDir, Threads
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress, say, say_table
+from biotope.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from biotope.loaders.dictionary.ledger import Delivery
     from biotope.loaders.dictionary.load import LoadResult
 
 
@@ -23,7 +25,7 @@ def load(
     codings: Annotated[Path | None, typer.Option(help="The codes of coded fields.")] = None,
     entities: Annotated[Path | None, typer.Option(help="The entity dictionary: titles of entities.")] = None,
     database: Annotated[Path | None, typer.Option(help="A DuckDB file. Default: data/<name>.duckdb.")] = None,
-    mode: Annotated[str | None, typer.Option(metavar="create|overwrite|append", help="Default: create.")] = None,
+    mode: Annotated[str | None, typer.Option(metavar="create|overwrite|append|upsert", help="Default: create.")] = None,
     mode_config: Annotated[
         str | None, typer.Option(metavar="JSON", help='Modes of single entities, as {"visit": "append"} or its file.')
     ] = None,
@@ -34,6 +36,9 @@ def load(
     discard_staged: Annotated[bool, typer.Option("--discard-staged", help="Drop the staged rows.")] = False,
     skip_ingestion: Annotated[
         bool, typer.Option("--skip-ingestion", help="Check the dictionaries and describe the dataset; load no rows.")
+    ] = False,
+    deliveries: Annotated[
+        bool, typer.Option("--deliveries", help="List the files that were loaded, with their checksums and jobs.")
     ] = False,
     no_validate: Annotated[bool, typer.Option("--no-validate", help="Skip the checks on values.")] = False,
     allow_reserved_names: Annotated[
@@ -66,14 +71,18 @@ def load(
     \b
     Example:
       biotope load data/clinic --name clinic --dictionary dictionary.csv --codings codings.csv --scaffold
-      biotope load data/june --name clinic --mode append
+      biotope load data/june --name clinic --mode upsert
     """
     from biotope.core.project import Project
     from biotope.engine.base import Settings
+    from biotope.loaders.dictionary.load import list_deliveries
     from biotope.loaders.dictionary.load import load as run
     from biotope.loaders.dictionary.request import LoadRequest
     from biotope.report.dashboard import write_dashboard
 
+    if deliveries and (data_dir or dictionary or codings or mode or finalize or discard_staged or skip_ingestion):
+        message = "--deliveries loads nothing. Give it only --name and --database."
+        raise UsageError(message, code="conflicting_flags", flags=["--deliveries"])
     project = Project.find(".", allow_outside or ())
     with project.lock() as scratch, progress("Loading") as on_step:
         request = LoadRequest(
@@ -104,6 +113,8 @@ def load(
             spark_master=spark_master,
             settings=Settings(threads, memory_limit, temp_dir, on_step),
         )
+        if deliveries:
+            return _ledger(name, list_deliveries(project, request, scratch))
         result = run(project, request, scratch)
         page = write_dashboard(project, result) if request.dashboard else None
     paths = {
@@ -118,6 +129,13 @@ def load(
     return Outcome(data, result.warnings, summary=lambda: _say_result(result, paths))
 
 
+def _ledger(name: str, deliveries: list[Delivery]) -> Outcome:
+    shown = ("job", "entity", "mode", "state", "file", "sha256", "rows", "added", "changed", "equal")
+    listed = [{column: getattr(delivery, column) for column in shown} for delivery in deliveries]
+    rows = [tuple((entry | {"sha256": entry["sha256"][:12]}).values()) for entry in listed]
+    return Outcome({"name": name, "deliveries": listed}, [], details=lambda: say_table(shown, rows))
+
+
 def _say_result(result: LoadResult, paths: dict[str, str | None]) -> None:
     headline = {
         "loaded": "Loaded {}.",
@@ -126,7 +144,10 @@ def _say_result(result: LoadResult, paths: dict[str, str | None]) -> None:
         "discarded": "Discarded the staged rows of {}.",
     }
     say(headline[result.outcome].format(result.name), bold=True)
-    if result.outcome in ("loaded", "staged"):
+    if result.outcome == "loaded" and any(entity.mode == "upsert" for entity in result.entities):
+        counts = [(e.name, e.mode, e.added, e.changed, e.equal, e.total, len(e.tables)) for e in result.entities]
+        say_table(("entity", "mode", "rows added", "changed", "equal", "rows in all", "tables"), counts)
+    elif result.outcome in ("loaded", "staged"):
         rows = [(entity.name, entity.mode, entity.rows, entity.total, len(entity.tables)) for entity in result.entities]
         say_table(("entity", "mode", "rows added", "rows in all", "tables"), rows)
     for label, path in paths.items():

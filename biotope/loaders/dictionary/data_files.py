@@ -19,6 +19,7 @@ from biotope.loaders.dictionary.model import Entity
 from biotope.loaders.dictionary.plan import EntityPlan, LoadPlan
 from biotope.loaders.dictionary.request import LoadRequest
 from biotope.loaders.dictionary.sheets import plain_title
+from biotope.sources.drift import digest
 from biotope.sql.quoting import quote
 from biotope.sql.relation import Relation
 
@@ -40,6 +41,7 @@ class EntityText:
     columns: tuple[str, ...]
     cells: Mapping[str, str]
     lines: Callable[[Collection[int]], dict[int, int]]  # the line of each of these rows, if they are in a file
+    sha256: str = ""  # of that file
 
 
 def read_files(
@@ -66,9 +68,8 @@ def read_files(
                 table = read_table(engine, file, f"{name}_file", null_values=request.null_values)
                 findings.extend(table.warnings)
                 cells = _without_nulls(target.entity, _match_columns(engine, target.entity, table, findings))
-                sources[name] = EntityText(
-                    shown, _relation(engine, scope, name, table), table.header, table.columns, cells, table.lines
-                )
+                rows, checksum = _relation(engine, scope, name, table), digest(file.path)
+                sources[name] = EntityText(shown, rows, table.header, table.columns, cells, table.lines, checksum)
         elif not target.kept and not request.stage_only:
             findings.error(
                 f"there is no file for the entity '{name}'. Add {name}.csv or {name}.data.csv.",
@@ -146,7 +147,7 @@ def _match_columns(engine: Engine, entity: Entity, table: DelimitedTable, findin
     missing = [name for name in fields.values() if name not in cells]
     for title in unknown:
         hint = nearest(title, missing) if missing and len(unknown) <= _MOST_HINTS else ""
-        fix = hint if hint.endswith("?") else "Declare it, or remove it."
+        fix = hint if hint.endswith("?") else "Declare it in the file that --dictionary names, or remove it."
         findings.error(
             f"the column '{title}' is no field of '{entity.name}'. {fix}",
             place,

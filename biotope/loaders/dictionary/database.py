@@ -24,6 +24,8 @@ from biotope.sql.relation import Relation
 
 MAX_TABLES = 500  # of one entity
 
+_STORAGE_VERSION = "v1.0.0"  # of new files, so that any DuckDB from 1.0 on opens them. DuckDB keeps that of a file
+
 State = Literal["loaded", "staged"]
 Tables = dict[str, dict[str, str]]  # the tables of one entity, each with the SQL types of its columns
 
@@ -45,22 +47,27 @@ class DatasetRecord:
     schema: str | None = None
 
 
-def split(entity: Entity, name: str, max_columns: int) -> Tables:
-    """One table or, for a wide entity, several that each begin with the key."""
-    if len(entity.columns) <= max_columns:
-        return {name: entity.columns}
+def split(entity: Entity, name: str, max_columns: int, stored: Tables) -> Tables:
+    """One table or, for a wide entity, several that each begin with the key. New columns follow `stored` ones."""
     key = {entity.key.name: entity.key.sql_type} if entity.key else {}
-    others = [column for column in entity.columns.items() if column[0] not in key]
-    size = max_columns - len(key)
-    starts = range(0, len(others), size)
-    if len(starts) > MAX_TABLES:
+    is_wide = len(entity.columns) > max_columns
+    parts = [dict(columns) for columns in stored.values()] or [dict(key) if is_wide else {}]
+    placed = {column for part in parts for column in part}
+    for column, kind in entity.columns.items():
+        if column not in placed:
+            if len(parts[-1]) >= max_columns:
+                parts.append(dict(key))
+            parts[-1][column] = kind
+    if len(parts) == len(stored):
+        return dict(zip(stored, parts, strict=True))
+    if len(parts) > MAX_TABLES:
         raise UsageError(
             f"'{entity.name}' would need more than the limit of {MAX_TABLES} tables. Raise --max-columns.",
             code="too_many_tables",
             entity=entity.name,
             limit=MAX_TABLES,
         )
-    return {f"{name}-{number}": key | dict(others[at : at + size]) for number, at in enumerate(starts, 1)}
+    return {f"{name}-{number}" if len(parts) > 1 else name: part for number, part in enumerate(parts, 1)}
 
 
 def staging_name(entity: str) -> str:
@@ -109,6 +116,7 @@ class LoadedDatabase:
         self.db, self.path, self.shown = db, path, shown
         self._catalog: Tables = {}
         self._views: set[str] = set()
+        self.own_tables: set[str] = set()  # those in the schema `_biotope`
         self._records: dict[tuple[str, State], str] = {}
         if path.exists():
             self._attach()
@@ -133,11 +141,12 @@ class LoadedDatabase:
                 self._catalog.setdefault(table, {})[column] = kind
             elif schema == "main":
                 self._views.add(table.lower())
-        if any(row[:3] == ("_biotope", "datasets", True) for row in columns):
+        self.own_tables = {table for schema, table, stored, *_ in columns if schema == "_biotope" and stored}
+        if "datasets" in self.own_tables:
             (version,) = self.db.row("read_version", f"SELECT max(format_version) FROM {_RECORDS}")
-            if version not in (None, LOADED_FORMAT):
+            if version not in (None, *range(1, LOADED_FORMAT + 1)):
                 raise BiotopeError(
-                    f"the tables have format version {version}, but this biotope reads version {LOADED_FORMAT}."
+                    f"the tables have format version {version}, but this biotope reads up to {LOADED_FORMAT}."
                     " Upgrade biotope.",
                     Place(self.shown),
                     code="newer_format",
@@ -184,7 +193,8 @@ class LoadedDatabase:
         """One transaction. If the block fails, closing the engine rolls it back."""
         if not self.path.exists():
             with replacing(self.path) as draft:  # a file that a kill cut short could never be opened
-                self.db.run("create_database", f"ATTACH {literal(draft)} AS made (TYPE duckdb); DETACH made")
+                options = f"TYPE duckdb, STORAGE_VERSION {literal(_STORAGE_VERSION)}"
+                self.db.run("create_database", f"ATTACH {literal(draft)} AS made ({options}); DETACH made")
             self._attach()
         self.db.run("begin", "BEGIN")
         self.db.run(
@@ -204,13 +214,36 @@ class LoadedDatabase:
             del self._catalog[table]
 
     def add_rows(self, name: str, tables: Tables, queries: Sequence[str]) -> None:
-        """Add the rows of each query to its table, making the tables if they are new."""
+        """Add the rows of each query, less their `_row`, to its table, making the tables if they are new."""
         new = not self.tables(name)
         for (table, columns), query in zip(tables.items(), queries, strict=True):
             if new:
                 self._create(table, columns)
-            self.db.run(f"write_{name}", f"INSERT INTO {qualified(table)} {query}")
-        if new and len(tables) > 1:
+            self.db.run(f"write_{name}", f"INSERT INTO {qualified(table)} SELECT * EXCLUDE (_row) FROM ({query})")
+        if new:
+            self._create_view(name, tables)
+
+    def widen(self, name: str, tables: Tables) -> None:
+        """Give an entity the columns and tables that it lacks of `tables`. They are null in the rows that it has."""
+        stored, first = list(self.tables(name).items()), qualified(next(iter(tables)))
+        if name.lower() in self._views:
+            self.db.run("drop_view", f"DROP VIEW {qualified(name)}")
+        for (table, columns), (old_name, old_columns) in zip(tables.items(), stored, strict=False):
+            for column, kind in columns.items():
+                if column not in old_columns:
+                    self.db.run("add_column", f"ALTER TABLE {qualified(old_name)} ADD COLUMN {quote(column)} {kind}")
+            if table != old_name:
+                self.db.run("rename_table", f"ALTER TABLE {qualified(old_name)} RENAME TO {quote(table)}")
+                del self._catalog[old_name]
+        for table, columns in list(tables.items())[len(stored) :]:
+            values = ", ".join(quote(column) if column in stored[0][1] else "NULL" for column in columns)
+            self._create(table, columns)
+            self.db.run("add_table", f"INSERT INTO {qualified(table)} SELECT {values} FROM {first}")
+        self._catalog |= tables
+        self._create_view(name, tables)
+
+    def _create_view(self, name: str, tables: Tables) -> None:
+        if len(tables) > 1:
             self.db.run("create_view", f"CREATE VIEW {qualified(name)} AS {side_by_side(tables, inside=True)}")
 
     def _create(self, table: str, columns: Mapping[str, str]) -> None:

@@ -12,19 +12,18 @@ from biotope.loaders.dictionary.plan import LoadPlan
 from biotope.loaders.dictionary.staging import StagedEntity
 from biotope.sql.expressions import each
 from biotope.sql.query import select
-from biotope.sql.quoting import literal
+from biotope.sql.quoting import literal, quote
 
 
 class InsertQueries:
     """Builds queries to fill the tables. `engine` staged the rows; `db` has the database, and may be the same."""
 
-    def __init__(self, plan: LoadPlan, engine: Engine, db: DuckDB) -> None:
-        self._plan, self._engine, self._db = plan, engine, db
-        self._now = datetime.datetime.now(datetime.UTC).replace(tzinfo=None)
+    def __init__(self, plan: LoadPlan, engine: Engine, db: DuckDB, now: datetime.datetime) -> None:
+        self._plan, self._engine, self._db, self._now = plan, engine, db, now
         self._hierarchies: dict[tuple[str, FieldType], str] = {}
 
     def queries(self, rows: StagedEntity) -> list[str]:
-        """For each table of the entity, a query on `db` for its columns, with the rows in the order of the file."""
+        """For each table of the entity, a query on `db` for `_row` and its columns, in the order of the file."""
         queries = []
         for part, columns in zip(rows.parts, rows.target.tables.values(), strict=True):
             sql = {INGESTED_AT: literal(self._now)}
@@ -35,7 +34,8 @@ class InsertQueries:
                     sql[field.ancestors_column] = self._ancestors(field, value)
             relation = hand_over(f"{part.relation.name}_ready", select(["*"], part.relation), self._engine, self._db)
             order = "" if self._engine is self._db else "_row"
-            queries.append(select((sql[column] for column in columns), relation, order_by=order))
+            named = (f"{sql[column]} AS {quote(column)}" for column in columns)
+            queries.append(select(["_row", *named], relation, order_by=order))
         return queries
 
     def _ancestors(self, field: EntityField, value: str) -> str:

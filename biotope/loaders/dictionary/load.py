@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from biotope.core.errors import BiotopeError, Finding, Findings, Place
+from biotope.core.errors import BiotopeError, Finding, Findings, Place, counted
 from biotope.core.files import replacing, write_text
 from biotope.core.project import Project
 from biotope.engine.choose import open_engine
 from biotope.engine.duckdb import DuckDB
-from biotope.loaders.dictionary.data_files import read_files, read_waiting
+from biotope.loaders.dictionary.data_files import EntityText, read_files, read_waiting
 from biotope.loaders.dictionary.database import DatasetRecord, LoadedDatabase, staging_name
-from biotope.loaders.dictionary.inserts import InsertQueries
+from biotope.loaders.dictionary.ledger import Delivery, Ledger
 from biotope.loaders.dictionary.manifest import DatasetManifest
 from biotope.loaders.dictionary.model import DataModel, Mode
 from biotope.loaders.dictionary.plan import LoadPlan, Planner
@@ -25,6 +25,7 @@ from biotope.loaders.dictionary.request import LoadRequest, check_request, with_
 from biotope.loaders.dictionary.scaffold import mapping_text
 from biotope.loaders.dictionary.staging import StagedEntity
 from biotope.loaders.dictionary.validation import RowValidator
+from biotope.loaders.dictionary.writing import TableWriter, drop_staged
 from biotope.loaders.jobs import LoaderJob, running_job
 
 LoadOutcome = Literal["loaded", "staged", "described", "discarded"]
@@ -32,13 +33,19 @@ LoadOutcome = Literal["loaded", "staged", "described", "discarded"]
 
 @dataclass(frozen=True)
 class EntityResult:
-    """What a load did to one entity. `rows` counts those of this run, `total` all that its tables hold now."""
+    """What a load did to one entity. `rows` counts those of this run, `total` all that its tables hold now.
+
+    `rows` is the sum of `added`, `changed` and `equal`. Only an upsert has the last two.
+    """
 
     name: str
     mode: Mode
     rows: int
     total: int
     tables: list[str]
+    added: int
+    changed: int
+    equal: int
 
 
 @dataclass(frozen=True)
@@ -64,14 +71,11 @@ def load(project: Project, request: LoadRequest, scratch: Path) -> LoadResult:
         job.log("phase 1: the arguments")
         modes = check_request(project, request)
         manifest = DatasetManifest(project, request.name)
-        path = request.database or manifest.database or project.root / "data" / f"{request.name}.duckdb"
-        path = project.permit(project.root / project.shown(path))
-        for journal in path.parent.glob(f"*{glob.escape(path.name)}.*"):  # DuckDB follows links at its own files
-            if journal.is_symlink():
-                project.permit(journal)
+        path = _database_path(project, request, manifest)
         engine = engines.enter_context(open_engine(scratch, request.settings, request.engine, request.spark_master))
         db = engine if isinstance(engine, DuckDB) else engines.enter_context(DuckDB(scratch, request.settings))
-        run = _Load(project, request, job, LoadedDatabase(db, path, project.shown(path)), manifest, Findings())
+        database = LoadedDatabase(db, path, project.shown(path))
+        run = _Load(project, request, job, database, Ledger(database, request.name), manifest, Findings())
         if request.discard_staged:
             return run.discard()
         plan, charted = run.plan(modes)
@@ -81,6 +85,27 @@ def load(project: Project, request: LoadRequest, scratch: Path) -> LoadResult:
         for warning in result.warnings:
             job.log(f"warning: {warning}")
         return result
+
+
+def list_deliveries(project: Project, request: LoadRequest, scratch: Path) -> list[Delivery]:
+    """The ledger of a dataset, oldest first."""
+    project = with_named_paths(project, request)
+    path = _database_path(project, request, DatasetManifest(project, request.name))
+    with DuckDB(scratch, request.settings) as db:
+        database = LoadedDatabase(db, path, project.shown(path))
+        if not (database.record(request.name, "loaded") or database.record(request.name, "staged")):
+            message = f"no dataset '{request.name}' is loaded here. Check --name and --database."
+            raise BiotopeError(message, Place(database.shown), code="dataset_not_loaded", dataset=request.name)
+        return Ledger(database, request.name).deliveries
+
+
+def _database_path(project: Project, request: LoadRequest, manifest: DatasetManifest) -> Path:
+    path = request.database or manifest.database or project.root / "data" / f"{request.name}.duckdb"
+    path = project.permit(project.root / project.shown(path))
+    for journal in path.parent.glob(f"*{glob.escape(path.name)}.*"):  # DuckDB follows links at its own files
+        if journal.is_symlink():
+            project.permit(journal)
+    return path
 
 
 @contextmanager
@@ -103,6 +128,7 @@ class _Load:
     request: LoadRequest
     job: LoaderJob
     database: LoadedDatabase
+    ledger: Ledger
     manifest: DatasetManifest
     findings: Findings
 
@@ -114,7 +140,7 @@ class _Load:
         plan = planner.plan(modes)
         main_first = sorted(plan.model.entities, key=lambda entity: not entity.is_main)
         charted = [(entity.name, field.name) for entity in main_first for field in entity.fields]
-        if template := self.request.dashboard_template:
+        if template := self.request.template_file:
             charted = read_template(template, self.project.shown(template), plan.model, self.findings)
         if self.manifest.database not in (None, self.database.path):
             earlier = self.project.shown(self.manifest.database)
@@ -178,16 +204,31 @@ class _Load:
             sources = read_waiting(rows.engine, rows.db, rows.plan, self.findings)
         else:
             sources = read_files(rows.engine, self.project, self.request, rows.plan, self.findings)
+            self._warn_of_repeats(rows.plan, sources)
         self.job.log("phase 4: the values")
         return rows.stage(sources)
 
+    def _warn_of_repeats(self, plan: LoadPlan, sources: Mapping[str, EntityText]) -> None:
+        """Warn of each file that has the checksum of one whose rows are still there."""
+        for name, source in sources.items():
+            earlier = self.ledger.of(name, "staged", *(["loaded"] if plan.targets[name].kept else []))
+            if same := [delivery for delivery in earlier if delivery.sha256 == source.sha256 and delivery.rows]:
+                first, keyless = same[0], not plan.targets[name].entity.key
+                twice = f" Without a key, this adds its {counted(first.rows, 'row')} again." if keyless else ""
+                self.findings.warn(
+                    f"the job {first.job} {first.state} the same content before, from {first.file}.{twice}",
+                    Place(source.shown),
+                    code="file_loaded_before",
+                    entity=name,
+                    job=first.job,
+                    earlier=first.file,
+                    sha256=first.sha256,
+                )
+
     def keep_for_later(self, rows: RowValidator, staged: Mapping[str, StagedEntity]) -> LoadResult:
-        queries, record = _queries(rows, staged), rows.plan.record(self.job.name)
-        with self.database.changing():
-            for name, its_queries in queries.items():
-                self.database.add_rows(staging_name(name), rows.plan.targets[name].tables, its_queries)
-            self.database.remember(self.request.name, "staged", record)
-        return self._result("staged", record, self._entities(rows.plan, staged))
+        writer, record = TableWriter(self.database, self.ledger, rows, staged), rows.plan.record(self.job.name)
+        writer.keep_for_later(record)
+        return self._result("staged", record, self._entities(rows.plan, staged, writer))
 
     def discard(self) -> LoadResult:
         record = self.database.record(self.request.name, "staged")
@@ -199,18 +240,14 @@ class _Load:
                 dataset=self.request.name,
             )
         with self.database.changing():
-            self._drop_waiting(record.model)
+            self.ledger.create()
+            drop_staged(self.database, self.ledger, self.request.name, record.model)
         return self._result("discarded", record, [])
-
-    def _drop_waiting(self, model: DataModel) -> None:
-        for entity in model.entities:
-            self.database.drop(staging_name(entity.name))
-        self.database.forget(self.request.name, "staged")
 
     def publish(self, rows: RowValidator, staged: Mapping[str, StagedEntity], charted: list[FieldName]) -> LoadResult:
         """Commit the rows, and write the manifest and mapping. These are drafted first, in case the disk is full."""
         plan, request, record = rows.plan, self.request, rows.plan.record(self.job.name)
-        queries = _queries(rows, staged)
+        writer = TableWriter(self.database, self.ledger, rows, staged)
         tables = {name: target.tables for name, target in plan.targets.items()}
         texts = {self.manifest.path: self.manifest.text(record, self.database, tables)}
         mapping = self._scaffold(plan.model, texts) if request.scaffold else None
@@ -218,21 +255,11 @@ class _Load:
             for path, text in texts.items():
                 drafts.enter_context(replacing(path)).write_bytes(text.encode())
             if staged or any(target.kept for target in plan.targets.values()):
-                self._commit(plan, queries, record)
+                writer.commit(record)
         outcome: LoadOutcome = "described" if request.skip_ingestion else "loaded"
         with making_dashboard(request.name):
             summaries = self._summarise(plan, charted) if request.dashboard else None
-        return self._result(outcome, record, self._entities(plan, staged), mapping, summaries)
-
-    def _commit(self, plan: LoadPlan, queries: Mapping[str, list[str]], record: DatasetRecord) -> None:
-        with self.database.changing():
-            for name in (*plan.dropped, *(name for name, target in plan.targets.items() if not target.kept)):
-                self.database.drop(name)
-            for name, its_queries in queries.items():
-                self.database.add_rows(name, plan.targets[name].tables, its_queries)
-            if self.request.finalize:
-                self._drop_waiting(plan.model)
-            self.database.remember(self.request.name, "loaded", record)
+        return self._result(outcome, record, self._entities(plan, staged, writer), mapping, summaries)
 
     def _scaffold(self, model: DataModel, texts: dict[Path, str]) -> str:
         """Add the mapping to `texts`, unless the project has one of this name."""
@@ -252,21 +279,22 @@ class _Load:
 
     def _summarise(self, plan: LoadPlan, charted: list[FieldName]) -> list[Summary]:
         profiler, wanted = Profiler(self.database.db, plan.model, plan.codes), set(charted)
+        tables = {name: target.tables if self.database.tables(name) else {} for name, target in plan.targets.items()}
         summaries = {
             (entity.name, summary.field.name): summary
             for entity in plan.model.entities
-            for summary in profiler.summarise(entity, self.database.tables(entity.name), wanted)
+            for summary in profiler.summarise(entity, tables[entity.name], wanted)
         }
         return [summaries[name] for name in charted if name in summaries]
 
-    def _entities(self, plan: LoadPlan, staged: Mapping[str, StagedEntity]) -> list[EntityResult]:
+    def _entities(self, plan: LoadPlan, staged: Mapping[str, StagedEntity], writer: TableWriter) -> list[EntityResult]:
         results = []
         for name, target in plan.targets.items():
             tables = self.database.tables(staging_name(name) if self.request.stage_only else name)
             total = self.database.count(tables) if tables else 0
-            results.append(
-                EntityResult(name, target.mode, staged[name].count if name in staged else 0, total, [*tables])
-            )
+            rows, (changed, equal) = staged[name].count if name in staged else 0, writer.counts.get(name, (0, 0))
+            added = rows - changed - equal
+            results.append(EntityResult(name, target.mode, rows, total, [*tables], added, changed, equal))
         return results
 
     def _result(
@@ -282,8 +310,3 @@ class _Load:
         return LoadResult(
             self.request.name, outcome, job, database, record, entities, warnings, manifest, mapping, summaries
         )
-
-
-def _queries(rows: RowValidator, staged: Mapping[str, StagedEntity]) -> dict[str, list[str]]:
-    inserts = InsertQueries(rows.plan, rows.engine, rows.db)
-    return {name: inserts.queries(its_rows) for name, its_rows in staged.items()}

@@ -88,13 +88,15 @@ def _record_set(entity: Entity, tables: Tables) -> dict[str, Any]:
         if field.hierarchical:
             words[field.ancestors_column] = {"description": f"The codes in {field.name}, and all their ancestors."}
         words[field.name] = _field(field)
+    stored = {column.lower() for columns in tables.values() for column in columns}
+    columns = {name: kind for name, kind in entity.columns.items() if not tables or name.lower() in stored}
     described = {
         "description": entity.description,
         "biotope:title": entity.title,
         "biotope:labelSingular": entity.singular,
         "biotope:labelPlural": entity.plural,
         "key": entity.key and {"@id": f"{entity.name}/{entity.key.name}"},
-        "field": [_column(entity.name, name, kind) | words[name] for name, kind in entity.columns.items()],
+        "field": [_column(entity.name, name, kind) | words[name] for name, kind in columns.items()],
     }
     return _table(entity.name, [*tables]) | _filled(described)
 

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Literal
 
 FieldType = Literal["string", "integer", "float", "date", "datetime"]
-Mode = Literal["create", "overwrite", "append"]
+Mode = Literal["create", "overwrite", "append", "upsert"]
+KEEPS_ROWS = ("append", "upsert")
 
 SQL_TYPES: dict[FieldType, str] = {
     "string": "VARCHAR",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,10 @@ from biotope.core.project import Project
 from biotope.loaders.dictionary.codings import CODINGS, Places, TypedCodes, link_codings, read_codings, type_codes
 from biotope.loaders.dictionary.database import DatasetRecord, LoadedDatabase, Tables, split, staging_name
 from biotope.loaders.dictionary.fields import DATA_DICTIONARY, ENTITY_DICTIONARY, describe_entities, read_entities
-from biotope.loaders.dictionary.model import DataModel, Entity, Mode
+from biotope.loaders.dictionary.model import KEEPS_ROWS, DataModel, Entity, Mode
 from biotope.loaders.dictionary.request import MODES, LoadRequest
 from biotope.loaders.dictionary.sheets import SheetColumns, SheetRow, read_rows
+from biotope.loaders.dictionary.stored_fields import as_found, changes, is_foreign, misfits, respelled
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class EntityPlan:
     mode: Mode
     kept: Tables  # loaded tables whose rows stay
     waiting: Tables  # rows that earlier runs staged
-    tables: Tables  # where this run's rows go
+    tables: Tables  # where this run's rows go: the kept tables have added fields here
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,16 @@ class Planner:
     def __init__(self, project: Project, request: LoadRequest, database: LoadedDatabase, findings: Findings) -> None:
         self.project, self.request, self.database, self.findings = project, request, database, findings
         self.loaded, self.staged = database.record(request.name, "loaded"), database.record(request.name, "staged")
+        self._field_places: Places = {}
 
     def plan(self, modes: Mapping[str, Mode]) -> LoadPlan:
         request = self.request
-        keeps_rows = request.skip_ingestion or "append" in (request.mode, *modes.values())
+        keeps_rows = request.skip_ingestion or any(mode in KEEPS_ROWS for mode in (request.mode, *modes.values()))
         earlier = self.staged if self.staged and not request.skip_ingestion else self.loaded if keeps_rows else None
         self._check_sequence(earlier)
         model, codes = self._read_model(earlier.model if earlier else DataModel((), {}))
+        if request.skip_ingestion:
+            model = replace(model, entities=tuple(map(self._as_stored, model.entities)))
         chosen = self._modes(model, modes)
         owners = self.database.owners(request.name)
         targets = {entity.name: self._target(entity, chosen[entity.name]) for entity in model.entities}
@@ -112,7 +116,6 @@ class Planner:
         entity_rows = self._rows(request.entities, ENTITY_DICTIONARY)
         codings, code_places = read_codings(code_rows or [], earlier.codings, findings)
         entities = list(earlier.entities)
-        places: Places = {}
         if request.dictionary:
             shown = self.project.shown(request.dictionary)
             if field_rows == []:
@@ -121,12 +124,13 @@ class Planner:
                 )
             if not field_rows:
                 findings.stop_on_errors()
-            declared, places = read_entities(field_rows or [], shown, request.allow_reserved_names, findings)
+            allow_reserved = request.allow_reserved_names
+            declared, self._field_places = read_entities(field_rows or [], shown, allow_reserved, findings)
             entities = [replace(earlier.entity(new.name) or new, fields=new.fields) for new in declared]
         entities = describe_entities(entities, entity_rows or [], findings)
         if code_rows is None:
             findings.stop_on_errors()
-        model = DataModel(link_codings(entities, codings, places, findings), codings)
+        model = DataModel(link_codings(entities, codings, self._field_places, findings), codings)
         codes = type_codes(self.database.db, model, code_places, findings)
         findings.stop_on_errors()
         return model, codes
@@ -149,10 +153,16 @@ class Planner:
                 )
         return modes
 
+    def _as_stored(self, entity: Entity) -> Entity:
+        tables = self.database.tables(entity.name)
+        return as_found(entity, tables) if is_foreign(tables, _entity(self.loaded, entity.name)) else entity
+
     def _target(self, entity: Entity, mode: Mode) -> EntityPlan:
         request, name = self.request, entity.name
-        kept = self.database.tables(name) if mode == "append" else {}
-        waiting = {} if request.skip_ingestion else self.database.tables(staging_name(name))
+        kept = self.database.tables(name) if mode in KEEPS_ROWS else {}
+        if request.skip_ingestion:
+            return self._described(entity, kept)
+        waiting = self.database.tables(staging_name(name))
         if mode != "overwrite" and not kept and self.database.holds(name):
             self._refuse(
                 f"'{name}' exists already. Pass --mode overwrite to replace it, or --mode append to add to it.",
@@ -167,29 +177,37 @@ class Planner:
                     table=staging_name(name),
                 )
             waiting = {}
-        self._check_unchanged(entity, kept, self.loaded, "load it with --mode overwrite")
-        self._check_unchanged(entity, waiting, self.staged, "start again after --discard-staged")
-        if request.stage_only:
-            return EntityPlan(
-                entity, mode, kept, waiting, waiting or split(entity, staging_name(name), request.max_columns)
-            )
-        return EntityPlan(entity, mode, kept, waiting, kept or split(entity, name, request.max_columns))
+        if kept:
+            differing = changes(entity, kept, _entity(self.loaded, name), may_add=True)
+            self._refuse_changes(entity, differing, "To change more than by adding fields, use --mode overwrite")
+        if waiting:
+            differing = changes(entity, waiting, _entity(self.staged, name), may_add=False)
+            self._refuse_changes(entity, differing, "To change fields, start again after --discard-staged")
+        table, stored = (staging_name(name), waiting) if request.stage_only else (name, kept)
+        return EntityPlan(entity, mode, kept, waiting, split(entity, table, request.max_columns, stored))
 
-    def _check_unchanged(self, entity: Entity, tables: Tables, record: DatasetRecord | None, fix: str) -> None:
+    def _described(self, entity: Entity, tables: Tables) -> EntityPlan:
+        """What --skip-ingestion does with an entity: its tables stay as they are, whoever made them."""
+        name, before = entity.name, _entity(self.loaded, entity.name)
+        if is_foreign(tables, before):
+            tables = respelled(entity, tables)
+            self._refuse_changes(entity, misfits(entity, tables), "Declare the fields as the table has them")
+        elif tables:
+            differing = changes(entity, tables, before, may_add=False)
+            self._refuse_changes(entity, differing, "To change fields, load the data without --skip-ingestion")
+        elif self.database.holds(name):
+            self._refuse(f"'{name}' is a view, and only tables can be described.", code="table_exists", table=name)
+        return EntityPlan(entity, "append", tables, {}, tables or split(entity, name, self.request.max_columns, {}))
+
+    def _refuse_changes(self, entity: Entity, differing: Iterable[tuple[str, str]], fix: str) -> None:
         """Refuse to change the fields of stored rows, which were checked against the old ones."""
-        if not tables:
-            return
-        stored = {column: kind for columns in tables.values() for column, kind in columns.items()}
-        differing = {column for column, _ in stored.items() ^ entity.columns.items()}
-        if before := record and record.model.entity(entity.name):
-            differing |= {field.name for field in set(before.fields) ^ set(entity.fields)}
-        if differing:
-            listed = ", ".join(sorted(differing)[:10]) + (", ..." if len(differing) > 10 else "")
-            self._refuse(
-                f"the dictionary and the stored '{entity.name}' differ in: {listed}. To change fields, {fix}.",
+        for name, how in differing:
+            self.findings.error(
+                f"the dictionary and the stored '{entity.name}' differ in: {name} ({how}). {fix}.",
+                self._field_places.get((entity.name, name), Place(self.database.shown)),
                 code="stored_fields_changed",
                 entity=entity.name,
-                fields=sorted(differing),
+                fields=[name],
             )
 
     def _dropped(self, model: DataModel, modes: Mapping[str, Mode]) -> list[str]:
@@ -219,3 +237,7 @@ class Planner:
                     entity=name,
                 )
         return dropped
+
+
+def _entity(record: DatasetRecord | None, name: str) -> Entity | None:
+    return record.model.entity(name) if record else None

@@ -14,10 +14,11 @@ from biotope.engine.base import Settings
 from biotope.engine.choose import check_engine
 from biotope.formats.file import codec
 from biotope.loaders.access import allowing
-from biotope.loaders.dictionary.model import Mode
+from biotope.loaders.dictionary.model import KEEPS_ROWS, Mode
 
 MODES: dict[str, Mode] = {mode: mode for mode in get_args(Mode)}
 MAX_COLUMNS = 400
+_TEMPLATE_NAMES = ("global defaults", "custom")  # of the Data Model Loader. Both chart all fields
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,19 @@ class LoadRequest:
     settings: Settings = field(default_factory=Settings)
 
     @property
+    def template_file(self) -> Path | None:
+        """The file that --dashboard-template names, unless it is the name of a template."""
+        given = self.dashboard_template
+        return None if given and str(given).lower() in _TEMPLATE_NAMES and not given.is_file() else given
+
+    @property
     def files(self) -> dict[str, Path]:
         """The files that the options name, by option."""
         named = {
             "--dictionary": self.dictionary,
             "--codings": self.codings,
             "--entities": self.entities,
-            "--dashboard-template": self.dashboard_template,
+            "--dashboard-template": self.template_file,
         }
         return {option: path for option, path in named.items() if path}
 
@@ -128,7 +135,7 @@ def _check_steps(request: LoadRequest, findings: Findings) -> None:
                 code="conflicting_flags",
                 flags=[chosen[0], "DATA_DIR"],
             )
-    elif not request.data_dir and not request.skip_ingestion and not (request.codings and request.mode == "append"):
+    elif not request.data_dir and not request.skip_ingestion and not (request.codings and request.mode in KEEPS_ROWS):
         findings.error(
             "DATA_DIR, the folder with a file for each entity, is missing.",
             code="missing_argument",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 import re
 from collections.abc import Iterator, Mapping
 
@@ -12,6 +13,7 @@ from biotope.engine.bad_rows import DETAILS, BadRows, faults
 from biotope.engine.base import Engine
 from biotope.engine.checks import Check, FailedCheck, run_checks
 from biotope.engine.duckdb import DuckDB
+from biotope.loaders.dictionary.cells import EXPECTED
 from biotope.loaders.dictionary.data_files import EntityText
 from biotope.loaders.dictionary.database import Tables, from_python, hand_over, table_with
 from biotope.loaders.dictionary.model import SQL_TYPES, EntityField, FieldType, Reference
@@ -28,6 +30,7 @@ from biotope.loaders.dictionary.staging import (
     quoted_value,
     stage,
 )
+from biotope.loaders.dictionary.stored_fields import column_types
 from biotope.loaders.jobs import LoaderJob
 from biotope.sql.expressions import each, struct_of
 from biotope.sql.query import select
@@ -64,9 +67,12 @@ class RowValidator:
             if self.request.validate:
                 queries += [query for part in rows.parts for query in self._code_faults(rows, part)]
                 queries += self._key_faults(rows, staged)
-            if queries:
-                with self.engine.scope():
-                    self._report(rows, BadRows(self.engine, rows.target.entity.name, queries))
+            upsert_faults = list(self._upsert_faults(rows)) if rows.target.mode == "upsert" else []
+            if self.request.validate:
+                self._report(rows, queries + upsert_faults, strict=True)
+            else:
+                self._report(rows, queries, strict=False)
+                self._report(rows, upsert_faults, strict=True)
         if self.request.validate and not self.request.stage_only:
             for target in self.plan.targets.values():
                 self._check_kept_rows(target, staged)
@@ -97,43 +103,55 @@ class RowValidator:
                 where="value IS NOT NULL",
             )
 
+    def _upsert_faults(self, rows: StagedEntity) -> Iterator[str]:
+        """Queries for the rows that an upsert cannot match by their key. Not even --no-validate lets them pass."""
+        name, key = rows.target.entity.name, rows.target.entity.key
+        if not key:
+            config = json.dumps({name: "append"})
+            cause = f"'{name}' has no primary key to upsert by. Pass --mode-config '{config}', or \"overwrite\" there"
+            yield faults(rows.parts[0].relation, [Check("upsert_without_key", cause=literal(cause))])
+        elif not self.request.validate:
+            cause = literal(f"{key.name}: the primary key is empty, or is not {EXPECTED[key.type]}")
+            check = Check(check_name("empty_key", key.name), "value IS NULL", cause)
+            yield faults(f"({rows.values_of(key)}) AS ours", [check])
+            yield from self._unique_faults(rows, key)
+
     def _key_faults(self, rows: StagedEntity, staged: Mapping[str, StagedEntity]) -> Iterator[str]:
         """Queries for repeated keys, and for references to no row."""
-
-        def as_faults(*, code: str, field: EntityField, bad_values: str, fault: str) -> str:
-            name, cause = literal(check_name(code, field.name)), complaint(field, "value", fault)
-            return select(["_row", f"{name} AS check_name", f"{cause} AS cause"], f"({bad_values}) AS bad")
-
-        target = rows.target
-        for field in target.entity.fields:
-            values = rows.values_of(field)
+        for field in rows.target.entity.fields:
             if field.key or (field.reference and field.reference.one_to_one):
-                rule = "a primary key is unique" if field.key else "the relationship is one_to_one"
-                yield as_faults(
-                    code="repeated_key",
-                    field=field,
-                    bad_values=_repeated(values),
-                    fault=f"is in an earlier row too, but {rule}",
-                )
-                earlier = {"loaded": target.kept, "staged": target.waiting if self.request.stage_only else {}}
-                for state, tables in earlier.items():
-                    if tables:
-                        stored = self._stored(f"{target.entity.name}_{state}", tables, field.name)
-                        taken = select(["_row", "value"], f"({values}) AS ours", where=f"value IN ({stored})")
-                        yield as_faults(
-                            code="key_already_stored",
-                            field=field,
-                            bad_values=taken,
-                            fault=f"is {state} already, but {rule}",
-                        )
+                yield from self._unique_faults(rows, field)
             if (link := field.reference) and not self.request.stage_only:
+                dangling = _absent(rows.values_of(field), self._keys(link, staged))
                 fault = f"refers to no row of {link.entity} (by {link.field})"
-                yield as_faults(
-                    code="dangling_reference",
-                    field=field,
-                    bad_values=_absent(values, self._keys(link, staged)),
-                    fault=fault,
-                )
+                yield _as_faults(dangling, field, fault, code="dangling_reference")
+
+    def _unique_faults(self, rows: StagedEntity, field: EntityField) -> Iterator[str]:
+        """Queries for the values of a unique field that an earlier row has too: in the file, loaded or staged."""
+        target, values = rows.target, rows.values_of(field)
+        rule = "a primary key is unique" if field.key else "the relationship is one_to_one"
+        yield _as_faults(_repeated(values), field, f"is in an earlier row too, but {rule}", code="repeated_key")
+        earlier = {"loaded": self._staying(rows, field)}
+        if self.request.stage_only and target.waiting:
+            earlier["staged"] = self._stored(f"{target.entity.name}_staged", target.waiting, field.name)
+        for state, stored in earlier.items():
+            if stored:
+                taken = select(["_row", "value"], f"({values}) AS ours", where=f"value IN ({stored})")
+                fix = ". To replace that row, pass --mode upsert" if field.key and state == "loaded" else ""
+                yield _as_faults(taken, field, f"is {state} already, but {rule}{fix}", code="key_already_stored")
+
+    def _staying(self, rows: StagedEntity, field: EntityField) -> str | None:
+        """A query for a field's `value` in the loaded rows that stay, if there can be any."""
+        target, key, name = rows.target, rows.target.entity.key, f"{rows.target.entity.name}_loaded"
+        if field.name not in column_types(target.kept):
+            return None
+        if target.mode != "upsert" or not key:
+            return self._stored(name, target.kept, field.name)
+        if field.key or self.request.stage_only:  # rows that are staged later may replace more
+            return None
+        columns = [f"{quote(key.name)} AS value", f"{quote(field.name)} AS held"]
+        stored = self._hand_over(name, select(columns, table_with(target.kept, field.name)))
+        return select(["held AS value"], f"({_absent(select(['*'], stored), rows.values_of(key))}) AS staying")
 
     def _keys(self, link: Reference, staged: Mapping[str, StagedEntity]) -> str:
         """A query for the keys that an entity will have. Its bad rows count, so their children get no false errors."""
@@ -146,7 +164,10 @@ class RowValidator:
     def _stored(self, name: str, tables: Tables, column: str) -> str:
         """A query for one column of the database, as `value`."""
         query = select([f"{quote(column)} AS value"], table_with(tables, column))
-        return select(["value"], hand_over(f"{name}_{len(self.db.steps)}", query, self.db, self.engine))
+        return select(["value"], self._hand_over(name, query))
+
+    def _hand_over(self, name: str, query: str) -> Relation:
+        return hand_over(f"{name}_{len(self.db.steps)}", query, self.db, self.engine)
 
     def _codes(self, kind: FieldType) -> Relation:
         """A relation with each `coding` of fields of this type, and the `value` of each of its codes."""
@@ -161,9 +182,11 @@ class RowValidator:
         """Check that the loaded rows which stay still find their parents in a table that is replaced."""
         name = target.entity.name
         for field, link in target.entity.links if target.kept else ():
-            if self.plan.targets[link.entity].kept:
+            if self.plan.targets[link.entity].kept or field.name not in column_types(target.kept):
                 continue
-            orphans = _absent(self._stored(f"{name}_loaded", target.kept, field.name), self._keys(link, staged))
+            staying = self._staying(staged[name], field) if name in staged else None
+            stored = staying or self._stored(f"{name}_loaded", target.kept, field.name)
+            orphans = _absent(stored, self._keys(link, staged))
             for failed in run_checks(
                 self.engine, f"{name}_orphans", f"({orphans}) AS orphans", [Check(field.name)], key=["value"]
             ):
@@ -180,9 +203,14 @@ class RowValidator:
                     example=example,
                 )
 
-    def _report(self, rows: StagedEntity, bad: BadRows) -> None:
+    def _report(self, rows: StagedEntity, queries: list[str], *, strict: bool) -> None:
+        if queries:
+            with self.engine.scope():
+                self._report_bad_rows(rows, BadRows(self.engine, rows.target.entity.name, queries), strict=strict)
+
+    def _report_bad_rows(self, rows: StagedEntity, bad: BadRows, *, strict: bool) -> None:
         """Report each failed check once, and write all the bad rows to a file."""
-        name, source, strict = rows.target.entity.name, rows.source, self.request.validate
+        name, source = rows.target.entity.name, rows.source
         failed_checks = bad.failed_checks()
         if not failed_checks:
             return
@@ -199,6 +227,12 @@ class RowValidator:
         outcome = "to fix. Nothing was loaded" if strict else "loaded without the values that do not fit"
         message = f"{counted(count, 'row')} {outcome}; see {shown}"
         say(message, Place(source.shown), code="bad_rows", entity=name, count=count, error_file=shown)
+
+
+def _as_faults(bad_values: str, field: EntityField, fault: str, *, code: str) -> str:
+    """A query for `BadRows`, from one for the `_row` and `value` of a field's bad cells."""
+    name, cause = literal(check_name(code, field.name)), complaint(field, "value", fault)
+    return select(["_row", f"{name} AS check_name", f"{cause} AS cause"], f"({bad_values}) AS bad")
 
 
 def _message(failed: FailedCheck) -> str:
