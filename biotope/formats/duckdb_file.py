@@ -1,40 +1,74 @@
-"""The plain tables of a DuckDB file, such as the one that `load` writes."""
+"""The tables and views of a DuckDB file, such as the one that `load` writes."""
 
 from __future__ import annotations
 
+import shutil
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
 
 from duckdb.sqltypes import DuckDBPyType
 
 from biotope.core.errors import nearest
+from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.engine.scans import DatabaseScan
-from biotope.formats.base import Description, FileRows, Format, ReadRequest, TableSpec
+from biotope.formats.base import FileRows, ReadRequest, TableSpec
+from biotope.formats.database import Budget, DatabaseFormat, left_out, require_closed, with_known_references
 from biotope.formats.file import DataFile
 from biotope.formats.loaded_tables import DATABASE_FORMAT, LOADED_FORMAT
+from biotope.formats.parse_cache import LINE, Parsed
 from biotope.formats.typed import blaming, native_column
-from biotope.sql.quoting import literal, quote
+from biotope.sql.query import select
+from biotope.sql.quoting import distinct_names, literal, quote
 
 _WHAT = "a DuckDB database"
-# Views and computed columns could read other files, so they are left out.
+# Views and computed columns could read other files, so only a confined engine computes them.
 _PLAIN_TABLES = """SELECT schema_name, table_name
 FROM duckdb_tables()
 WHERE database_name = 'loaded' AND sql NOT LIKE '%GENERATED ALWAYS%'
 ORDER BY ALL"""
+_RELATIONS = """SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = 'loaded'
+UNION ALL
+SELECT schema_name, view_name FROM duckdb_views() WHERE database_name = 'loaded' AND NOT internal
+ORDER BY ALL"""
+_KEYS = """SELECT schema_name, table_name, constraint_column_names, referenced_table, referenced_column_names
+FROM duckdb_constraints()
+WHERE database_name = 'loaded' AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')
+ORDER BY constraint_index"""
+_COLUMNS = """SELECT schema_name, table_name, list(column_name)
+FROM duckdb_columns()
+WHERE database_name = 'loaded'
+GROUP BY ALL"""
+_SECONDS_BETWEEN_CHECKS = 0.1
 
 
-class DuckDBFile(Format):
+class DuckDBFile(DatabaseFormat):
     """A record set may name a `biotope:schema`, and several `biotope:tables` that share its columns among them."""
 
     name = "duckdb"
     media_type = media_type_part = DATABASE_FORMAT
+    suffixes = (".duckdb",)
+    mark = 8, b"DUCK"
 
     def tables(self, request: ReadRequest) -> Sequence[TableSpec]:
-        with _attached(request) as (_, stored):
-            return [TableSpec(table) for schema, table in stored if schema == "main"]
+        require_closed(request.files[0], ".wal")
+        with _attached(request) as (private, _):
+            specs = {name: TableSpec(name) for name in _relations(private)}
+            for schema, table, own, other, targets in private.rows("keys", _KEYS):
+                if spec := specs.get(_full_name(schema, table)):
+                    pairs = zip(own, targets or (), strict=False)
+                    references = {column: (_full_name(schema, other), target) for column, target in pairs}
+                    key = spec.key if other else tuple(own)
+                    specs[spec.name] = replace(spec, key=key, references={**spec.references, **references})
+            columns = {_full_name(schema, table): names for schema, table, names in private.rows("columns", _COLUMNS)}
+        return with_known_references(list(specs.values()), columns)
 
     def read(self, request: ReadRequest) -> FileRows:
+        if request.table and not request.terms("schema") and not _is_plain(request):
+            return super().read(request)
         file, terms = request.files[0], request.terms
         schema = next(iter(terms("schema")), "") or "main"
         tables = [request.table] if request.table else terms("tables") or (terms("name") or terms("@id"))[:1]
@@ -46,8 +80,92 @@ class DuckDBFile(Format):
         with blaming(file, _WHAT):
             return request.rows(request.engine.scan(request.step, scan), columns, list(homes))
 
-    def record_set_names(self, stem: str, table: Description, tables: Sequence[Description]) -> list[str]:
-        return [table.table.name]
+    def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterator[Parsed]:
+        """Compute a view in an engine that can open no file but its output and a copy of the database.
+
+        It gets a copy because DuckDB lets a query write to any file that it may read.
+        """
+        require_closed(file, ".wal")
+        copy, output = engine.scratch / "copy.duckdb", engine.scratch / "rows.parquet"
+        with file.open_bytes() as source, copy.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        with blaming(file, _WHAT):
+            engine.run("attach", f"SET allow_persistent_secrets = false; {_attach(copy)}")
+            relations = _relations(engine)
+        if request.table not in relations:
+            message = f"it has no table '{request.table}'. {nearest(request.table, relations)}"
+            raise file.error(message, code="missing_table", table=request.table, known=list(relations))
+        engine.run(
+            "confine", f"USE loaded; SET allowed_paths = [{literal(output)}]; SET enable_external_access = false"
+        )
+        engine.run("lock", "SET lock_configuration = true")
+        budget = Budget(file, request.table)
+        try:
+            with _watched(engine, budget, output):
+                engine.store("view", _storable(engine, relations[request.table]), output)
+        except EngineError as error:
+            if budget.is_spent():
+                raise budget.refusal() from error
+            cause = error.cause.splitlines()[0].rstrip(".")
+            raise left_out(file, request.table, f"it cannot be computed from this file alone ({cause})") from error
+        yield TableSpec(request.table), output
+
+
+def _attach(path: Path) -> str:
+    return f"ATTACH {literal(path)} AS loaded (TYPE duckdb, READ_ONLY)"
+
+
+def _full_name(schema: str, table: str) -> str:
+    return table if schema == "main" else f"{schema}.{table}"
+
+
+def _relations(private: DuckDB) -> dict[str, str]:
+    """The SQL for each table and view, but for those in which `load` keeps its own notes."""
+    return {
+        _full_name(schema, table): f"loaded.{quote(schema)}.{quote(table)}"
+        for schema, table in private.rows("relations", _RELATIONS)
+        if schema != "_biotope"
+    }
+
+
+def _is_plain(request: ReadRequest) -> bool:
+    """Whether any engine can read the request's table straight from the file."""
+    if len(request.files) > 1 or request.files[0].compression:
+        return False
+    with _attached(request) as (_, stored):
+        return ("main", request.table) in stored
+
+
+def _storable(engine: DuckDB, relation: str) -> str:
+    """The relation's rows in types that Parquet holds exactly: a sum, of 128 bits, would become a float."""
+    columns = engine.columns(f"FROM {relation}")
+    values = (
+        f"CAST({quote(name)} AS DECIMAL(38, 0))" if "hugeint" in kind.id else native_column(quote(name), kind).raw
+        for name, kind in columns
+    )
+    names = distinct_names((name for name, _ in columns), [LINE])
+    return select((f"{value} AS {quote(name)}" for value, name in zip(values, names, strict=True)), relation)
+
+
+@contextmanager
+def _watched(engine: DuckDB, budget: Budget, output: Path) -> Iterator[None]:
+    """Interrupt the engine once the time or the size of `output` passes the budget."""
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(_SECONDS_BETWEEN_CHECKS):
+            with suppress(FileNotFoundError):
+                budget.bytes_used = output.stat().st_size
+            if budget.is_spent():
+                engine.connection.interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
 
 
 @contextmanager
@@ -55,7 +173,7 @@ def _attached(request: ReadRequest) -> Iterator[tuple[DuckDB, list[tuple[str, st
     """An engine of its own in which the file is `loaded`, and the schema and name of each plain table."""
     file = request.files[0]
     with DuckDB(request.engine.scratch) as private, blaming(file, _WHAT):
-        private.run("attach", f"ATTACH {literal(file.path)} AS loaded (TYPE duckdb, READ_ONLY)")
+        private.run("attach", _attach(file.unpacked(request.engine.scratch / f"{request.step}.duckdb").path))
         stored = [(schema, table) for schema, table in private.rows("tables", _PLAIN_TABLES)]
         if ("_biotope", "datasets") in stored:
             _check_version(private, file)

@@ -18,6 +18,7 @@ from biotope.formats.ontology.obo import Obo
 from biotope.formats.ontology.obograph import OboGraph
 from biotope.formats.parquet import Parquet
 from biotope.formats.rdf import Rdf
+from biotope.formats.sqlite import Sqlite
 from biotope.formats.xlsx import Workbook
 from biotope.formats.xml.items import Items
 from biotope.formats.xml.records import Xml
@@ -33,6 +34,7 @@ BUILT_IN: tuple[Format, ...] = (
     Rdf(),
     Xml(),
     Items(),
+    Sqlite(),
     *IMPLIED,
     TextLines(),
 )

@@ -180,7 +180,7 @@ def test_a_record_set_may_span_tables_of_a_database(data):
     assert data.rows() == [{"id": 0, "col0": ["x"]}, {"id": 1, "col0": None}]
 
 
-def test_a_view_of_a_database_is_not_run(data):
+def test_a_view_does_not_stand_in_for_a_loaded_table(data):
     data.describe([database(data, "CREATE VIEW t AS SELECT 1 AS id")], t=[data.field("id", "x.duckdb")])
     with pytest.raises(BiotopeError, match="no plain table 't'"):
         data.rows()
@@ -199,7 +199,7 @@ def test_a_named_format_is_stored_and_kept(data):
 def test_a_database_is_added_by_the_name_of_its_format(data):
     database(data, "CREATE TABLE a AS FROM range(2) t(id); CREATE VIEW v AS SELECT 1 AS id")
     data.add("--format", "duckdb")
-    assert [each["name"] for each in data.manifest["recordSet"]] == ["a"]
+    assert [each["name"] for each in data.manifest["recordSet"]] == ["a", "v"]
     assert data.rows("a") == [{"id": 0}, {"id": 1}]
 
 
