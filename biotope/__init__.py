@@ -10,17 +10,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from biotope.core.errors import BiotopeError
     from biotope.export.target import Target
+    from biotope.graph.diff.compare import diff
     from biotope.graph.graph import Graph
     from biotope.pipeline.build import build
 
 __version__ = "1.0.0"
-__all__ = ["BiotopeError", "Graph", "Target", "__version__", "build"]
+__all__ = ["BiotopeError", "Graph", "Target", "__version__", "build", "diff"]
 
 _HOMES = {
     "BiotopeError": "biotope.core.errors",
     "Graph": "biotope.graph.graph",
     "Target": "biotope.export.target",
     "build": "biotope.pipeline.build",
+    "diff": "biotope.graph.diff.compare",
 }
 
 

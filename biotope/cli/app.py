@@ -33,6 +33,7 @@ COMMANDS = (
     "view",
     "explain",
     "query",
+    "diff",
     "load",
     "ingest",
     "map.inspect",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 from pathlib import Path
 
 from biotope.core.errors import BiotopeError
@@ -14,10 +15,13 @@ from biotope.sql.relation import Relation
 
 
 class Store:
-    """Each table has a column `_n`, which grows with the position. The views outlive any scope of the engine."""
+    """Each table has a column `_n`, which grows with the position. The views outlive any scope of the engine.
 
-    def __init__(self, engine: DuckDB, folder: Path, catalog: Catalog) -> None:
-        self.engine, self.folder, self.catalog = engine, folder, catalog
+    Two graphs in one engine need different values of `prefix`, with which the names of their views begin.
+    """
+
+    def __init__(self, engine: DuckDB, folder: Path, catalog: Catalog, prefix: str = "") -> None:
+        self.engine, self.folder, self.catalog, self._prefix = engine, folder, catalog, prefix
         self._views: dict[str, Relation] = {}
 
     def nodes(self, node: NodeType) -> Relation:
@@ -35,7 +39,7 @@ class Store:
         if key not in self._views:
             numbered = f"SELECT *, {claim_number(claims.slot)} AS _claim FROM {stored}"
             with self.engine.lasting():
-                self._views[key] = self.engine.view(f"_numbered_claims_{claims.slot}", numbered)
+                self._views[key] = self.engine.view(f"{self._prefix}_numbered_claims_{claims.slot}", numbered)
         return self._views[key]
 
     def aliases(self) -> Relation:
@@ -50,10 +54,22 @@ class Store:
     def duplicates(self) -> Relation:
         return self._view(DUPLICATES)
 
+    def verify(self) -> None:
+        """Refuse a graph of which a table is missing, cut short, or not the one that its catalog counts."""
+        catalog = self.catalog
+        sizes = {table_of("nodes", node.label): node.count for node in catalog.nodes}
+        sizes |= {table_of("edges", edge.label): edge.count for edge in catalog.edges}
+        for table in (ALIASES, *(claims.table for claims in catalog.claims)):
+            self._view(table)
+        for table, size in sizes.items():
+            if self.engine.row("verify", f"SELECT count(*) FROM {self._view(table)}")[0] != size:
+                message = f"{self.folder / table} is damaged: it is not the table that the build wrote."
+                raise BiotopeError(message, code="damaged_graph", table=table)
+
     def _view(self, table: str) -> Relation:
         if table not in self._views:
             path = stored_path(self.folder, table)
-            name = "_stored_" + table.removesuffix(".parquet").replace("/", "_")
+            name = f"{self._prefix}_stored_" + table.removesuffix(".parquet").replace("/", "_")
             with self.engine.lasting():
                 self._views[table] = self.engine.stored(name, path)
         return self._views[table]
@@ -72,3 +88,12 @@ def stored_path(folder: Path, table: str) -> Path:
 def parts_of(path: Path) -> list[Path]:
     """The Parquet files of a table, in order."""
     return sorted(path.glob("*.parquet")) if path.is_dir() else [path]
+
+
+def have_same_bytes(one: Path, other: Path) -> bool:
+    """Whether two tables are copies of each other. Tables that are not may still hold the same rows."""
+    parts = parts_of(one), parts_of(other)
+    return len(parts[0]) == len(parts[1]) and all(
+        a.is_file() and b.is_file() and (a.samefile(b) or filecmp.cmp(a, b, shallow=False))
+        for a, b in zip(*parts, strict=True)
+    )

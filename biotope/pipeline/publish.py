@@ -25,7 +25,6 @@ from biotope.core.files import exchange, is_folder, remove, share
 from biotope.core.project import Project
 from biotope.export.config import CONFIG, read_config
 from biotope.graph.graph import GRAPH, PREVIOUS
-from biotope.model.catalog import CATALOG
 from biotope.pipeline.folder import OWN_FILES, beside
 from biotope.pipeline.own_files import OwnFiles, record_of, walk
 
@@ -47,8 +46,8 @@ class Draft:
             self._own.files[name] = record
 
     def keep_previous_graph(self) -> None:
-        """Keep the last build's nodes and edges, with which `view` compares the new ones."""
-        for name in self.last.under(f"{GRAPH}/{CATALOG}", f"{GRAPH}/nodes", f"{GRAPH}/edges"):
+        """Keep the last build's graph, with which `view` and `diff` compare the new one."""
+        for name in self.last.under(GRAPH):
             share(self.build_dir / name, self.folder / PREVIOUS / name.removeprefix(f"{GRAPH}/"))
 
     def users_config(self) -> bytes | None:

@@ -26,6 +26,7 @@ SUCCESSES = {
     "view": [],
     "explain": ["g1"],
     "query": ["FROM gene"],
+    "diff": ["build", "build"],
     "load": ["tables", "--name", "people", "--dictionary", "dictionary.csv"],
     "ingest": ["new.person", "--database", "breeding.duckdb", "--maps", "maps"],
 }

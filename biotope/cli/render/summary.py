@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from biotope.cli.render.diff import change_note, metric_lines
 from biotope.cli.render.output import say, say_table
 from biotope.cli.render.wording import Json, at, heading, name, section, shown, some
 from biotope.core.errors import counted
@@ -219,20 +220,8 @@ def _changes(summary: Json) -> None:
     labels = changes["nodes"] + changes["edges"]
     figures = ("before", "now", "added", "removed", "changed") if changes["compared"] else ("before", "now")
     if labels:
-        say_table(
-            ("label", *figures, "note"), [(e["label"], *(e[f] for f in figures), _change_note(e)) for e in labels]
-        )
+        say_table(("label", *figures, "note"), [(e["label"], *(e[f] for f in figures), change_note(e)) for e in labels])
     else:
         say("No node or edge changed." if changes["compared"] else "Every label has the same count and properties.")
-    for figure in ("orphans", "conflicts"):
-        if changes[figure]["before"] != changes[figure]["now"]:
-            say(f"{figure.capitalize()} went from {changes[figure]['before']:,} to {changes[figure]['now']:,}.")
-
-
-def _change_note(entry: Json) -> str:
-    notes = [
-        f"property {how}: {', '.join(map(name, names))}"
-        for how in ("added", "removed", "retyped")
-        if (names := entry[f"properties_{how}"])
-    ]
-    return "\n".join(notes + [f"{how}: {some([name(ids[0])], entry[how])}" for how, ids in entry["examples"].items()])
+    for line in metric_lines(changes):
+        say(line)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from pathlib import Path
 
-from biotope.graph.changes import changes
 from biotope.graph.classes import has_same_as, slots_of
+from biotope.graph.diff.compare import since_previous
 from biotope.graph.provenance import Json, place_json, rule_json
 from biotope.graph.stats.orphans import orphan_groups, orphans_json
 from biotope.graph.stats.overlaps import overlap_size, overlaps
@@ -27,7 +27,7 @@ def summary(store: Store, previous: Path, *, full: bool) -> Json:
     """Measure a graph. Without `full`, slow parts of a large one are null or incomplete, and named in `skipped`."""
     catalog, most = store.catalog, math.inf if full else QUICK_ROWS
     nodes, edges = (sum(kind.count for kind in kinds) for kinds in (catalog.nodes, catalog.edges))
-    orphans, changed = orphan_groups(store), changes(store, previous, 2 * most)
+    orphans, changed = orphan_groups(store), since_previous(store, previous, 2 * most)
     sizes = {
         "causes": nodes + sum(group.count for group in orphans) if orphans else 0,
         "overlaps": overlap_size(catalog) / 3,

@@ -1,0 +1,47 @@
+"""Join a slot's claims to the stored nodes or edges that they are about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from biotope.graph.classes import reference_for
+from biotope.graph.store import Store
+from biotope.graph.tables import ElementType
+from biotope.model.claim_tables import value_as
+from biotope.model.claims import Claims
+from biotope.model.schema import NodeType, Property
+from biotope.sql.query import select
+from biotope.sql.quoting import quote
+
+
+def followed_claims(store: Store, kind: ElementType, claims: Claims, columns: Iterable[str] = ()) -> str:
+    """A query of the claims, with `columns` and with what `is_claim_on` compares: the ids that stayed, and the key."""
+    if isinstance(kind, NodeType):
+        ends = ["id"]
+    elif reference := kind.reference and reference_for(claims, kind):
+        ends = ["id", quote(reference.column)]
+    else:
+        ends = ["source", "target"]
+    joins = [
+        f"LEFT JOIN (SELECT id AS _alias_{n}, node AS _node_{n} FROM {store.aliases()}) ON _alias_{n} = {end}"
+        for n, end in enumerate(ends)
+    ]
+    followed = [f"coalesce(_node_{n}, {end})" for n, end in enumerate(ends)]
+    if getattr(kind, "symmetric", False):
+        followed = [f"{pick}({', '.join(followed)})" for pick in ("least", "greatest")]
+    identity = [*followed, *(value_as(claims.property(prop.name), prop.type) for prop in _key(kind))]
+    return select(
+        [*(f"{part} AS _part_{n}" for n, part in enumerate(identity)), *columns], store.claims(claims), joins=joins
+    )
+
+
+def is_claim_on(kind: ElementType, claim: str, element: str) -> str:
+    """Whether a row of `followed_claims` is about a row of the stored table. The arguments name the two tables."""
+    ends = ["id"] if isinstance(kind, NodeType) else ["source", "target"]
+    tests = [f"= {element}.{end}" for end in ends]
+    tests += [f"IS NOT DISTINCT FROM {element}.{quote(prop.column)}" for prop in _key(kind)]
+    return " AND ".join(f"{claim}._part_{n} {test}" for n, test in enumerate(tests))
+
+
+def _key(kind: ElementType) -> list[Property]:
+    return [] if isinstance(kind, NodeType) else [prop for prop in kind.properties if prop.name in kind.key]
