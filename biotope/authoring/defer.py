@@ -53,9 +53,17 @@ def set_deferred(project: Project, path: Path, relation: str, wanted: bool) -> b
             )
         relation = relation if relation in known else slot_name(relation)
         text, encoding = read_typed(path)
-        if relation not in relations:
+        written = relations.get(relation)
+        if isinstance(written, list):
+            raise BiotopeError(
+                f"the relation is a list of slots. Set `{_KEY}` by hand, in each of them that you mean.",
+                mapping.place("relations", relation),
+                code="cannot_edit_mapping",
+                slot=relation,
+            )
+        if not written:
             text = _with_stub(text, relation, mapping)
-        elif relations[relation].deferred == wanted:
+        elif written.deferred == wanted:
             return False
         edit = _Edit(relation, wanted)
         results = list(edit.results(text))

@@ -36,7 +36,7 @@ def _or_blank(rule: dict[str, Any]) -> dict[str, Any]:
     """The rule with null allowed too: a key without a value counts as absent, and a slot without one as a stub."""
     about = {key: rule[key] for key in ("description",) if key in rule}
     own = {key: value for key, value in rule.items() if key not in ("title", "default", "description")}
-    if "$ref" in own.get("additionalProperties", {}):
+    if {"$ref", "anyOf"} & own.get("additionalProperties", {}).keys():
         own["additionalProperties"] = _or_blank(own["additionalProperties"])
     options = [option for option in own.get("anyOf", [own]) if option != {"type": "null"}]
     return about | {"anyOf": [*options, {"type": "null"}]} if own else about

@@ -35,7 +35,7 @@ class FilePreview:
     path: Path
     slots: list[Slot]
     findings: list[Finding] = field(default_factory=list)
-    properties: dict[str, Sequence[ClaimedProperty]] = field(default_factory=dict)  # by label, of the sound slots
+    properties: dict[str, Sequence[ClaimedProperty]] = field(default_factory=dict)  # of the sound slots, by path
     nodes: list[tuple[str, str, dict[str, Any]]] = field(default_factory=list)
     edges: list[tuple[None, str, str, str, dict[str, Any]]] = field(default_factory=list)
     resolutions: list[Resolution] = field(default_factory=list)
@@ -66,12 +66,12 @@ def preview(project: Project, chosen: Sequence[Path], rows: int, settings: Setti
     }
     shown = [bound for bound in plan.mappings.bound if bound.slot.place().file in files]
     for bound in shown:
-        files[bound.slot.place().file].properties[bound.slot.label] = bound.properties
+        files[bound.slot.place().file].properties[bound.slot.place().path] = bound.properties
     with open_dry_run(project, settings) as dry_run:
         tables = dry_run.tables(_read(dry_run, plan, shown, findings))
         for claims in tables.slots:
             if file := files.get(claims.place.file):
-                file.properties[claims.label] = claims.properties
+                file.properties[claims.place.path] = claims.properties
                 _add_samples(file, tables, claims, rows)
         slots = [edges for claims in tables.slots if claims.place.file in files for edges in edge_slots(claims)]
         for edges, resolution in _resolve(tables, plan, slots, findings):

@@ -10,13 +10,14 @@ from biotope.core.errors import BiotopeError
 from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.names import class_term
-from biotope.export.settings import WEB_IRI, read_settings
+from biotope.export.settings import WEB_IRI, as_iri, read_settings
 from biotope.export.values import concat, each_value, float_text, replaced
 from biotope.graph.tables import ElementType, numbered_edges
 from biotope.model.claims import Scalar
+from biotope.model.prefixes import PrefixMap
 from biotope.model.schema import EdgeType, NodeType, Property
 from biotope.sql.query import select, with_steps
-from biotope.sql.quoting import distinct_names, literal, quote
+from biotope.sql.quoting import distinct_names, literal, one_of, quote
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _SUBCLASS = "<http://www.w3.org/2000/01/rdf-schema#subClassOf>"
@@ -55,7 +56,8 @@ class _Iris:
 
 def write(job: ExportJob) -> None:
     catalog, settings = job.store.catalog, read_settings(job.project).rdf
-    iris = _Iris(settings.base or f"urn:biotope:{urllib.parse.quote(catalog.name, safe='')}:", settings.prefixes)
+    base = settings.base or f"urn:biotope:{urllib.parse.quote(catalog.name, safe='')}:"
+    iris = _Iris(base, _mapped_prefixes(job) | settings.prefixes)
     _refuse_shared_iris(job, iris)
     classes = [
         f"{iris.of_type('class', node.label, node.term)} {_SUBCLASS}"
@@ -67,6 +69,19 @@ def write(job: ExportJob) -> None:
     job.lines("graph.nt", queries, head="\n".join(classes))
 
 
+def _mapped_prefixes(job: ExportJob) -> dict[str, str]:
+    """The IRIs of the project's prefix map, for the prefixes that ids or names have. A map may list thousands."""
+    uris = {prefix: as_iri(uri) for prefix, uri in PrefixMap(job.store.catalog.prefixes).uris.items()}
+    if not uris:
+        return {}
+    prefix = "split_part(id, ':', 1)"
+    query = select([f"DISTINCT {prefix}"], f"({job.all_ids()})", where=one_of(prefix, uris))
+    used = {name for (name,) in job.store.engine.rows(job.step("prefixes"), query)}
+    for kind in (*job.store.catalog.nodes, *job.edges):
+        used |= {name.partition(":")[0] for name in (kind.term, *(prop.name for prop in kind.properties))}
+    return {prefix: iri for prefix, iri in uris.items() if iri and prefix in used}
+
+
 def _refuse_shared_iris(job: ExportJob, iris: _Iris) -> None:
     """Refuse two ids that would get one IRI. That happens if two prefixes overlap, or if an id is an IRI itself."""
     if not iris.prefixes and not iris.base.startswith("http"):
@@ -76,7 +91,7 @@ def _refuse_shared_iris(job: ExportJob, iris: _Iris) -> None:
     for iri, first, second in job.store.engine.rows(job.step("shared_iris"), query):
         raise BiotopeError(
             f"rdf: the ids {first!r} and {second!r} would both be {iri}."
-            " Merge the two nodes, or change the prefixes in schemas/targets.yaml.",
+            " Merge the two nodes, or change the prefixes in schemas/targets.yaml or schemas/prefixes.yaml.",
             code="iri_clash",
             ids=[first, second],
             iri=iri,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import urllib.parse
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
@@ -22,6 +23,12 @@ def _absolute_iri(text: str) -> str:
     if not re.fullmatch(_IRI_START, text):
         raise ValueError(f"{text!r} is not the start of an IRI. Write it as in https://example.org/genes/")
     return text
+
+
+def as_iri(uri: str) -> str | None:
+    """The start of a URI, with the characters that an IRI may not hold encoded. None if it is not absolute."""
+    encoded = urllib.parse.quote(uri, safe="!$&'()*+,;=:@/?#%")
+    return encoded if re.fullmatch(_IRI_START, encoded) else None
 
 
 Iri = Annotated[str, AfterValidator(_absolute_iri)]

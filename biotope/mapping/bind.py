@@ -12,14 +12,15 @@ from biotope.croissant.manifest import Manifest, RecordSet, manifest_path, read_
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.checks import check_selector, check_slot
 from biotope.mapping.maps import MapTable, bind_duplicate_map, bind_name_map
+from biotope.mapping.other_fields import with_other_fields
+from biotope.mapping.prefixes import read_prefixes
 from biotope.mapping.query import compile_slot
 from biotope.mapping.read import Mapping, read_mapping
-from biotope.mapping.row import RowFields
+from biotope.mapping.row import declared_fields
 from biotope.mapping.slot import Slot, slots_of
 from biotope.mapping.transforms import RecordTransform, SlotInputs, fields_to_read
 from biotope.model.claims import ClaimedProperty
-from biotope.sql.quoting import quote
-from biotope.values.shape import Column
+from biotope.model.prefixes import PrefixMap
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class BoundSlot:
     fields: tuple[str, ...]  # to read from the record set
     typed: tuple[str, ...]  # those of them whose values must fit their declared types
     properties: tuple[ClaimedProperty, ...]
+    prefixes: PrefixMap
     keep_text: tuple[str, ...] = ()  # properties that another slot gives in another type: see `ClaimedProperty.written`
 
     @property
@@ -53,6 +55,7 @@ class Mappings:
     bound: list[BoundSlot] = field(default_factory=list)  # only those without a fault
     link_slots: list[Slot] = field(default_factory=list)  # links make no element, and are in neither list above
     bound_links: list[BoundSlot] = field(default_factory=list)
+    prefixes: PrefixMap = field(default_factory=PrefixMap)
     complete: bool = True  # false if a file could not be read, so that names may be missing
 
     @property
@@ -63,7 +66,7 @@ class Mappings:
 
 def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, findings: Findings) -> Mappings:
     """Read and check the mapping files. Every fault goes to `findings`; `checker` types the expressions."""
-    mappings = Mappings()
+    mappings = Mappings(prefixes=read_prefixes(project, findings))
     for path in paths:
         with findings.catching():
             mappings.files.append(read_mapping(project, path, findings))
@@ -75,14 +78,16 @@ def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, find
         for name, selector in mapping.content.ids.items():
             check_selector(mapping, selector, ("ids", name), findings)
         for slot in slots_of(mapping):
-            (mappings.link_slots if slot.link else mappings.slots).append(slot)
+            listed = mappings.link_slots if slot.link else mappings.slots
+            listed.append(slot)
             if slot.is_deferred or slot.content.is_stub:
                 continue
             faults = Findings()
             check_slot(slot, faults)
             if manifest and slot.content.record_set:
                 with faults.catching(slot.place("record_set")):
-                    bound = _bind(project, len(mappings.bound), slot, manifest, checker, faults)
+                    bound = _bind(project, mappings, slot, manifest, checker, faults)
+                    listed[-1] = bound.slot  # with the properties that `other_fields` stands for
                     if not faults.errors and not mapping.is_damaged(slot.place()):
                         (mappings.bound_links if slot.link else mappings.bound).append(bound)
             findings.extend(faults)
@@ -137,21 +142,20 @@ def _manifest_of(project: Project, mapping: Mapping, known: dict[Path, Manifest]
 
 
 def _bind(
-    project: Project, number: int, slot: Slot, manifest: Manifest, checker: DuckDB, faults: Findings
+    project: Project, mappings: Mappings, slot: Slot, manifest: Manifest, checker: DuckDB, faults: Findings
 ) -> BoundSlot:
     record_set = _record_set_of(slot, manifest, faults)
     transforms = _transforms_of(project, slot, MapTable(manifest, record_set), faults)
     shapes = {declared.name: declared.shape for declared in record_set.fields}
     for transform in transforms:
         shapes |= transform.fields_added
-    row = RowFields(
-        record_set.name,
-        {name: Column(quote(name), shape) for name, shape in shapes.items()},
-        {declared.name: declared.unsupported for declared in record_set.fields if declared.unsupported},
-    )
+    if slot.content.other_fields and not slot.link:
+        slot = with_other_fields(slot, declared_fields(record_set, shapes), checker, faults)
+    row = declared_fields(record_set, shapes)
     query = compile_slot(slot, row, checker, faults)
     fields, typed = fields_to_read(row.used, transforms), fields_to_read(row.typed, transforms)
-    return BoundSlot(number, slot, manifest, record_set, transforms, fields, typed, query.properties)
+    number = len(mappings.bound)
+    return BoundSlot(number, slot, manifest, record_set, transforms, fields, typed, query.properties, mappings.prefixes)
 
 
 def _record_set_of(slot: Slot, manifest: Manifest, faults: Findings) -> RecordSet:

@@ -12,9 +12,11 @@ from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.axes import are_crossed, claim_count
 from biotope.mapping.bind import BoundSlot
+from biotope.mapping.prefixes import narrowed
 from biotope.mapping.query import SlotQuery, compile_slot
 from biotope.mapping.row import RowFields
 from biotope.model.claims import Claims, RecordSetOutput, SlotOutput
+from biotope.model.prefixes import PrefixMap
 from biotope.sources.records import Records, open_records
 from biotope.sql.expressions import count_where
 from biotope.sql.query import name_part, select, with_steps
@@ -79,7 +81,10 @@ class ClaimWriter:
         name = _step_name("claims", bound)
         try:
             self._limit_product(f"{name}_product", query, records)
-            total = self.engine.store(name, query.sql(records.relation), self.folder / table)
+            prefixes = narrowed(
+                bound.prefixes, self.engine, f"{name}_prefixes", query.sql(records.relation), query.id_columns
+            )
+            total = self.engine.store(name, query.sql(records.relation, prefixes), self.folder / table)
             lost_to_null = self._count_lost(f"{name}_lost_to_null", query, records)
         except EngineError as error:
             if not error.of_data:
@@ -95,7 +100,8 @@ class ClaimWriter:
             ) from error
         with self.engine.scope():
             stored = self.engine.stored(f"{name}_stored", self.folder / table)
-            dropped, with_line_breaks, doubled = self.engine.row(f"{name}_checks", select(_id_checks(query), stored))
+            checks = select(_id_checks(query, prefixes), stored)
+            dropped, with_line_breaks, doubled = self.engine.row(f"{name}_checks", checks)
             if with_line_breaks:
                 faulty, table = table, table.removesuffix(".parquet") + "-cleaned.parquet"
                 cleaned = select(_without_line_breaks(query), stored, order_by="_n")
@@ -136,9 +142,12 @@ class ClaimWriter:
 def claims_of(bound: BoundSlot, output: SlotOutput) -> Claims:
     """A slot's stored table, with the number and the place that the slot has in this build."""
     slot = bound.slot
+    end_places = {end: slot.place(end) for end in ("source", "target") if slot.ends}
+    end_places |= {each.name: slot.place("properties", each.name) for each in output.properties if each.entity}
     return Claims(
         bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
-        output.files, output.properties, output.table, output.count, output.dropped, slot.link,
+        output.files, output.properties, output.table, output.count, output.dropped, slot.link, slot.list_index,
+        tuple(end_places.items()),
     )  # fmt: skip
 
 
@@ -200,12 +209,12 @@ def _step_name(holds: str, bound: BoundSlot) -> str:
     return f"{holds}_{bound.number}_{name_part(bound.slot.label)}"
 
 
-def _id_checks(query: SlotQuery) -> list[str]:
+def _id_checks(query: SlotQuery, prefixes: PrefixMap) -> list[str]:
     """Aggregates over the claims: how many lack an id, how many have a line break in one, and a doubled prefix."""
     missing = " OR ".join(f"{column} IS NULL" for column in query.ids)
     broken = " OR ".join(f"contains({column}, {letter})" for column in query.id_columns for letter in _LINE_BREAKS)
     cases = " ".join(
-        f"WHEN starts_with({column}, {literal(selected.prefix + again)}) THEN {column}"
+        f"WHEN starts_with({column}, {literal(prefixes.respelled(selected.prefix + again))}) THEN {column}"
         for column, selected in query.ids.items()
         for again in dict.fromkeys((selected.prefix, selected.prefix.upper(), selected.prefix.lower()))
         if again

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, TypeAdapter, model_validator
 
 NAME = r"^[a-z][a-z0-9_]{0,99}$"
 DEFAULT_AXIS = "item"
@@ -116,10 +117,16 @@ def _scan_shorthand(given: Any) -> Any:
     return {} if given == "row" else given
 
 
-def _properties_have_names(given: Any) -> Any:
-    if isinstance(given, list) and given and isinstance(given[0], str):
-        raise ValueError(f"expected a name for each field, not a list. Write `{{{given[0]}: {given[0]}, ...}}`.")
-    return given
+def _properties_shorthand(given: Any) -> Any:
+    """`[a, b]` is short for `{a: a, b: b}`."""
+    if not isinstance(given, list):
+        return given
+    if any(isinstance(name, bool) or not isinstance(name, str | int) for name in given):
+        raise ValueError("a list holds only names of fields. For more, write `{NAME: SELECTOR, ...}`.")
+    names = Counter(map(str, given))
+    if twice := next((name for name, count in names.items() if count > 1), None):
+        raise ValueError(f"'{twice}' is listed twice. Remove one.")
+    return {name: name for name in names}
 
 
 Picked = Annotated[Selector, BeforeValidator(_field_shorthand, json_schema_input_type=str | Selector)]
@@ -138,7 +145,13 @@ class SlotSpec(StrictModel):
     where: str | None = Field(
         default=None, description="A DuckDB SQL condition on the row, applied before any explode."
     )
-    properties: Annotated[dict[str, PickedProperty], BeforeValidator(_properties_have_names)] = {}
+    properties: Annotated[
+        dict[str, PickedProperty],
+        BeforeValidator(_properties_shorthand, json_schema_input_type=dict[str, PickedProperty] | list[str]),
+    ] = Field(default={}, description="A selector for each name, or a list of fields.")
+    other_fields: bool = Field(
+        default=False, description="Make a property of every scalar or list field that no selector of the slot names."
+    )
     schema_term: str | None = Field(
         default=None, description="The name in BioCypher's schema. Default: the slot's name with spaces."
     )
@@ -157,7 +170,8 @@ class SlotSpec(StrictModel):
     @property
     def is_stub(self) -> bool:
         """Whether the slot is still as `map scaffold` wrote it."""
-        return not (any(self.required.values()) or self.where or self.properties or self.scan.explode)
+        filled = (self.where, self.properties, self.other_fields, self.scan.explode)
+        return not any((*self.required.values(), *filled))
 
 
 class EntitySpec(SlotSpec):
@@ -211,6 +225,16 @@ class LinkSpec(SlotSpec):
         return {"entity": self.entity, "record_set": self.record_set, "a": a, "b": b}
 
 
+def _one_or_list(spec: type[SlotSpec]) -> PlainValidator:
+    """Reads a slot, or a list of slots. A plain union would report each fault twice, under keys that no file has."""
+    listed: Any = list[spec]  # type: ignore[valid-type]
+
+    def validate(given: Any) -> Any:
+        return TypeAdapter(listed).validate_python(given) if isinstance(given, list) else spec.model_validate(given)
+
+    return PlainValidator(validate, json_schema_input_type=spec | listed)
+
+
 class MappingFile(StrictModel):
     """Says which nodes and edges one dataset's records stand for."""
 
@@ -221,6 +245,12 @@ class MappingFile(StrictModel):
         default=None, description="This source's name in keys and priorities. Default: the file's stem."
     )
     ids: dict[str, Picked] = Field(default={}, json_schema_extra=_NAMED, description="Named selectors, for use.")
-    entities: dict[str, EntitySpec] = Field(default={}, json_schema_extra=_NAMED)
-    relations: dict[str, RelationSpec] = Field(default={}, json_schema_extra=_NAMED)
-    links: dict[str, LinkSpec] = Field(default={}, json_schema_extra=_NAMED)
+    entities: dict[str, Annotated[EntitySpec | list[EntitySpec], _one_or_list(EntitySpec)]] = Field(
+        default={}, json_schema_extra=_NAMED
+    )
+    relations: dict[str, Annotated[RelationSpec | list[RelationSpec], _one_or_list(RelationSpec)]] = Field(
+        default={}, json_schema_extra=_NAMED
+    )
+    links: dict[str, Annotated[LinkSpec | list[LinkSpec], _one_or_list(LinkSpec)]] = Field(
+        default={}, json_schema_extra=_NAMED
+    )

@@ -11,10 +11,12 @@ from biotope.engine.duckdb import DuckDB
 from biotope.mapping.axes import Axis, compile_axes
 from biotope.mapping.links import compile_link
 from biotope.mapping.model import LinkSpec
+from biotope.mapping.prefixes import respelling
 from biotope.mapping.row import ROW_NUMBER, RowFields
 from biotope.mapping.selector import Selected, SelectorCompiler
 from biotope.mapping.slot import Slot
 from biotope.model.claims import ClaimedProperty, ValueType
+from biotope.model.prefixes import PrefixMap
 from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import distinct_names, quote
 from biotope.sql.relation import Relation
@@ -43,7 +45,7 @@ class SlotQuery:
         """The quoted columns that hold ids, those of references too."""
         return [*self.ids, *(quote(claimed.column) for claimed in self.properties if claimed.entity)]
 
-    def sql(self, records: Relation) -> str:
+    def sql(self, records: Relation, prefixes: PrefixMap | None = None) -> str:
         steps, rows = dict[str, str](), str(records)
         if self.where:
             steps["filtered"], rows = select(["*"], rows, where=self.where), "filtered"
@@ -56,7 +58,11 @@ class SlotQuery:
             column: selected[column].finished(column) if column in selected else column for column in self.columns
         }
         steps["picked"] = select(_named(picked), rows)
-        return with_steps(steps, select(_named(finished), "picked"))
+        result = select(_named(finished), "picked")
+        if prefixes:
+            steps["finished"] = result
+            steps["prefixed"], result = respelling(prefixes, self.columns, self.id_columns, "finished")
+        return with_steps(steps, result)
 
 
 def compile_slot(

@@ -16,7 +16,7 @@ from biotope.core.project import Project
 from biotope.core.yamlfile import Document, read_yaml
 from biotope.mapping.model import NAME, MappingFile
 
-KeyPath = tuple[str, ...]  # the keys that lead to a value in the file, such as ("entities", "gene", "id")
+KeyPath = tuple[str | int, ...]  # the keys that lead to a value in the file, such as ("entities", "gene", "id")
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,16 @@ def _without_faults(data: dict[str, Any]) -> MappingFile:
         except ValidationError as error:
             parent: Any = data
             key, *rest = error.errors()[0]["loc"]
-            while rest and isinstance(parent[key], dict) and rest[0] in parent[key]:
+            while rest and _holds(parent[key], rest[0]):
                 parent, key, rest = parent[key], rest[0], rest[1:]
-            del parent[key]
+            if isinstance(parent, list):
+                parent[int(key)] = {}  # the later entries keep their numbers
+            else:
+                del parent[key]
+
+
+def _holds(value: Any, key: str | int) -> bool:
+    """Whether a fault lies in a part of `value` that can go alone. A list's entry can, unless it is a blank one."""
+    if isinstance(value, list):
+        return isinstance(key, int) and key < len(value) and value[key] != {}
+    return isinstance(value, dict) and key in value

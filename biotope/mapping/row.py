@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from biotope.core.errors import BiotopeError, nearest
+from biotope.croissant.manifest import RecordSet
 from biotope.sql.expressions import member_of
+from biotope.sql.quoting import quote
 from biotope.values.shape import Column, Shape, name_key
 
 ROW_NUMBER = "$row"
@@ -25,6 +27,11 @@ class RowFields:
         self._axes: dict[str, tuple[Column, str | None]] = {ROW_NUMBER: (Column("_row", Shape("integer")), None)}
         self.used: dict[str, None] = {}  # an ordered set
         self.typed: dict[str, None] = {}  # those of them whose declared type matters, not only their text
+
+    def unused(self) -> dict[str, Shape]:
+        """The readable fields that nothing has asked for yet."""
+        taken = self.used.keys() | self._unsupported.keys()
+        return {name: column.shape for name, column in self._columns.items() if name not in taken}
 
     def add_axis(self, name: str, item: Column, exploded: str | None) -> None:
         """Make `$name` known. `exploded` is the path of its list, as the mapping writes it."""
@@ -78,6 +85,13 @@ class RowFields:
         else:
             message = f"'{name}' is an exploded item, but this slot has no `scan: {{explode: FIELD}}`."
         return BiotopeError(message, code="unknown_axis", axis=name, known=axes)
+
+
+def declared_fields(record_set: RecordSet, shapes: Mapping[str, Shape] | None = None) -> RowFields:
+    """A record set's fields as its manifest declares them, or with the `shapes` that its transforms give."""
+    shapes = shapes or {declared.name: declared.shape for declared in record_set.fields}
+    unsupported = {declared.name: declared.unsupported for declared in record_set.fields if declared.unsupported}
+    return RowFields(record_set.name, {name: Column(quote(name), shape) for name, shape in shapes.items()}, unsupported)
 
 
 def _member(column: Column, name: str, owner: str) -> Column:

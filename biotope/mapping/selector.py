@@ -171,7 +171,7 @@ class SelectorCompiler:
         return _text(column)
 
     @contextmanager
-    def _errors_at(self, *keys: str) -> Iterator[None]:
+    def _errors_at(self, *keys: str | int) -> Iterator[None]:
         """Give the block's errors the place of these keys."""
         faults = Findings()
         with faults.catching(self.mapping.place(*keys)):

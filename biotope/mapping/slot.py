@@ -21,6 +21,16 @@ class Slot:
     content: EntitySpec | RelationSpec | LinkSpec
 
     @property
+    def section(self) -> str:
+        """`entities`, `relations` or `links`."""
+        return str(self.keys[0])
+
+    @property
+    def list_index(self) -> int:
+        """The slot's position among those that its file lists under one name; 0 if it stands alone."""
+        return int(self.keys[2]) if len(self.keys) > 2 else 0
+
+    @property
     def ends(self) -> tuple[str, str] | None:
         """The entities of a relation's source and target."""
         return self.content.ends if isinstance(self.content, RelationSpec) else None
@@ -49,9 +59,9 @@ class Slot:
 
 def slots_of(mapping: Mapping) -> Iterator[Slot]:
     """A mapping's slots, in build order. This is the one place where the file's sections and entries become slots."""
-    for label, entity in mapping.content.entities.items():
-        yield Slot(mapping, ("entities", label), label, entity)
-    for label, relation in mapping.content.relations.items():
-        yield Slot(mapping, ("relations", label), label, relation)
-    for label, link in mapping.content.links.items():
-        yield Slot(mapping, ("links", label), label, link)
+    for section in ("entities", "relations", "links"):
+        for label, entry in getattr(mapping.content, section).items():
+            if isinstance(entry, list):
+                yield from (Slot(mapping, (section, label, index), label, spec) for index, spec in enumerate(entry))
+            else:
+                yield Slot(mapping, (section, label), label, entry)

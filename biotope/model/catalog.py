@@ -23,6 +23,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from biotope.core.errors import BiotopeError, Finding, Place
 from biotope.model.claims import Claims
+from biotope.model.prefixes import Prefix
 from biotope.model.schema import EdgeType, Key, NodeType, Orphans
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ class Catalog:
     stubs: dict[str, int] = field(default_factory=dict)  # nodes that `--orphans stub` added, by label
     warnings: tuple[Finding, ...] = ()
     links: tuple[Claims, ...] = ()  # the slots of links, numbered after `claims`
+    prefixes: tuple[Prefix, ...] = ()  # for `PrefixMap`
 
     @property
     def metrics(self) -> dict[str, Any]:

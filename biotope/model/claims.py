@@ -77,6 +77,8 @@ class Claims:
     count: int  # claims that are not dropped
     dropped: int
     link: Link | None = None  # set for a slot of links, which `Catalog` and `ClaimTables` list apart from the others
+    list_index: int = 0  # in a list of slots under one name, each of which ranks as a file of its own
+    end_places: tuple[tuple[str, Place], ...] = ()  # where `source` and `target`, or each reference, are written
 
     def property(self, name: str) -> ClaimedProperty | None:
         return next((claimed for claimed in self.properties if claimed.name == name), None)

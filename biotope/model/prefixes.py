@@ -24,7 +24,7 @@ class Prefix:
 class PrefixMap:
     """Respells ids. A listed URI is tried first, then a listed prefix or synonym, then a synonym that ends in `*`.
 
-    With `Prefix("OMIM", ("MIM",), "https://omim.org/entry/")`, both `mim:1` and `https://omim.org/entry/1` are `OMIM:1`.
+    With `Prefix("OMIM", ("MIM",), "https://omim.org/entry/")`, `mim:1` and `https://omim.org/entry/1` are `OMIM:1`.
     """
 
     entries: tuple[Prefix, ...] = ()

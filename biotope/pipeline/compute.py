@@ -70,7 +70,8 @@ def _digest_of(project: Project, slots: list[BoundSlot]) -> str:
     contents = [
         (bound.slot.label, bound.slot.content, bound.slot.mapping.content.ids, bound.keep_text) for bound in slots
     ]
-    return digest(slots[0].record_set.id, stamps(project, _data_of(project, slots).paths(project)), contents)
+    data = stamps(project, _data_of(project, slots).paths(project))
+    return digest(slots[0].record_set.id, data, contents, slots[0].prefixes)
 
 
 def read_claims(
@@ -109,7 +110,7 @@ def store_graph(engine: Engine, folder: Path, prepared: Prepared, claims: list[C
     catalog = Catalog(
         intent.content.name, intent.content.purpose, tuple(intent.entities), tuple(intent.relations), written.nodes,
         written.edges, plan.deferred, of_elements, plan.rules.keys, options.orphans, written.conflicts, written.stubs,
-        tuple(findings), links=tuple(each for each in claims if each.link),
+        tuple(findings), links=tuple(each for each in claims if each.link), prefixes=plan.mappings.prefixes.entries,
     )  # fmt: skip
     catalog.write(folder)
     return catalog

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -51,9 +52,8 @@ def read_alignment(project: Project, path: Path, mappings: Mappings, findings: F
             continue
         for side in ("a", "b"):
             with findings.catching():
-                sides += _side(document, index, entry, side, mappings)
-        if len(sides) == 2:
-            (a, on_a), (b, on_b) = sides
+                sides.append(_side(document, index, entry, side, mappings))
+        for (a, on_a), (b, on_b) in product(*sides) if len(sides) == 2 else ():
             if a is b and on_a is on_b:
                 findings.error(
                     "both sides are the same. To merge the records of one source, give it a key.",
@@ -72,7 +72,7 @@ def read_alignment(project: Project, path: Path, mappings: Mappings, findings: F
 def _side(
     document: Document, index: int, entry: Equivalence, name: str, mappings: Mappings
 ) -> list[tuple[BoundSlot, ClaimedProperty]]:
-    """The side's slot and property; nothing if that slot has a fault, which is reported already."""
+    """The side's slots, each with its property. A slot with a fault, which is reported already, is left out."""
     side, joined = getattr(entry, name), getattr(entry.join_on, name)
     stems = {mapping.stem: mapping for mapping in mappings.files}
     # biotope 0.8 wrote stems as Python identifiers.
@@ -89,7 +89,8 @@ def _side(
             mapping=side.mapping,
             known=list(stems),
         )
-    entities = {label: spec for label, spec in mapping.content.entities.items() if not spec.is_stub}
+    own = [slot for slot in mappings.slots if slot.mapping is mapping and isinstance(slot.content, EntitySpec)]
+    entities = dict.fromkeys(slot.label for slot in own if not slot.content.is_stub)
     if side.node_type not in entities:
         place = document.place("equivalences", index, name, "node_type")
         raise BiotopeError(
@@ -99,22 +100,20 @@ def _side(
             entity=side.node_type,
             known=list(entities),
         )
-    for bound in mappings.bound:
-        slot = bound.slot
-        if slot.mapping is mapping and slot.label == side.node_type and isinstance(slot.content, EntitySpec):
-            if claimed := property_named(bound, joined):
-                return [(bound, claimed)]
-            place = document.place("equivalences", index, "join_on", name)
-            hint = nearest(joined, slot.content.properties)
-            raise BiotopeError(
-                f"{slot.label} has no property '{joined}'. {hint} To join on a field, map it at {slot.place()}.",
-                place,
-                code="unknown_property",
-                label=slot.label,
-                property=joined,
-                known=list(slot.content.properties),
-            )
-    return []
+    slots = [bound for bound in mappings.bound if bound.slot.mapping is mapping and bound.slot.label == side.node_type]
+    joinable = [(bound, claimed) for bound in slots if (claimed := property_named(bound, joined))]
+    if slots and not joinable:
+        slot = slots[0].slot
+        hint = nearest(joined, slot.content.properties)
+        raise BiotopeError(
+            f"{slot.label} has no property '{joined}'. {hint} To join on a field, map it at {slot.place()}.",
+            document.place("equivalences", index, "join_on", name),
+            code="unknown_property",
+            label=slot.label,
+            property=joined,
+            known=list(slot.content.properties),
+        )
+    return joinable
 
 
 def _identifier(stem: str) -> str:

@@ -35,7 +35,6 @@ FAULTS = {
     "record_set: genes, id: id, properties: {p: {value: {a: 1}}}": "a constant is",
     "record_set: genes, id: id, properties: {p: {field: id, entity: e00x}}": "no entity 'e00x'",
     "record_set: genes, id: id, properties: {../p: {field: id, entity: e0}}": "becomes an edge label",
-    "record_set: genes, id: id, properties: [symbol]": "a name for each field",
 }
 
 

@@ -29,7 +29,7 @@ def _slots(slots: Iterable[Slot], state: str) -> list[Slot]:
 def _own_types(file: FilePreview, slot: Slot) -> dict[str, ValueType]:
     return {
         prop.name: ValueType(prop.type.scalar, prop.type.is_list or prop.collect)
-        for prop in file.properties.get(slot.label, ())
+        for prop in file.properties.get(slot.place().path, ())
         if not prop.entity
     }
 
@@ -49,7 +49,7 @@ def preview_json(preview: Preview) -> dict[str, Any]:
     schema: dict[str, dict[str, Any]] = {"entities": {}, "relations": {}}
     for slot in _slots(slots, "resolved"):
         entry = _entry(preview, slot, preview.types.get(slot.label, {}))
-        schema[slot.keys[0]].setdefault(slot.label, entry).setdefault("sources", []).append(slot.mapping.path.name)
+        schema[slot.section].setdefault(slot.label, entry).setdefault("sources", []).append(slot.mapping.path.name)
     whole: dict[str, Any] = {"schema": {section: list(entries.values()) for section, entries in schema.items()}}
     for key, state in (
         ("slot_resolution", "resolved"),
@@ -70,7 +70,7 @@ def _file_json(preview: Preview, file: FilePreview) -> dict[str, Any]:
         if not isinstance(slot.content, EntitySpec):
             source, target = map(preview.plan.labels.term, slot.ends or ("", ""))
             entry |= {"represented_as": "edge", "source": source, "target": target}
-        schema[slot.keys[0]].append(entry)
+        schema[slot.section].append(entry)
     return {
         **{
             f"{state}_slots": [slot.place().path for slot in _slots(file.slots, state)]
@@ -101,7 +101,7 @@ def say_preview(preview: Preview) -> None:
 
 
 def _slot_row(file: FilePreview, slot: Slot) -> tuple[str, str, str]:
-    sound = "bound" if slot.label in file.properties else "faulty"
+    sound = "bound" if slot.place().path in file.properties else "faulty"
     state = "deferred" if slot.is_deferred else "stub" if slot.content.is_stub else sound
     ends = f" ({' -> '.join(slot.ends)})" if slot.ends else ""
     return slot.place().path + ends, state, ", ".join(f"{n}: {kind}" for n, kind in _own_types(file, slot).items())

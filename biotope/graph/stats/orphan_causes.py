@@ -21,7 +21,8 @@ from biotope.sql.relation import Relation
 
 _MOST_CAUSES = 12
 _PREFIXES_TRIED = 20  # the most common prefixes of a class, which are tried in place of a missing id's own
-_SPACE, _PREFIX, _VERSION = r"[\s\pZ\x{200B}\x{FEFF}]", r"^.*[:/#_=]", r"\.[0-9]+$"
+PREFIX_PATTERN = r"^.*[:/#_=]"
+_SPACE, _VERSION = r"[\s\pZ\x{200B}\x{FEFF}]", r"\.[0-9]+$"
 # In what a missing id differs from a known one that has the same core, apart from the prefix.
 _DIFFERENCES = """list_filter([
     CASE WHEN missing.id <> missing.unspaced OR known.id <> known.unspaced THEN 'whitespace' END,
@@ -115,7 +116,7 @@ def _with_parts(ids: str) -> str:
     """
     parts = [
         "*",
-        f"regexp_extract(unspaced, {literal(_PREFIX)}) AS prefix",
+        f"regexp_extract(unspaced, {literal(PREFIX_PATTERN)}) AS prefix",
         f"regexp_extract(unspaced, {literal(_VERSION)}) AS version",
         "substr(unspaced, len(prefix) + 1, len(unspaced) - len(prefix) - len(version)) AS local_id",
     ]

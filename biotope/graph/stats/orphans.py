@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from biotope.core.errors import counted
+import json
+import re
+from dataclasses import asdict, replace
+
+from biotope.core.errors import Place, counted
 from biotope.graph.classes import labels_of, reference_for
 from biotope.graph.provenance import Json, place_json
-from biotope.graph.stats.orphan_causes import Cause, OrphanGroup, measure_causes
+from biotope.graph.stats.orphan_causes import PREFIX_PATTERN, Cause, OrphanGroup, measure_causes
 from biotope.graph.store import Store
 from biotope.model.claim_tables import slot_of
 from biotope.model.claims import Claims
+from biotope.model.prefixes import Prefix
 from biotope.model.schema import EdgeType
 from biotope.sql.query import select
 from biotope.sql.quoting import literal, union_all
 
 _EXAMPLES = 3
+_CURIE_PREFIX = re.compile(r"[^\s:*]+:")
 _EDGES_SAMPLED = 60  # for the examples: many edges may share one missing id
 _HOLD_WITHOUT_NODES = ("swapped", "class")  # the causes that say more than "the class has no node"
 _SPELLINGS = {
@@ -51,7 +57,7 @@ def orphans_json(store: Store, groups: list[OrphanGroup], *, with_causes: bool) 
         {
             "relation": group.edge.label,
             "source": group.claims.source,
-            "mapping": place_json(group.claims.place),
+            "mapping": place_json(_place_of_end(group)),
             "end": group.end,
             "entity": group.entity,
             "edges": group.count,
@@ -60,6 +66,12 @@ def orphans_json(store: Store, groups: list[OrphanGroup], *, with_causes: bool) 
         }
         for number, group in enumerate(groups)
     ]
+
+
+def _place_of_end(group: OrphanGroup) -> Place:
+    """Where the selector of the missing end is written. A graph of release 1.0 knows only the slot's place."""
+    reference = None if group.claims.ends else reference_for(group.claims, group.edge)
+    return dict(group.claims.end_places).get(reference.name if reference else group.end, group.claims.place)
 
 
 def _first_ids(end: str) -> str:
@@ -77,7 +89,39 @@ def _declared_ends(edge: EdgeType, claims: Claims) -> tuple[str, str]:
 def _cause_json(store: Store, group: OrphanGroup, cause: Cause) -> Json:
     kinds, text = _worded(store, group, cause)
     counts = {"ids": cause.ids, "edges": cause.edges}
-    return {"kinds": kinds, "text": text, **counts, "example": cause.example, "match": cause.match}
+    examples = {"example": cause.example, "match": cause.match}
+    return {"kinds": kinds, "text": text, **counts, **examples, "suggested_line": _prefix_line(store, cause)}
+
+
+def _prefix_line(store: Store, cause: Cause) -> str | None:
+    """The entry of the prefix map that would give the example and its match one spelling, if one can."""
+    heads = (re.match(PREFIX_PATTERN, each) for each in (cause.match or "", cause.example))
+    known, missing = (head[0] if head else "" for head in heads)
+    if not (known and missing and cause.match) or cause.match.removeprefix(known) != cause.example.removeprefix(
+        missing
+    ):
+        return None
+    kept, other = (known, missing) if _CURIE_PREFIX.fullmatch(known) else (missing, known)
+    if not _CURIE_PREFIX.fullmatch(kept):
+        return None
+    entries = {entry.prefix: entry for entry in store.catalog.prefixes}
+    if other[:-1] in entries and _CURIE_PREFIX.fullmatch(other):
+        kept, other = other, kept
+    entry = entries.get(kept[:-1], Prefix(kept[:-1]))
+    if not _CURIE_PREFIX.fullmatch(other):
+        entry = replace(entry, uri_prefix_synonyms=(*entry.uri_prefix_synonyms, other))
+        if "://" in other and not entry.uri_prefix:
+            entry = replace(entry, uri_prefix=other, uri_prefix_synonyms=entry.uri_prefix_synonyms[:-1])
+    elif other.lower() != kept.lower():
+        entry = replace(entry, prefix_synonyms=(*entry.prefix_synonyms, other[:-1]))
+    return "- {" + ", ".join(f"{key}: {_as_yaml(value)}" for key, value in asdict(entry).items() if value) + "}"
+
+
+def _as_yaml(value: str | tuple[str, ...]) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_as_yaml, value))}]"
+    is_plain = re.fullmatch(r"[A-Za-z][\w.]*", value) and value.lower() not in ("null", "true", "false")
+    return value if is_plain else json.dumps(value, ensure_ascii=False)
 
 
 def _worded(store: Store, group: OrphanGroup, cause: Cause) -> tuple[list[str], str]:

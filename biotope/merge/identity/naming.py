@@ -68,7 +68,7 @@ def _source_ranks(slots: Sequence[Claims], rules: Rules, kinds: Sequence[NodeKin
     for number, kind in enumerate(kinds):
         ranking = rules.priorities.ranking(kind.label)
         places = {
-            claims.slot: (source_rank(claims.source, ranking), files.index(claims.place.file))
+            claims.slot: (source_rank(claims.source, ranking), files.index(claims.place.file), claims.list_index)
             for claims in slots
             if claims.label in kind.entities
         }

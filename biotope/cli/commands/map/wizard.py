@@ -35,7 +35,7 @@ def run_wizard(project: Project, manifest_path: Path | None, path: Path | None) 
     for section, labels in sections.items():
         for label in labels:
             slot = getattr(content, section).get(label)
-            is_open = not slot or (slot.is_stub and not getattr(slot, "deferred", False))
+            is_open = slot is None or (getattr(slot, "is_stub", False) and not getattr(slot, "deferred", False))
             if is_open and (
                 values := _ask_slot(manifest, label, entities if section == "relations" else None, prefixes)
             ):
