@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -83,13 +83,16 @@ def open_records(
     fields: Collection[str],
     *,
     typed: Collection[str] | None = None,
+    members: Mapping[str, Collection[str]] | None = None,
     limit: int | None = None,
 ) -> Records:
     """Read `fields` into relations of the caller's scope, whose names begin with `name`.
 
     Those in `typed`, or all, are checked against their declared types. Only for these is `Shape.value` safe.
+    Of a struct that `members` lists, only those members are sure to be read.
     """
     wanted = list(dict.fromkeys(_usable(record_set, field) for field in fields))
+    wanted = [_with_members(field, (members or {}).get(field.name, ())) for field in wanted]
     reader = _RecordSetReader(engine, Locator(project, manifest), name, limit)
     part = reader.record_set(record_set, wanted, limit)
     columns = {field.name: declare(column, field) for field, column in zip(wanted, part.columns, strict=True)}
@@ -105,6 +108,14 @@ def open_records(
         lambda: [*reader.warnings(), *misfits],
         part.row_number,
     )
+
+
+def _with_members(field: Field, names: Collection[str]) -> Field:
+    """A struct with only some of its members, which spares a format such as VCF from parsing the others."""
+    if not names or not field.source or field.shape.kind != "struct":
+        return field
+    shape = replace(field.shape, members=tuple(member for member in field.shape.members if member[0] in names))
+    return replace(field, shape=shape, sub_fields=tuple(sub for sub in field.sub_fields if sub.name in names))
 
 
 def _by_id(manifest: Manifest, record_set: str) -> RecordSet:
