@@ -11,14 +11,21 @@ from biotope.core.plugins import FORMATS, Plugins, load_plugins
 from biotope.formats.base import Format
 from biotope.formats.delimited.format import DELIMITED
 from biotope.formats.duckdb_file import DuckDBFile
+from biotope.formats.fasta import Fasta
 from biotope.formats.file import DataFile
 from biotope.formats.json.format import JSON_RECORDS
+from biotope.formats.kgx import Kgx
 from biotope.formats.lines import TextLines
 from biotope.formats.ontology.obo import Obo
 from biotope.formats.ontology.obograph import OboGraph
 from biotope.formats.parquet import Parquet
 from biotope.formats.rdf import Rdf
 from biotope.formats.sqlite import Sqlite
+from biotope.formats.tabbed.gff import Gff3, Gtf
+from biotope.formats.tabbed.gmt import Gmt
+from biotope.formats.tabbed.go import Gaf, Gpad, Gpi
+from biotope.formats.tabbed.mitab import Mitab
+from biotope.formats.tabbed.vcf import Vcf
 from biotope.formats.xlsx import Workbook
 from biotope.formats.xml.items import Items
 from biotope.formats.xml.records import Xml
@@ -35,6 +42,16 @@ BUILT_IN: tuple[Format, ...] = (
     Xml(),
     Items(),
     Sqlite(),
+    Gtf(),
+    Gff3(),
+    Gaf(),
+    Gpad(),
+    Gpi(),
+    Mitab(),
+    Vcf(),
+    Fasta(),
+    Gmt(),
+    Kgx(),
     *IMPLIED,
     TextLines(),
 )
