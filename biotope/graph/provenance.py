@@ -78,7 +78,8 @@ class Provenance:
 
     def _origin(self, claim: int, file: int, row: int) -> Json:
         claims = self._slots[claim >> POSITION_BITS]
-        return {"source": claims.source, "file": claims.files[file] if claims.files else None, "row": row}
+        origin = {"source": claims.source, "file": claims.files[file] if claims.files else None, "row": row}
+        return origin | {claims.numbering: row}  # `line` too, where rows are numbered by the file's lines
 
     def records(self, *, has_merges: bool) -> dict[int, Json]:
         """For each element, its `record_count`, their `sources`, and a few `records` of each slot."""

@@ -37,6 +37,7 @@ class BoundSlot:
     properties: tuple[ClaimedProperty, ...]
     prefixes: PrefixMap
     keep_text: tuple[str, ...] = ()  # properties that another slot gives in another type: see `ClaimedProperty.written`
+    members: tuple[tuple[str, str], ...] = ()  # a field and a member, for structs of which only some are needed
 
     @property
     def inputs(self) -> SlotInputs:
@@ -155,7 +156,12 @@ def _bind(
     query = compile_slot(slot, row, checker, faults)
     fields, typed = fields_to_read(row.used, transforms), fields_to_read(row.typed, transforms)
     number = len(mappings.bound)
-    return BoundSlot(number, slot, manifest, record_set, transforms, fields, typed, query.properties, mappings.prefixes)
+    whole = fields_to_read((), transforms)
+    members = tuple((name, member) for name, member in row.used_members() if name not in whole)
+    return BoundSlot(
+        number, slot, manifest, record_set, transforms, fields, typed, query.properties, mappings.prefixes,
+        members=members,
+    )  # fmt: skip
 
 
 def _record_set_of(slot: Slot, manifest: Manifest, faults: Findings) -> RecordSet:

@@ -12,6 +12,7 @@ from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.axes import are_crossed, claim_count
 from biotope.mapping.bind import BoundSlot
+from biotope.mapping.negation import count_negated, ignored_negation
 from biotope.mapping.prefixes import narrowed
 from biotope.mapping.query import SlotQuery, compile_slot
 from biotope.mapping.row import RowFields
@@ -59,11 +60,13 @@ class ClaimWriter:
         first = slots[0]
         name = f"records_{name_part(first.slot.mapping.source)}_{name_part(first.record_set.name)}"
         fields = list(dict.fromkeys(field for bound in slots for field in bound.fields))
+        fields += {field for bound in slots if (field := ignored_negation(bound))} - set(fields)
         typed = list(dict.fromkeys(field for bound in slots for field in bound.typed))
         with self.engine.about(_subject(first.slot.place("record_set"))):
             return open_records(
-                self.engine, self.project, first.manifest, first.record_set, name, fields, typed=typed, limit=self.limit
-            )
+                self.engine, self.project, first.manifest, first.record_set, name, fields,
+                typed=typed, members=_needed_members(slots), limit=self.limit,
+            )  # fmt: skip
 
     def _transformed(self, bound: BoundSlot, records: Records, findings: Findings) -> Records:
         own = Findings()  # so that only this slot's errors stop it
@@ -102,6 +105,7 @@ class ClaimWriter:
             stored = self.engine.stored(f"{name}_stored", self.folder / table)
             checks = select(_id_checks(query, prefixes), stored)
             dropped, with_line_breaks, doubled = self.engine.row(f"{name}_checks", checks)
+            negated = count_negated(self.engine, f"{name}_negated", bound, records, stored)
             if with_line_breaks:
                 faulty, table = table, table.removesuffix(".parquet") + "-cleaned.parquet"
                 cleaned = select(_without_line_breaks(query), stored, order_by="_n")
@@ -110,8 +114,9 @@ class ClaimWriter:
             remove(self.folder / faulty)
         count = total - dropped
         return SlotOutput(
-            table, records.files, query.properties, count, dropped, with_line_breaks, lost_to_null, doubled
-        )
+            table, records.files, query.properties, count, dropped, with_line_breaks, lost_to_null, doubled,
+            records.numbering, negated,
+        )  # fmt: skip
 
     def _count_lost(self, name: str, query: SlotQuery, records: Records) -> int:
         if not query.lost_to_null:
@@ -128,9 +133,9 @@ class ClaimWriter:
         total, largest, file, row = self.engine.row(name, with_steps({"sizes": sizes}, summary))
         if total and (largest > MAX_PRODUCT_PER_ROW or total > MAX_PRODUCT):
             raise BiotopeError(
-                f"the explode's cross product is {total:,.0f} claims, {largest:,.0f} of them from row {row} of"
-                f" {records.files[file]}. The limit is {MAX_PRODUCT_PER_ROW:,} a row and {MAX_PRODUCT:,} in all."
-                " Explode fewer fields together.",
+                f"the explode's cross product is {total:,.0f} claims, {largest:,.0f} of them from {records.numbering}"
+                f" {row} of {records.files[file]}. The limit is {MAX_PRODUCT_PER_ROW:,} a row and {MAX_PRODUCT:,} in"
+                " all. Explode fewer fields together.",
                 code="cross_product_too_large",
                 claims=total,
                 largest=largest,
@@ -147,7 +152,7 @@ def claims_of(bound: BoundSlot, output: SlotOutput) -> Claims:
     return Claims(
         bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
         output.files, output.properties, output.table, output.count, output.dropped, slot.link, slot.list_index,
-        tuple(end_places.items()),
+        tuple(end_places.items()), output.numbering,
     )  # fmt: skip
 
 
@@ -181,6 +186,15 @@ def warn_of_slot(bound: BoundSlot, output: SlotOutput, findings: Findings) -> No
             label=slot.label,
             count=output.lost_to_null,
         )
+    if output.negated:
+        findings.warn(
+            f"`negated` is true in {counted(output.negated, 'row')} that the slot makes into plain edges, though such a"
+            " row denies the link. Add `where: NOT coalesce(negated, false)`, or keep `negated` as a property.",
+            place,
+            code="negated_rows",
+            label=slot.label,
+            count=output.negated,
+        )
     if example := output.doubled_prefix:
         findings.warn(
             f"as_curie adds a prefix that the value has already, as in {example!r:.80}. Remove the transform.",
@@ -198,6 +212,15 @@ def warn_of_slot(bound: BoundSlot, output: SlotOutput, findings: Findings) -> No
             label=slot.label,
             record_set=bound.record_set.name,
         )
+
+
+def _needed_members(slots: Sequence[BoundSlot]) -> dict[str, set[str]]:
+    """The members that the slots use, of each struct that none of them needs as a whole."""
+    whole = {field for bound in slots for field in bound.fields if field not in dict(bound.members)}
+    needed: dict[str, set[str]] = {}
+    for field, member in (pair for bound in slots for pair in bound.members if pair[0] not in whole):
+        needed.setdefault(field, set()).add(member)
+    return needed
 
 
 def _subject(place: Place) -> str:

@@ -27,6 +27,11 @@ class RowFields:
         self._axes: dict[str, tuple[Column, str | None]] = {ROW_NUMBER: (Column("_row", Shape("integer")), None)}
         self.used: dict[str, None] = {}  # an ordered set
         self.typed: dict[str, None] = {}  # those of them whose declared type matters, not only their text
+        self._members: dict[str, set[str]] = {}  # of each used field; "" stands for the field as a whole
+
+    def used_members(self) -> list[tuple[str, str]]:
+        """Each field and member that was used, for the structs that were not also used as a whole."""
+        return [(field, name) for field, names in self._members.items() if "" not in names for name in sorted(names)]
 
     def unused(self) -> dict[str, Shape]:
         """The readable fields that nothing has asked for yet."""
@@ -51,6 +56,9 @@ class RowFields:
             self.used[field] = None
             if typed:
                 self.typed[field] = None
+            if path[0] not in self._axes:
+                first = column.shape.member(members[0]) if members else None
+                self._members.setdefault(field, set()).add(first[0] if first else "")
         for index, member in enumerate(members):
             column = _member(column, member, ".".join(path[: len(path) - len(members) + index]))
         return column

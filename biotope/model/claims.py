@@ -16,6 +16,7 @@ SQL_TYPES: dict[Scalar, str] = {
     "date": "DATE",
 }
 LinkKind = Literal["same", "different", "replaced_by"]
+Numbering = Literal["row", "line"]  # what `_row` counts: the table's rows, or the file's lines
 POSITION_BITS = 48
 
 
@@ -79,6 +80,7 @@ class Claims:
     link: Link | None = None  # set for a slot of links, which `Catalog` and `ClaimTables` list apart from the others
     list_index: int = 0  # in a list of slots under one name, each of which ranks as a file of its own
     end_places: tuple[tuple[str, Place], ...] = ()  # where `source` and `target`, or each reference, are written
+    numbering: Numbering = "row"
 
     def property(self, name: str) -> ClaimedProperty | None:
         return next((claimed for claimed in self.properties if claimed.name == name), None)
@@ -99,6 +101,8 @@ class SlotOutput:
     with_line_breaks: int  # claims in whose id a line break became a space
     lost_to_null: int  # rows that `where` left out only because a negation met a null
     doubled_prefix: str | None  # an id to which as_curie gave the prefix that it had already
+    numbering: Numbering = "row"
+    negated: int = 0  # rows with `negated` true that became edges, though the slot never mentions that field
 
 
 @dataclass(frozen=True)

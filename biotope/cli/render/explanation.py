@@ -43,11 +43,18 @@ def say_edges(link: Json) -> None:
 def _say_provenance(element: Json) -> None:
     records, total = element["records"], element["record_count"]
     sources = ", ".join(f"{count:,} from {source}" for source, count in element["sources"].items())
+    is_by_line = all("line" in record for record in records)
     section(
         f"{counted(total, 'record')}: {sources}",
-        ("source", "id", "file", "row", "joined by"),
+        ("source", "id", "file", "line" if is_by_line else "row", "joined by"),
         (
-            (r["source"], _own_id(r["id"]), r["file"], r["row"], "\n".join(map(_join, r["joined_by"])) or "its id")
+            (
+                r["source"],
+                _own_id(r["id"]),
+                r["file"],
+                _position(r) if "line" in r and not is_by_line else r["row"],
+                "\n".join(map(_join, r["joined_by"])) or "its id",
+            )
             for r in records
         ),
     )
@@ -101,7 +108,11 @@ def _say_rest(count: int) -> None:
 
 def _origin(given: Json) -> str:
     more = f" and {counted(given['records'] - 1, 'more record')}" if given["records"] > 1 else ""
-    return f"{given['source']}, {given['file']} row {given['row']:,}{more}"
+    return f"{given['source']}, {given['file']} {_position(given)}{more}"
+
+
+def _position(given: Json) -> str:
+    return f"{'line' if 'line' in given else 'row'} {given['row']:,}"
 
 
 def _rule(rule: Json) -> str:
