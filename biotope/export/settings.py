@@ -31,7 +31,14 @@ def as_iri(uri: str) -> str | None:
     return encoded if re.fullmatch(_IRI_START, encoded) else None
 
 
+def _infores(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][\w.-]*:[\w.-]+", text):
+        raise ValueError(f"{text!r} is no CURIE. Write it as in infores:hgnc.")
+    return text
+
+
 Iri = Annotated[str, AfterValidator(_absolute_iri)]
+Infores = Annotated[str, AfterValidator(_infores)]
 
 
 class Section(BaseModel):
@@ -53,6 +60,7 @@ class RdfSettings(Section):
 class KgxSettings(Section):
     knowledge_level: str = "not_provided"
     agent_type: str = "not_provided"
+    sources: dict[str, Infores] = {}
 
 
 class TargetSettings(Section):

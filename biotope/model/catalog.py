@@ -72,6 +72,7 @@ class Catalog:
     warnings: tuple[Finding, ...] = ()
     links: tuple[Claims, ...] = ()  # the slots of links, numbered after `claims`
     prefixes: tuple[Prefix, ...] = ()  # for `PrefixMap`
+    vocabulary: dict[str, str] = field(default_factory=dict)  # each label's CURIE in the project's LinkML schema
 
     @property
     def metrics(self) -> dict[str, Any]:
