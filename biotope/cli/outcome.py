@@ -34,6 +34,7 @@ class Outcome:
     failed: bool = False
     omit_empty_findings: bool = False  # for data that must equal a result of the Python API, or a file's content
     quiet_json: bool = False  # whether `--json` keeps the findings off standard error
+    afterwards: Callable[[], None] | None = None  # what goes on once all is printed, such as a server
 
 
 def as_command(function: Callable[..., Outcome | None]) -> Callable[..., None]:
@@ -58,6 +59,8 @@ def as_command(function: Callable[..., Outcome | None]) -> Callable[..., None]:
         if outcome:
             findings = list(outcome.findings)
             (_print_json if as_json else _print_text)(outcome, findings)
+            if outcome.afterwards:
+                outcome.afterwards()
             raise typer.Exit(1 if outcome.failed or any(finding.severity == "error" for finding in findings) else 0)
 
     vars(command)["__signature__"] = inspect.Signature(list(parameters.values()))

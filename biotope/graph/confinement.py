@@ -25,17 +25,20 @@ _TABLE_FUNCTIONS = ("generate_series", "json_each", "json_tree", "range", "unnes
 _READ_ONLY = "a query is one SELECT, FROM, DESCRIBE, SUMMARIZE or SHOW, and it only reads the graph."
 
 
-def expose(engine: DuckDB, folder: Path, catalog: Catalog, output: Path | None = None) -> list[str]:
-    """Make the views, and let the engine open no files but theirs and `output`. Returns the views' names.
+def view_names(catalog: Catalog) -> list[str]:
+    """The view of each node label, of each edge label, of all nodes and of all edges. A taken name gets a `_`."""
+    labels = [node.label for node in catalog.nodes] + [edge.label for edge in catalog.edges]
+    return distinct_names([*labels, "nodes", "edges"])
 
-    A name that is taken gets a `_`.
-    """
+
+def expose(engine: DuckDB, folder: Path, catalog: Catalog, output: Path | None = None) -> list[str]:
+    """Make the views, and let the engine open no files but theirs and `output`. Returns the views' names."""
     stored = [table_of("nodes", node.label) for node in catalog.nodes]
     stored += [table_of("edges", edge.label) for edge in catalog.edges]
     tables = [parts_of(stored_path(folder, table)) for table in stored]
     files = [file for table in tables for file in table]
     labels = [node.label for node in catalog.nodes] + [edge.label for edge in catalog.edges]
-    names = distinct_names([*labels, "nodes", "edges"])
+    names = view_names(catalog)
     queries = [f"FROM read_parquet([{', '.join(map(file_literal, t))}], hive_partitioning = false)" for t in tables]
     labelled = [f"{literal(label)} AS label FROM {quote(name)}" for label, name in zip(labels, names, strict=False)]
     for ends, parts in (

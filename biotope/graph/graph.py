@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -81,9 +81,12 @@ class Graph:
         with self._reader.store() as store:
             return explain_edge(store, id, label, target, limit)
 
-    def query(self, sql: str) -> pyarrow.Table:
-        """The result of one statement that only reads, over a view for each label, and `nodes` and `edges`."""
-        with self._reader.query(sql) as query:
+    def query(self, sql: str, parameters: Mapping[str, object] | None = None) -> pyarrow.Table:
+        """The result of one statement that only reads, over a view for each label, and `nodes` and `edges`.
+
+        `parameters` gives each `$name` in it a value: text, a number, a boolean, a date, None or a list of these.
+        """
+        with self._reader.query(sql, parameters) as query:
             return query.arrow()
 
     def nodes(self, label: str) -> pyarrow.Table:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -13,10 +13,11 @@ import duckdb
 
 from biotope.engine.duckdb import DuckDB
 from biotope.graph.confinement import check_statement, expose, query_error
+from biotope.graph.parameters import with_values
 from biotope.graph.provenance import as_json, parsed
 from biotope.model.catalog import Catalog
 from biotope.sql.csv import csv_field, csv_line
-from biotope.sql.quoting import literal
+from biotope.sql.quoting import literal, spreadsheet_text
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,12 +33,18 @@ class Query:
     """
 
     def __init__(
-        self, folder: Path, catalog: Catalog, sql: str, unchanged: Callable[[], AbstractContextManager[None]]
+        self,
+        folder: Path,
+        catalog: Catalog,
+        sql: str,
+        parameters: Mapping[str, object],
+        unchanged: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self._sql, self._unchanged = sql, unchanged
         self._engine = DuckDB(Path(tempfile.gettempdir()))
-        self._result = f"query({literal(sql)})"
         try:
+            sql = with_values(self._engine, sql, parameters)
+            self._result = f"query({literal(sql)})"
             with unchanged():
                 self._views = expose(self._engine, folder, catalog)
             check_statement(self._engine, sql)
@@ -61,11 +68,18 @@ class Query:
         query = f"SELECT {', '.join(self._texts())} FROM {self._result} LIMIT {count}"
         return [row for rows in self._batches(query) for row in rows]
 
-    def csv(self) -> Iterator[list[str]]:
-        """The header, then a record for each row. Null is empty, empty text is `""`, and a list is JSON."""
-        header = self._engine.row("header", f"SELECT {csv_line(csv_field(literal(name)) for name in self.columns)}")
+    def csv(self, *, for_spreadsheets: bool = False) -> Iterator[list[str]]:
+        """The header, then a record for each row. Null is empty, empty text is `""`, and a list is JSON.
+
+        `for_spreadsheets` puts a `'` before text that would run as a formula.
+        """
+
+        def line(texts: Iterable[str]) -> str:
+            return csv_line(csv_field(spreadsheet_text(text) if for_spreadsheets else text) for text in texts)
+
+        header = self._engine.row("header", f"SELECT {line(map(literal, self.columns))}")
         waiting = list(header)  # until the first rows have come, so that a query that fails prints nothing
-        for rows in self._batches(f"SELECT {csv_line(map(csv_field, self._texts()))} FROM {self._result}"):
+        for rows in self._batches(f"SELECT {line(self._texts())} FROM {self._result}"):
             yield waiting + [row[0] for row in rows]
             waiting = []
         if waiting:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -92,11 +92,11 @@ class GraphReader:
                 return
             yield from batch
 
-    def query(self, sql: str) -> Query:
+    def query(self, sql: str, parameters: Mapping[str, object] | None = None) -> Query:
         """A user's statement, in an engine of its own. Use it in a `with` block."""
         from biotope.graph.query import Query
 
-        return Query(self.folder, self.catalog, sql, self.unchanged)
+        return Query(self.folder, self.catalog, sql, parameters or {}, self.unchanged)
 
     def close(self) -> None:
         """Free the engines that are not in use. One starts again if the graph is read afterwards."""

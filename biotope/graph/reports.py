@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from biotope.graph.store import Store
@@ -21,15 +21,19 @@ _COLUMNS = {
 
 def write_reports(store: Store, folder: Path) -> None:
     """Write every report. One that has nothing to list gets its header alone."""
-    for name, list_rows in (("orphans", _orphans), ("conflicts", _conflicts), ("duplicates", _duplicates)):
+    for name in _COLUMNS:
         with store.engine.about(f"reports/{name}.csv"):
-            columns = _COLUMNS[name].split()
-            if rows := list_rows(store):
-                cells = ["_row AS row" if c == "row" else f"{spreadsheet_text(c)} AS {c}" for c in columns]
-                query = with_steps({"report": rows}, select(cells, "report"))
-            else:
-                query = no_rows(**dict.fromkeys(columns, "VARCHAR"))
+            query = report_query(store, name, spreadsheet_text)
             store.engine.copy(f"report_{name}", query, folder / f"{name}.csv", "FORMAT csv, HEADER")
+
+
+def report_query(store: Store, name: str, as_cell: Callable[[str], str] = str) -> str:
+    """The rows of one report, which the explorer shows too. `as_cell` gives the SQL for each text."""
+    columns = _COLUMNS[name].split()
+    if rows := {"orphans": _orphans, "conflicts": _conflicts, "duplicates": _duplicates}[name](store):
+        cells = ["_row AS row" if c == "row" else f"{as_cell(c)} AS {c}" for c in columns]
+        return with_steps({"report": rows}, select(cells, "report"))
+    return no_rows(**dict.fromkeys(columns, "VARCHAR"))
 
 
 def _file_name(claim: str, slots: Sequence[Claims]) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from biotope.graph.captions import name_column
 from biotope.graph.classes import entities_of
 from biotope.graph.explain import edges_at, explain_nodes
 from biotope.graph.provenance import Json
-from biotope.graph.stats.structure import name_column
 from biotope.graph.store import Store
 from biotope.sql.query import select
 from biotope.sql.quoting import literal

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
@@ -13,7 +14,10 @@ from biotope.core.errors import UsageError
 
 
 def query(
-    sql: Annotated[str, typer.Argument(help="One statement in DuckDB's SQL, which only reads.")],
+    sql: Annotated[str, typer.Argument(help="One statement in DuckDB's SQL, or the name of a file in queries/.")],
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="The value of $NAME in the query. Repeatable.")
+    ] = None,
     build_dir: BuildDir = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")] = False,
     as_json: AsJson = False,
@@ -23,14 +27,28 @@ def query(
     \b
     Example:
       biotope query "SELECT id, symbol FROM gene WHERE chromosome = '17'" --csv
+      biotope query diseases_of_gene --param symbol=TP53
     """
     from biotope.cli.render import rows
+    from biotope.explore.saved_queries import project_of, saved_query
     from biotope.graph.graph import reader_of
 
     if as_csv and as_json:
         raise UsageError("choose one of --csv and --json.", code="conflicting_flags", flags=["--csv", "--json"])
-    with open_graph(build_dir) as (graph, warnings), reader_of(graph).query(sql) as result:
-        if as_json:
-            return Outcome(rows.json_file(result), warnings)
-        (rows.say_csv if as_csv else rows.say_first_rows)(result)  # rows stream, so they are printed while it runs
+    values = dict(map(_name_and_value, param or ()))
+    with open_graph(build_dir) as (graph, warnings):
+        if saved := saved_query(project_of(graph), sql):
+            sql, values = saved.sql, saved.defaults | values
+        with saved.blamed() if saved else nullcontext(), reader_of(graph).query(sql, values) as result:
+            if as_json:
+                return Outcome(rows.json_file(result), warnings)
+            (rows.say_csv if as_csv else rows.say_first_rows)(result)  # rows stream, so they are printed as it runs
     return Outcome({}, warnings)
+
+
+def _name_and_value(argument: str) -> tuple[str, str]:
+    name, equals, value = argument.partition("=")
+    if not equals:
+        message = f"--param {argument} has no value. Write --param NAME=VALUE."
+        raise UsageError(message, code="invalid_argument", argument="--param")
+    return name.strip().removeprefix("$").lower(), value

@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
+from biotope.graph.captions import name_column
 from biotope.graph.classes import all_edges
 from biotope.graph.provenance import Json
 from biotope.graph.store import Store
 from biotope.merge.identity.components import components
 from biotope.model.claims import POSITION_BITS
-from biotope.model.schema import NodeType
 from biotope.sql.query import no_rows, select, subquery
-from biotope.sql.quoting import literal, quote, union_all
+from biotope.sql.quoting import literal, union_all
 from biotope.sql.relation import Relation
 
 _HUBS, _COMPONENTS = 10, 5
 _HUB_COLUMNS = ("id", "label", "name", "degree")
-_NAMES = ("symbol", "name", "label", "title")
-
-
-def name_column(node: NodeType) -> str:
-    """SQL for what people call a node: its first text among the properties symbol, name, label and title."""
-    texts = {prop.name.lower(): quote(prop.column) for prop in node.properties if prop.type.sql == "VARCHAR"}
-    return f"coalesce({''.join(f'{texts[name]}, ' for name in _NAMES if name in texts)}CAST(NULL AS VARCHAR))"
 
 
 def structure(store: Store) -> Json:

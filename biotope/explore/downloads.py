@@ -1,0 +1,112 @@
+"""CSV files for a spreadsheet, in which no value runs as a formula: a list's matches, its nodes, their neighbours."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from biotope.explore.index import OTHER_END
+from biotope.explore.neighbours import OWN_END
+from biotope.explore.nodes import named_nodes
+from biotope.explore.resolve import Resolutions
+from biotope.graph.provenance import as_json
+from biotope.graph.store import Store
+from biotope.model.schema import EdgeType, NodeType
+from biotope.sql.query import no_rows, select, subquery
+from biotope.sql.quoting import distinct_names, literal, quote, spreadsheet_text
+
+_MATCH_COLUMNS = ("input", "status", "id", "label", "name", "matched")
+_NEIGHBOUR_COLUMNS = ("id", "name", "relation", "direction", "neighbour", "neighbour_label", "neighbour_name")
+_POSITION = quote("position in the list")
+
+
+def write_csv(store: Store, query: str, path: Path) -> int:
+    """Write a query's rows in its order, and count them."""
+    names = [name for name, _ in store.engine.columns(query)]
+    headers = store.engine.row("headers", "SELECT " + ", ".join(spreadsheet_text(literal(name)) for name in names))
+    cells = (f"{spreadsheet_text(f'CAST(#{n} AS VARCHAR)')} AS {quote(header)}" for n, header in enumerate(headers, 1))
+    return store.engine.copy("download", select(cells, subquery(query)), path, "FORMAT csv, HEADER")
+
+
+def write_matches(store: Store, resolutions: Resolutions, path: Path) -> int:
+    """A row for each candidate of each name, and one for each unknown name."""
+    rows: list[list[str | None]] = []
+    for each in resolutions.results:
+        found = [[node.id, node.label, node.name, node.field] for node in each.candidates]
+        rows += [[each.input, each.status, *node] for node in found or [[None] * 4]]
+    columns = [f"row[{number}] AS {name}" for number, name in enumerate(_MATCH_COLUMNS, 1)]
+    return write_csv(store, select(columns, f"(SELECT unnest(CAST({literal(rows)} AS VARCHAR[][])) AS row)"), path)
+
+
+def write_nodes(store: Store, ids: Sequence[str], path: Path) -> int:
+    """A row for each node, with the properties of the labels among them."""
+    with store.engine.scope():
+        listed = store.engine.table("listed", _listed(store, ids))
+        labels = {label for (label,) in store.engine.rows("listed_labels", f"SELECT DISTINCT label FROM {listed}")}
+        kinds = [node for node in store.catalog.nodes if node.label in labels]
+        parts = [
+            select(
+                ["listed.id", "listed.label", *_values(node, kinds, ["id", "label"]), _POSITION],
+                f"{store.nodes(node)} element",
+                joins=[f"JOIN {listed} listed ON listed.id = element.id"],
+            )
+            for node in kinds
+        ]
+        return write_csv(store, _in_order(parts, ["id", "label"], ""), path)
+
+
+def write_neighbours(store: Store, ids: Sequence[str], path: Path) -> int:
+    """A row for each edge at each node, with the node at its other end and the edge's properties."""
+    edges = store.catalog.edges
+    with store.engine.scope():
+        listed = store.engine.table("listed", _listed(store, ids))
+        parts = []
+        for edge in edges:
+            for direction, end in OWN_END.items():
+                other = f"element.{OTHER_END[end]}"
+                own = [
+                    "listed.id",
+                    "listed.name",
+                    literal(edge.label),
+                    literal(direction),
+                    other,
+                    "other.label",
+                    "other.name",
+                ]
+                columns = [f"{value} AS {name}" for value, name in zip(own, _NEIGHBOUR_COLUMNS, strict=True)]
+                joins = [
+                    f"JOIN {listed} listed ON listed.id = element.{end}",
+                    f"LEFT JOIN {named_nodes(store)} other ON other.id = {other}",
+                ]
+                table = f"{store.edges(edge)} element"
+                if store.engine.rows("has_edges", f"{select(['1'], table, joins=joins[:1])} LIMIT 1"):
+                    parts.append(
+                        select([*columns, *_values(edge, edges, _NEIGHBOUR_COLUMNS), _POSITION], table, joins=joins)
+                    )
+        return write_csv(store, _in_order(parts, _NEIGHBOUR_COLUMNS, ", relation, direction DESC, neighbour"), path)
+
+
+def _listed(store: Store, ids: Sequence[str]) -> str:
+    given = f"(SELECT unnest(CAST({literal(list(ids))} AS VARCHAR[])) AS id, unnest(range({len(ids)})) AS position)"
+    columns = ["id", "label", "name", f"min(position) AS {_POSITION}"]
+    return select(columns, named_nodes(store), joins=[f"JOIN {given} USING (id)"], group_by="ALL")
+
+
+def _values(kind: NodeType | EdgeType, kinds: Sequence[NodeType | EdgeType], reserved: Sequence[str]) -> list[str]:
+    """One label's properties as text, under names that all the `kinds` share. A list is JSON."""
+    names = list(dict.fromkeys(prop.name for each in kinds for prop in each.properties))
+    headers = dict(zip(names, distinct_names(names, reserved), strict=True))
+    values = []
+    for prop in kind.properties:
+        column = f"element.{quote(prop.column)}"
+        text = f"CASE WHEN {column} IS NOT NULL THEN {as_json(column)} END" if prop.type.is_list else column
+        values.append(f"CAST({text} AS VARCHAR) AS {quote(headers[prop.name])}")
+    return values
+
+
+def _in_order(parts: Sequence[str], columns: Sequence[str], then: str) -> str:
+    if not parts:
+        return no_rows(**dict.fromkeys(columns, "VARCHAR"))
+    return select(
+        [f"* EXCLUDE ({_POSITION})"], subquery("\nUNION ALL BY NAME\n".join(parts)), order_by=_POSITION + then
+    )

@@ -1,0 +1,112 @@
+"""Sorted copies of a graph's tables, in which one id or term is found without reading the rest.
+
+Each copy is Parquet in small row groups, whose least and greatest values let the engine skip nearly all of them. The
+copies live in a temporary folder, so making them changes nothing in the project and costs a build nothing.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from biotope.engine.duckdb import DuckDB
+from biotope.explore.nodes import named_nodes
+from biotope.explore.terms import Rank, terms
+from biotope.graph.store import Store, stored_path
+from biotope.model.catalog import ALIASES, CONFLICTS, Catalog, table_of
+from biotope.model.schema import EdgeType
+from biotope.sql.query import select
+from biotope.sql.quoting import distinct_names, file_literal, quote
+from biotope.sql.relation import Relation
+
+_PARQUET = "FORMAT parquet, ROW_GROUP_SIZE 16384, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 500, COMPRESSION lz4"
+_TERMS, _PHRASES = ("terms", "term"), ("phrases", "rank")
+OTHER_END = {"source": "target", "target": "source"}
+
+
+class Side(NamedTuple):
+    """The edges of one label, sorted by one end and then by the name at the other, with two columns for that node."""
+
+    edges: Relation
+    other_label: str
+    other_name: str
+
+
+class IndexedStore(Store):
+    """A store that reads the copies in `index`, which `write_index` has made."""
+
+    def __init__(self, engine: DuckDB, folder: Path, catalog: Catalog, index: Path) -> None:
+        super().__init__(engine, folder, catalog)
+        self._files = _files(catalog, index)
+        self._usual = dict(reversed(self._files.keys()))
+        self._copies: dict[tuple[str, str], Relation] = {}
+
+    def terms(self) -> Relation:
+        """The query `terms`, sorted by term."""
+        return self._copy(*_TERMS)
+
+    def phrases(self) -> Relation:
+        """The terms of several words that are no ids, the strongest and shortest first."""
+        return self._copy(*_PHRASES)
+
+    def side(self, edge: EdgeType, end: str) -> Side:
+        return Side(self._copy(table_of("edges", edge.label), end), *_other_columns(edge))
+
+    def _view(self, table: str, by: str | None = None) -> Relation:
+        return self._copy(table, by or self._usual[table]) if table in self._usual else super()._view(table)
+
+    def _copy(self, table: str, by: str) -> Relation:
+        if (table, by) not in self._copies:
+            path = self._files[table, by]
+            with self.engine.lasting():
+                self._copies[table, by] = self.engine.view(f"_index_{path.stem}", _read(path))
+        return self._copies[table, by]
+
+
+def write_index(store: Store, index: Path) -> None:
+    for (table, by), path in _files(store.catalog, index).items():
+        store.engine.copy(f"index_{path.stem}", _sorted(store, index, table, by), path, _PARQUET)
+
+
+def _files(catalog: Catalog, index: Path) -> dict[tuple[str, str], Path]:
+    """Each copy's file, by its table and the column that it is sorted by. A table's first copy is its usual one."""
+    copies = [
+        _TERMS,
+        _PHRASES,
+        (ALIASES, "id"),
+        (ALIASES, "node"),
+        (CONFLICTS, "claim"),
+        *((table_of("nodes", node.label), "id") for node in catalog.nodes),
+        *((table_of("edges", edge.label), end) for edge in catalog.edges for end in OTHER_END),
+        *((claims.table, "source" if claims.ends else "id") for claims in catalog.claims),
+    ]
+    return {copy: index / f"{number}.parquet" for number, copy in enumerate(dict.fromkeys(copies))}
+
+
+def _sorted(store: Store, index: Path, table: str, by: str) -> str:
+    """The query of one copy. It keeps `_n`, the position in the stored table."""
+    if (table, by) == _TERMS:
+        return f"{terms(store)}\nORDER BY term, rank, node"
+    if (table, by) == _PHRASES:
+        is_phrase = rf"rank >= {Rank.NAME} AND regexp_matches(term, '[^\pL\pN]')"
+        return (
+            f"{_read(_files(store.catalog, index)[_TERMS])} WHERE {is_phrase} ORDER BY rank, strlen(term), term, node"
+        )
+    for edge in store.catalog.edges:
+        if table == table_of("edges", edge.label):
+            label, name = _other_columns(edge)
+            return select(
+                ["edge.*", f"other.label AS {label}", f"other.name AS {name}"],
+                f"{store.edges(edge)} edge",
+                joins=[f"LEFT JOIN {named_nodes(store)} other ON other.id = edge.{OTHER_END[by]}"],
+                order_by=f"edge.{by}, lower(other.name), edge._n",
+            )
+    return select(["*"], store.engine.stored("unsorted", stored_path(store.folder, table)), order_by=f"{by}, _n")
+
+
+def _other_columns(edge: EdgeType) -> list[str]:
+    return list(map(quote, distinct_names(["_other_label", "_other_name"], [prop.column for prop in edge.properties])))
+
+
+def _read(path: Path) -> str:
+    return f"SELECT * FROM read_parquet({file_literal(path)}, hive_partitioning = false)"

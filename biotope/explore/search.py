@@ -1,0 +1,76 @@
+"""Find nodes by any of their terms: exact matches, then terms that begin with the text, then those with its words."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from biotope.explore.index import IndexedStore
+from biotope.explore.nodes import Node, nodes_by_id
+from biotope.explore.terms import Rank, folded
+from biotope.sql.quoting import literal
+
+_TERMS_PER_HIT = 4  # several terms of one node may match
+_BEGINNINGS = 5_000  # of the terms that begin with the text, this many are ranked
+_EXACT, _BEGINS, _HAS_WORDS = range(3)
+_MOST_WORDS = 12
+
+
+@dataclass(frozen=True)
+class Hit(Node):
+    field: str  # what matched, such as `symbol` or `other id`
+    text: str
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Hits:
+    results: list[Hit]
+    more: bool
+
+
+class _Match(NamedTuple):
+    how: int
+    rank: int
+    node: str
+    field: str
+    text: str
+
+    def order(self) -> tuple[bool, bool, int]:
+        """Exact matches first. Among the rest, names go before other values, however they match."""
+        return self.how != _EXACT, self.rank == Rank.VALUE, self.how
+
+
+def search(store: IndexedStore, text: str, limit: int, label: str | None = None) -> Hits:
+    term: str = store.engine.row("term", f"SELECT {folded(literal(text.strip()))}")[0]
+    of_label = f" AND label = {literal(label)}" if label else ""
+
+    def matches(how: int, rows: str, order: str = "") -> list[_Match]:
+        query = f"SELECT rank, node, field, text FROM {rows} {order} LIMIT {_TERMS_PER_HIT * (limit + 1)}"
+        return [_Match(how, *row) for row in store.engine.rows("search", query)] if term else []
+
+    other_case = f"text <> {literal(text.strip())}"
+    equal = f"{store.terms()} WHERE term = {literal(term)}{of_label}"
+    found = matches(_EXACT, equal, f"ORDER BY rank, {other_case}, node, field")
+    begins = f"term > {literal(term)} AND term < {literal(term + chr(0x10FFFF))}{of_label}"
+    first = f"(FROM {store.terms()} WHERE {begins} LIMIT {_BEGINNINGS})"
+    found += matches(_BEGINS, first, "ORDER BY rank, strlen(term), term, node, field")
+    is_curie = ":" in term and any(match.how == _EXACT and match.rank <= Rank.OTHER_ID for match in found)
+    strong = {match.node for match in found if match.how == _EXACT or match.rank < Rank.VALUE}
+    if (words := re.findall(r"[^\W_]+", term)[:_MOST_WORDS]) and not is_curie and len(strong) <= limit:
+        found += matches(_HAS_WORDS, f"{store.phrases()} WHERE {_has_words(words)}{of_label}")
+    best: dict[str, _Match] = {}
+    for match in sorted(found, key=_Match.order):
+        best.setdefault(match.node, match)
+    shown = list(best.values())[:limit]
+    nodes = nodes_by_id(store, (match.node for match in shown))
+    hits = [Hit(**vars(nodes[m.node]), field=m.field, text=m.text, exact=m.how == _EXACT) for m in shown]
+    return Hits(hits, more=len(best) > limit)
+
+
+def _has_words(words: list[str]) -> str:
+    """SQL for whether each of the words begins a word of the term. The quick test spares most terms the exact one."""
+    held = " AND ".join(f"contains(term, {literal(word)})" for word in sorted(words, key=len, reverse=True))
+    starts = (literal(rf"(^|[^\pL\pN]){word}") for word in words)
+    return f"{held} AND {' AND '.join(f'regexp_matches(term, {start})' for start in starts)}"

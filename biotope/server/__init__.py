@@ -1,0 +1,1 @@
+"""The local web application of `biotope serve`."""
