@@ -275,6 +275,6 @@ def _refuse(
         examples = [
             {"file": records.files[bad.key[0]], "row": bad.key[1], "cause": bad.cause} for bad in failed.examples
         ]
-        listed = "; ".join("{file} row {row}: {cause}".format_map(example) for example in examples)
+        listed = "; ".join(f"{each['file']} {records.numbering} {each['row']}: {each['cause']}" for each in examples)
         message = f"{lack} for {counted(failed.count, 'row')}. {listed}. Fix the data or the map."
         findings.error(message, place, code=check.name, field=field, count=failed.count, examples=examples)

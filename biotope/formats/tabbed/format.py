@@ -79,6 +79,9 @@ class TabbedFormat(Format):
 
     def describe(self, request: ReadRequest) -> Description | None:
         """The format fixes the fields and their types. Every line is checked, but only its tags are kept."""
+        scratch = request.engine.scratch  # unpacked first, a file need not be unpacked again to find its encoding
+        files = [file.unpacked(scratch / f"{request.step_of(n)}.unpacked.txt") for n, file in enumerate(request.files)]
+        request = replace(request, files=files)
         layouts = [self.layout(file, self.head(file)) for file in request.files]
         known = [each.name for each in layouts[0].fields]
         rows = self._read(request, layouts, known, known, keeps_values=False)

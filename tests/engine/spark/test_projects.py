@@ -24,7 +24,7 @@ def same_on_both(project, *arguments):
     return expected[0]
 
 
-@pytest.mark.parametrize("name", case_names("compat", "core", "merge"))
+@pytest.mark.parametrize("name", case_names("compat", "core", "merge", "formats"))
 def test_acceptance_case(project, name):
     case = copy_case(name, project.root)
     for command in add_commands(case, project.root):
