@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import dataclass
 
 import pytest
+from postgres_server import postgres, server  # noqa: F401 - fixtures
 from public_data import NO_PUBLIC_DATA, public_data
 
 from biotope.cli.app import main

@@ -87,7 +87,7 @@ def add(
             describer.describe(entry)
         describer.check_null_columns(entries)
         distribution, record_sets = baker.nodes(entries)
-        dataset = _dataset(project, data, old, request.metadata, processed=bool(record_sets))
+        dataset = dataset_terms(project, data, old, request.metadata, processed=bool(record_sets))
         write_manifest(path, dataset | {"distribution": distribution, "recordSet": record_sets})
     names = [node["name"] for node in record_sets]
     called = (node["name"] if names.count(node["name"]) == 1 else node["@id"] for node in record_sets)
@@ -170,9 +170,10 @@ def _is_visible(member: str) -> bool:
     return not any(part.startswith((".", "~$")) for part in member.split("/"))
 
 
-def _dataset(
+def dataset_terms(
     project: Project, data: Path, old: Manifest | None, metadata: Mapping[str, Any], *, processed: bool
 ) -> Json:
+    """A manifest's top level: the project's defaults or the `old` terms, and over them the user's `metadata`."""
     dataset = dataset_node(project.shown(data)) | ({} if old else _project_defaults(project))
     dataset["biotope:status"] = "processed" if processed else "raw"
     if old:

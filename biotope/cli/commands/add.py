@@ -38,7 +38,7 @@ def _text(help: str, metavar: str = "TEXT") -> Any:
 
 def add(
     paths: Annotated[
-        list[Path], typer.Argument(exists=True, help="Files, folders or archives; each gets one manifest.")
+        list[str], typer.Argument(help="Files, folders, archives or postgresql:// URLs; each gets one manifest.")
     ],
     rebake: Annotated[
         bool, typer.Option("--rebake", help="Describe the files again, keeping what you wrote into the manifest.")
@@ -47,6 +47,9 @@ def add(
     union: Annotated[
         bool, typer.Option("--union", help="Make one record set of a folder's files; columns match by name.")
     ] = False,
+    table: Annotated[
+        list[str] | None, _text("A table or view of a PostgreSQL database. Repeatable. Default: all tables.", "NAME")
+    ] = None,
     format: Annotated[
         str | None, _text("Read the files in this format, whatever their names: built in, or a plug-in's.", "NAME")
     ] = None,
@@ -100,12 +103,16 @@ def add(
       biotope add data/genes --rebake
       biotope add data/links.txt --comment '!' --columns gene,term
       biotope add data/monthly --union
+      biotope add postgresql://me@localhost/clinic --table patient --table visit
     """
     from biotope.core.project import Project
     from biotope.engine.base import Settings
     from biotope.formats.dialect import Dialect, column_nulls
     from biotope.sources import add as adding
+    from biotope.sources.postgres.snapshot import add_database
+    from biotope.sources.postgres.url import is_postgres_url
 
+    _check_paths(paths, table or [])
     person = _given({"name": creator, "email": creator_email})
     metadata = {
         "name": name,
@@ -147,11 +154,28 @@ def add(
     project, findings, results = Project.find(allow_outside=allow_outside or ()), Findings(), []
     for path in paths:
         with findings.catching(), progress("Reading") as on_file:
-            added = adding.add(project, path, request, on_file, Settings(threads, memory_limit))
+            if is_postgres_url(path):
+                added = add_database(project, path, table or [], request, on_file, Settings(threads, memory_limit))
+            else:
+                added = adding.add(project, Path(path), request, on_file, Settings(threads, memory_limit))
             results.append(_added_json(project, added))
             findings.extend(added.findings)
     lines = [line for result in results for line in _added_lines(result)]
     return Outcome({"datasets": results}, findings, details=lambda: say_lines(lines))
+
+
+def _check_paths(paths: list[str], tables: list[str]) -> None:
+    from biotope.sources.postgres.url import MAY_HOLD_A_PASSWORD, is_postgres_url
+
+    for path in paths:
+        if not is_postgres_url(path) and not Path(path).exists():
+            if MAY_HOLD_A_PASSWORD.search(path):
+                message = "one of the paths does not exist. The only URLs that add takes begin with postgresql://"
+                raise UsageError(message, code="missing_file")
+            raise UsageError(f"'{path}' does not exist.", code="missing_file", file=path)
+    if tables and not any(map(is_postgres_url, paths)):
+        message = "--table chooses among the tables of a postgresql:// URL. Of a file, all tables are described."
+        raise UsageError(message, code="invalid_argument", argument="--table")
 
 
 def _given(terms: dict[str, Any]) -> dict[str, Any]:

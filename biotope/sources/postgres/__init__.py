@@ -1,0 +1,1 @@
+"""Connect to PostgreSQL, and take snapshots of its tables."""
