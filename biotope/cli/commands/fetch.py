@@ -16,9 +16,7 @@ def fetch(
     manifests: Annotated[
         list[str] | None, typer.Argument(help="Manifests, by path or URL. Default: all of the project's.")
     ] = None,
-    force: Annotated[
-        bool, typer.Option("--force", "-f", help="Renew files and snapshots that are there.")
-    ] = False,
+    force: Annotated[bool, typer.Option("--force", "-f", help="Renew files and snapshots that are there.")] = False,
     allow_outside: AllowOutside = None,
 ) -> Outcome:
     """Download the remote files of manifests into data/fetched, and check their checksums.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,9 +16,9 @@ from biotope.loaders.ingest.database import TargetDatabase
 from biotope.loaders.ingest.duckdb_file import DuckDBFile
 from biotope.loaders.ingest.mapfiles import find_name, read_dupmap, read_kvp_map, read_nmap
 from biotope.loaders.ingest.plan import Maps
+from biotope.sources.postgres.url import MAY_HOLD_A_PASSWORD, is_postgres_url, require_psycopg
 
 DEFAULT_DATABASE = f"{HIDDEN}/tables.duckdb"
-_MAY_HOLD_A_PASSWORD = re.compile(r"\w\w:/|:.*@|password\s*=", re.IGNORECASE | re.DOTALL)
 
 
 def input_files(project: Project, named: Sequence[Path]) -> list[Path]:
@@ -27,7 +26,7 @@ def input_files(project: Project, named: Sequence[Path]) -> list[Path]:
     inputs: list[Path] = []
     for path in named:
         if not path.exists():
-            if _MAY_HOLD_A_PASSWORD.search(str(path)):
+            if MAY_HOLD_A_PASSWORD.search(str(path)):
                 raise UsageError(
                     "one of the files does not exist. If it is a database's URL, put --database before it.",
                     code="missing_file",
@@ -95,21 +94,15 @@ def read_maps(project: Project, folder: Path, tables: dict[str, Place], findings
 
 @contextmanager
 def open_database(project: Project, engine: DuckDB, named: str | None) -> Iterator[TargetDatabase]:
-    if named and named.startswith(("postgresql://", "postgres://")):
-        try:
-            from biotope.loaders.ingest.postgres import connect
-        except ImportError as error:
-            raise BiotopeError(
-                "PostgreSQL needs psycopg. Install biotope with its extra 'postgres'.",
-                code="missing_package",
-                package="psycopg",
-                extra="postgres",
-            ) from error
+    if named and is_postgres_url(named):
+        require_psycopg()
+        from biotope.loaders.ingest.postgres import connect
+
         with connect(engine, named) as database:
             yield database
         return
     path = project.root / DEFAULT_DATABASE if named is None else Path(named)
-    if named and _MAY_HOLD_A_PASSWORD.search(named) and not path.is_file():
+    if named and MAY_HOLD_A_PASSWORD.search(named) and not path.is_file():
         raise UsageError(
             "--database must be a DuckDB file that exists, or a URL that begins with postgresql://",
             code="invalid_option",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,17 +45,13 @@ class IngestResult:
 def ingest(project: Project, request: IngestRequest, settings: Settings | None = None) -> IngestResult:
     folder = request.maps or project.schemas
     project = allowing(project, [*request.files, folder])
-    paths = input_files(project, request.files)
-    outcomes = {path: FileOutcome(project.shown(path), request.table or table_name(path)) for path in paths}
-    findings = Findings()
-    maps = read_maps(project, folder, {outcome.table: Place(outcome.file) for outcome in outcomes.values()}, findings)
-    findings.stop_on_errors()
-    with (
-        project.lock() as scratch,
-        running_job(project, "ingest", "ingest.log") as job,
-        DuckDB(scratch, settings) as engine,
-        open_database(project, engine, request.database) as database,
-    ):
+    with project.lock() as scratch, running_job(project, "ingest", "ingest.log") as job, ExitStack() as opened:
+        paths, findings = input_files(project, request.files), Findings()
+        outcomes = {path: FileOutcome(project.shown(path), request.table or table_name(path)) for path in paths}
+        maps = read_maps(project, folder, {each.table: Place(each.file) for each in outcomes.values()}, findings)
+        findings.stop_on_errors()
+        engine = opened.enter_context(DuckDB(scratch, settings))
+        database = opened.enter_context(open_database(project, engine, request.database))
         job.log(f"{'dry run on' if request.dry_run else 'loading into'} {database.shown}")
         # A database file may come from a stranger, and its views and defaults are SQL.
         engine.run("confine", f"SET allowed_directories = {literal([scratch, job.folder])}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from biotope.core.errors import Finding, Findings, Place, counted
@@ -85,6 +85,7 @@ class FileLoader:
         rows, sink, cautions = self._check(file, cells)
         if outcome.bad_rows and (converted := self._convert_local_notations(file, cells)):
             rows, sink, cautions = self._check(file, cells | converted)
+        self._report_partial_lookups(file, rows)
         if outcome.bad_rows:
             self._report_bad_rows(file, rows)
             if not self.skip_bad_rows:
@@ -105,7 +106,8 @@ class FileLoader:
         """Make the table `checked`, and count its rows, the bad ones, and (returned) those that draw a warning."""
         plan, rows = file.plan, RowQuery(self.database, file.source, cells)
         for line, table in plan.lookups:
-            rows.look_up(line, table)
+            field = plan.stored.get(line.output)
+            rows.look_up(line, table, is_optional=field is not None and not field.required)
         sink = (
             JsonPairs(self.engine, self.database, plan, plan.pairs, rows)
             if plan.pairs
@@ -136,6 +138,14 @@ class FileLoader:
                 place = Place(file.outcome.file)
                 self.findings.warn(message, place, code="local_notation", column=column, text=text, value=value)
         return converted
+
+    def _report_partial_lookups(self, file: InputFile, rows: RowQuery) -> None:
+        for lookup in file.plan.partial_lookups:
+            (count,) = self.engine.row("told_apart", rows.told_apart(lookup.line, lookup.table, lookup.unused))
+            message = f"{lookup.warning.message} That would have told the matches of {counted(count, 'row')} apart."
+            self.findings.extend(
+                [replace(lookup.warning, message=message, facts=lookup.warning.facts | {"count": count})]
+            )
 
     def _report_bad_rows(self, file: InputFile, rows: RowQuery) -> None:
         outcome, source = file.outcome, file.source

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biotope.core.errors import Findings, Place, nearest
+from biotope.core.errors import Finding, Findings, Place, nearest
 from biotope.loaders.ingest.casts import ColumnType
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.loaders.ingest.mapfiles import Criterion, Lookup, PairTarget, find_name
@@ -44,6 +44,16 @@ class Pairs:
 
 
 @dataclass(frozen=True)
+class PartialLookup:
+    """A lookup without its conditions on the `unused` columns of its table. The `warning` lacks its count of rows."""
+
+    line: Lookup
+    table: StoredTable
+    unused: list[str]
+    warning: Finding
+
+
+@dataclass(frozen=True)
 class FilePlan:
     """How one file is loaded. Every name is spelled as the file, its lookups or the database spell it."""
 
@@ -52,6 +62,7 @@ class FilePlan:
     keys: list[KeyColumn]
     stored: dict[str, TableColumn]  # a column, and the field that it fills
     pairs: Pairs | None
+    partial_lookups: list[PartialLookup]
 
     @property
     def needs(self) -> frozenset[str]:
@@ -87,7 +98,10 @@ def make_plan(
             findings.error(
                 f"the header has '{name}' more than once. Keep one.", Place(file), code="repeated_column", column=name
             )
-    lines = applicable_lookups(maps.lookups, header, file, findings)
+    of_lookups = Findings()
+    lines = applicable_lookups(maps.lookups, header, file, of_lookups)
+    dropped = {finding.place: finding for finding in of_lookups if finding.code == "lookup_condition_dropped"}
+    findings.extend(finding for finding in of_lookups if finding not in dropped.values())
     lookups = []
     for line in lines:
         with findings.catching():
@@ -125,7 +139,19 @@ def make_plan(
                 table=table.name,
                 column=column,
             )
-    return FilePlan(table, lookups, keys, stored, pairs)
+    partial = [
+        PartialLookup(line, other, _unused_conditions(line, other, maps.lookups, header), dropped[line.place])
+        for line, other in lookups
+        if line.place in dropped
+    ]
+    return FilePlan(table, lookups, keys, stored, pairs, partial)
+
+
+def _unused_conditions(line: Lookup, table: StoredTable, written: Sequence[Lookup], header: Sequence[str]) -> list[str]:
+    """The columns of a lookup's table that its line compares to columns which the file lacks."""
+    conditions = next(each.conditions for each in written if each.place == line.place)
+    unused = (find_name(theirs, table.fields) for ours, theirs in conditions if not find_name(ours, header))
+    return [column for column in unused if column]
 
 
 def _key(table: StoredTable | None, criterion: Criterion, columns: Sequence[str], findings: Findings) -> KeyColumn:

@@ -7,17 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import psycopg
-from psycopg.conninfo import conninfo_to_dict
-
-from biotope.core.errors import BiotopeError, UsageError
 from biotope.engine.duckdb import DuckDB
 from biotope.loaders.ingest.casts import ColumnType, type_named
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
-from biotope.sql.quoting import file_literal, quote
+from biotope.sources.postgres.connection import Connection, connected, copy_out, reporting
+from biotope.sql.query import select
+from biotope.sql.quoting import quote
 from biotope.sql.relation import Relation
 
 _CHECKED_BY_THE_SERVER = ColumnType("VARCHAR", "a value")
+_ZONED_BY_THE_SERVER = ColumnType("VARCHAR", "a value with a time zone")
 _BLOCK = 1 << 20
 
 _TABLES = """
@@ -43,62 +42,19 @@ _MOVABLE = """
 
 @contextmanager
 def connect(engine: DuckDB, url: str) -> Iterator[Postgres]:
-    settings = parse_url(url)
-    host = ":".join(str(settings[key]) for key in ("host", "port") if key in settings)
-    shown = f"postgresql://{host}/{settings.get('dbname', '')}"
-    try:
-        connection = psycopg.connect(**{"connect_timeout": 10, **settings, "client_encoding": "UTF8"}, autocommit=True)
-    except psycopg.Error as error:
-        # Once the URL is parsed, the password has a field of its own, which neither client nor server repeats.
-        raise BiotopeError(
-            f"cannot connect to {shown}: {_cause(error)}", code="connection_failed", database=shown
-        ) from None
-    with connection:
+    with connected(url, "--database") as (connection, shown):
         yield Postgres(engine, connection, shown)
 
 
-def parse_url(url: str) -> dict[str, Any]:
-    """A URL's settings. A faulty one is never repeated: a stray `@` or `/` turns a password into a host or a port."""
-    fix = "Write it as postgresql://user:password@host:port/name, with @ / ? % in a password as %40 %2F %3F %25."
-    try:
-        if not re.fullmatch(r"\w+://([^@/?]*@)?[^@]*", url):
-            raise ValueError
-        settings = conninfo_to_dict(url)
-        if not re.fullmatch(r"[0-9,]*", str(settings.get("port", ""))):
-            raise ValueError
-        if any("password=" in str(value).lower() for key, value in settings.items() if key != "password"):
-            raise ValueError
-    except (psycopg.Error, ValueError):
-        raise UsageError(
-            f"the URL of --database is malformed. {fix}", code="invalid_option", option="--database"
-        ) from None
-    return settings
-
-
-def _cause(error: psycopg.Error) -> str:
-    said = error.diag
-    parts = [said.message_primary, said.message_detail] if said.message_primary else [str(error)]
-    return " ".join(": ".join(filter(None, parts)).split())
-
-
-@contextmanager
-def _reporting() -> Iterator[None]:
-    try:
-        yield
-    except psycopg.Error as error:
-        raise BiotopeError(f"PostgreSQL: {_cause(error)}", code="database_error", sqlstate=error.sqlstate) from None
-
-
 class Postgres(TargetDatabase):
-    def __init__(self, engine: DuckDB, connection: psycopg.Connection[Any], shown: str) -> None:
+    def __init__(self, engine: DuckDB, connection: Connection, shown: str) -> None:
         self.engine, self.connection, self.shown = engine, connection, shown
-        self._run("SET DateStyle = ISO; SET extra_float_digits = 3")
         tables = self._run(_TABLES)
         self.names = {f"{schema}.{name}": sql for schema, name, _, sql in tables}
         self.names |= {name: sql for _, name, visible, sql in tables if visible}
 
     def _run(self, statement: str, *values: object) -> list[Any]:
-        with _reporting():
+        with reporting():
             cursor = self.connection.execute(statement, values or None)
             return cursor.fetchall() if cursor.description else []
 
@@ -109,7 +65,7 @@ class Postgres(TargetDatabase):
 
     @contextmanager
     def transaction(self, *, keep: bool) -> Iterator[None]:
-        with _reporting(), self.connection.transaction(force_rollback=not keep):
+        with reporting(), self.connection.transaction(force_rollback=not keep):
             yield
 
     def reserve(self, table: StoredTable) -> None:
@@ -117,19 +73,19 @@ class Postgres(TargetDatabase):
 
     def fetch(self, name: str, table: StoredTable, columns: Sequence[str]) -> Relation:
         fields = [table.fields[column] for column in dict.fromkeys(columns)]
-        path = self.engine.scratch / "fetched.csv"
-        texts = ", ".join(f"{quote(field.name)}::text" for field in fields)
-        statement = f"COPY (SELECT 0, {texts} FROM {table.sql}) TO STDOUT (FORMAT csv, FORCE_QUOTE *)"
-        with _reporting(), path.open("wb") as file, self.connection.cursor().copy(statement) as copy:
-            file.writelines(copy)
-        names = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(fields) + 1))
-        typed = ", ".join(f"TRY_CAST(c{n} AS {f.type.sql}) AS {quote(f.name)}" for n, f in enumerate(fields, 1))
-        dialect = """auto_detect = false, header = false, delim = ',', quote = '"', escape = '"', new_line = '\\n'"""
-        rows = f"read_csv({file_literal(path)}, columns = {{{names}}}, {dialect}, allow_quoted_nulls = false)"
-        return self.engine.table(name, f"SELECT {typed} FROM {rows}")
+        texts, names = [f"{quote(field.name)}::text" for field in fields], [field.name for field in fields]
+        rows = copy_out(self.connection, texts, table.sql, self.engine.scratch / "fetched.csv", names)
+        typed = (f"TRY_CAST({quote(field.name)} AS {field.type.sql}) AS {quote(field.name)}" for field in fields)
+        return self.engine.table(name, select(typed, rows))
 
     def insert(self, table: StoredTable, columns: Sequence[str], query: str) -> None:
+        # UTC is set only where it is needed, since it also changes what a default such as `current_date` gives.
+        is_zoned = any(table.fields[column].type == _ZONED_BY_THE_SERVER for column in columns)
+        if is_zoned:
+            self._run("SET LOCAL TimeZone = 'UTC'")
         self._send(f"{table.sql} ({', '.join(map(quote, columns))})", query)
+        if is_zoned:
+            self._run("SET LOCAL TimeZone TO DEFAULT")
 
     def merge_json(self, table: StoredTable, id_column: str, json_column: str, query: str) -> None:
         key, column = quote(id_column), quote(json_column)
@@ -147,7 +103,7 @@ class Postgres(TargetDatabase):
         path = self.engine.scratch / "sent.csv"
         self.engine.copy("send", query, path, "FORMAT csv, HEADER false, FORCE_QUOTE *, USE_TMP_FILE false")
         statement = f"COPY {destination} FROM STDIN (FORMAT csv)"
-        with _reporting(), path.open("rb") as file, self.connection.cursor().copy(statement) as copy:
+        with reporting(), path.open("rb") as file, self.connection.cursor().copy(statement) as copy:
             while block := file.read(_BLOCK):
                 copy.write(block)
 
@@ -163,7 +119,8 @@ class Postgres(TargetDatabase):
 
 def _field(name: str, type_name: str, required: bool, has_default: bool, sequence: str | None) -> TableColumn:
     length = re.fullmatch(r"character(?: varying)?\(([0-9]+)\)", type_name)
-    type_ = type_named(type_name) or _CHECKED_BY_THE_SERVER
+    is_zoned = "with time zone" in type_name or type_name.startswith("tstz")
+    type_ = type_named(type_name) or (_ZONED_BY_THE_SERVER if is_zoned else _CHECKED_BY_THE_SERVER)
     return TableColumn(
         name, type_, required, has_default, sequence, int(length[1]) if length else None, type_name == "numeric"
     )

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from biotope.engine.checks import Check, fails_any
 from biotope.formats.delimited.table import DelimitedTable
 from biotope.loaders.ingest.casts import TEXT, ColumnType
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
 from biotope.loaders.ingest.mapfiles import Lookup
 from biotope.loaders.ingest.matching import Condition, Match, column_and_value, wrong_type_cause
-from biotope.sql.query import select
-from biotope.sql.quoting import literal, quote
+from biotope.sql.query import name_part, select
+from biotope.sql.quoting import distinct_names, literal, quote
 
 
 def cell_texts(source: DelimitedTable) -> dict[str, str]:
@@ -33,34 +35,54 @@ class RowQuery:
     def text(self, column: str) -> str:
         return f"CAST({self._ids[column][0]} AS VARCHAR)" if column in self._ids else self._cells[column]
 
-    def look_up(self, line: Lookup, table: StoredTable) -> None:
-        """Join a line of an `.nmap`. Its conditions see the file's own cells, not the ids from other lines."""
+    def look_up(self, line: Lookup, table: StoredTable, *, is_optional: bool) -> None:
+        """Join a line of an `.nmap`. Its conditions see the file's own cells, not the ids from other lines.
+
+        If the id is optional, a blank name that matches nothing gives NULL.
+        """
         match = self.match(
             table, line.id_column, [(ours, self._cells[ours], theirs) for ours, theirs in line.conditions]
         )
-        self.check(code="lookup_failed", fails=f"{match.id} IS NULL", cause=match.cause)
+        is_named = f" AND trim({self._cells[line.name_column]}) <> ''" if is_optional else ""
+        self.check(code="lookup_failed", fails=f"{match.id} IS NULL{is_named}", cause=match.cause)
         self._ids[line.output] = match.id, table.fields[line.id_column].type
 
     def match(self, table: StoredTable, id_column: str, equal: list[tuple[str, str, str]]) -> Match:
         """Join a table on triples of a column's name, its text, and the table's column."""
-        alias = f"_match{len(self._joins)}"
+        alias = f"_match{len(self._joins)}_{name_part(table.name)}"
         relation = self._database.fetch(f"{alias}_table", table, [id_column, *(theirs for *_, theirs in equal)])
         conditions = [Condition(name, text, table.fields[theirs].type, quote(theirs)) for name, text, theirs in equal]
         match = Match(alias, table.name, relation, quote(id_column), conditions)
         self._joins.append(match.join)
         return match
 
-    def named(self, expression: str) -> str:
-        return self._values.setdefault(expression, f"_value{len(self._values)}")
+    def told_apart(self, line: Lookup, table: StoredTable, others: Sequence[str]) -> str:
+        """A query that counts the rows whose matches in the table differ in its columns `others`."""
+        stored = [theirs for _, theirs in line.conditions]
+        relation = self._database.fetch(f"{name_part(table.name)}_conditions", table, [*stored, *others])
+        keys = ", ".join(map(quote, stored))
+        variants = f"(SELECT DISTINCT {', '.join(map(quote, dict.fromkeys([*stored, *others])))} FROM {relation})"
+        varied = select([keys], variants, group_by=keys, having="count(*) > 1")
+        equal = " AND ".join(
+            f"{table.fields[theirs].type.cast(self._cells[ours])} = varied.{quote(theirs)}"
+            for ours, theirs in line.conditions
+        )
+        return select(["count(*)"], self._source.relation, joins=[f"SEMI JOIN ({varied}) AS varied ON {equal}"])
+
+    def named(self, expression: str, column: str) -> str:
+        """Add a value of a file's column to the query, once."""
+        if expression not in self._values:
+            (self._values[expression],) = distinct_names([f"_value_{name_part(column)}"], self._values.values())
+        return self._values[expression]
 
     def value(self, column: str, type_: ColumnType) -> str:
         """A column as a value of a type. An empty cell is the empty text in a text column, and NULL in any other."""
         if column in self._ids and self._ids[column][1] == type_:
-            return self.named(self._ids[column][0])
+            return self.named(self._ids[column][0], column)
         text = self.text(column)
         if type_ == TEXT:
-            return self.named(text)
-        value = self.named(type_.cast(f"nullif({text}, '')"))
+            return self.named(text, column)
+        value = self.named(type_.cast(f"nullif({text}, '')"), column)
         self.check(
             code="wrong_type",
             fails=f"{value} IS NULL AND trim({text}) <> ''",
@@ -85,7 +107,7 @@ class RowQuery:
                 cause=f"{column_and_value(column, text)} || {too_long}",
             )
         if field.as_written:
-            return self.named(f"nullif(trim({text}), '')")
+            return self.named(f"nullif(trim({text}), '')", column)
         if field.type.sql in ("FLOAT", "DOUBLE"):
             self.check(
                 code="value_too_large",

@@ -124,7 +124,7 @@ def _one_pair(rows: RowQuery, key_column: str, value_column: str) -> str:
 def _pair_list(rows: RowQuery, column: str) -> str:
     """`a:1,b:2`. A value may hold colons."""
     text = rows.text(column)
-    items = rows.named(f"list_filter(string_split({text}, ','), lambda item: trim(item) <> '')")
+    items = rows.named(f"list_filter(string_split({text}, ','), lambda item: trim(item) <> '')", column)
     malformed = rf"list_filter({items}, lambda item: NOT regexp_matches(item, '^\s*[^:\s][^:]*:'))[1]"
     rows.check(
         code="malformed_pair",

@@ -50,9 +50,7 @@ class _Column:
         return each(f"CAST(CAST({self.name} AS JSON) AS VARCHAR[])", self._cast)
 
     def _cast(self, text: str) -> str:
-        if self.type.startswith(
-            ("DATE", "TIMESTAMP")
-        ):  # DuckDB overlooks the era; Parquet has no infinity
+        if self.type.startswith(("DATE", "TIMESTAMP")):  # DuckDB overlooks the era; Parquet has no infinity
             text = f"CASE WHEN suffix({text}, 'BC') OR suffix({text}, 'infinity') THEN 'out of range' ELSE {text} END"
         return text if self.type == _TEXT else f"CAST({text} AS {self.type})"
 

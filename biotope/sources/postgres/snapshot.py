@@ -74,9 +74,7 @@ def add_database(
         try:
             remember_tables(public, (each.table.full_name for each in copied))
         except OSError as error:
-            message = (
-                f"cannot write it ({error.strerror}), so `fetch` cannot renew the snapshot. Use `add --rebake`."
-            )
+            message = f"cannot write it ({error.strerror}), so `fetch` cannot renew the snapshot. Use `add --rebake`."
             snapshot.findings.warn(message, Place(str(known_tables_file())), code="file_error")
         return snapshot.publish(public, copied, request.metadata)
 

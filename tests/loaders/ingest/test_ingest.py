@@ -37,19 +37,43 @@ def test_names_become_ids_and_duplicates_are_counted(project, db, ingest, tsv):
 
 
 def test_a_lost_row_and_a_doubled_row_do_not_cancel_out(project, db, ingest, tsv):
-    file = tsv("a.marker", "name|platform_name", "m1|kasp", "m2|twice", "m3|GBS", r"m4|\N", "=1+1|")
+    file = tsv("a.marker", "name|platform_name", "m1|kasp", "m2|twice", "m3|GBS", "=1+1|?")
     run = ingest(file, code=1)
     assert db.sql(MARKERS) == []
     assert listed(project, run) == [
         ["name", "platform_name", "error_details"],
         ["m1", "kasp", "platform_name 'kasp' matches no row of platform"],
         ["m2", "twice", "platform_name 'twice' matches 2 rows of platform"],
-        ["m4", r"\N", "platform_name NULL matches no row of platform"],
-        ["'=1+1", "", "platform_name '' matches no row of platform"],
+        ["'=1+1", "?", "platform_name '?' matches no row of platform"],
     ]
     assert "--skip-bad-rows" in run.err
-    assert counts(ingest(file, "--skip-bad-rows")) == [(1, 0, 0, 4)]
+    assert counts(ingest(file, "--skip-bad-rows")) == [(1, 0, 0, 3)]
     assert db.sql(MARKERS) == [("m3", 2)]
+
+
+def test_a_blank_name_gives_a_null_id_only_where_the_column_allows_one(db, ingest, tsv):
+    ingest(tsv("a.marker", "name|platform_name", "m1|", r"m2|\N", "m3|GBS"))
+    assert db.sql(MARKERS) == [("m1", None), ("m2", None), ("m3", 2)]
+    db.create(run="name TEXT, platform_id INTEGER NOT NULL")
+    tsv("schemas/run.nmap", "platform_name|platform_id|platform|name|platform_id|")
+    assert "platform_name '' matches no row" in ingest(tsv("a.run", "name|platform_name", "r1|"), code=1).err
+
+
+def test_a_dropped_condition_counts_the_rows_that_it_would_have_told_apart(db, ingest, tsv):
+    db.sql("INSERT INTO marker (name, platform_id) VALUES ('both', 1), ('both', 2), ('one', 1)")
+    db.create(call="marker_id INTEGER")
+    tsv("schemas/call.nmap", "marker,platform|marker_id|marker|name,platform_id|marker_id|")
+    run = ingest(tsv("a.call", "marker", "both", "one", "both"), "--skip-bad-rows")
+    assert "matched without it. That would have told the matches of 2 rows apart." in run.err
+
+
+def test_postgresql_takes_long_keys_and_reads_times_in_utc(project, postgres, tsv, monkeypatch):
+    monkeypatch.setenv("PGTZ", "Asia/Tokyo")
+    postgres.create(t="k TEXT, times TIMESTAMPTZ[]")
+    postgres.sql("INSERT INTO t (k) VALUES (repeat('x', 3000000))")
+    tsv("schemas/t.dupmap", "k|k|text")
+    project.run("ingest", tsv("a.t", "k|times", 'a|{"1970-01-01 00:01"}'), "--database", postgres.location)
+    assert postgres.sql("SELECT extract(epoch FROM times[1]) FROM t WHERE k = 'a'") == [(60,)]
 
 
 def test_conditions_are_cast_and_one_table_may_be_used_twice(project, db, ingest, tsv):

@@ -87,9 +87,9 @@ def test_no_password_is_shown_or_logged(project, postgres, markers, tsv):
 
 @pytest.mark.parametrize("password", ["tiger@lily", "tiger/lily", "tiger?lily"])
 def test_a_password_is_never_taken_for_a_host(password):
-    postgres = pytest.importorskip("biotope.loaders.ingest.postgres")
+    postgres = pytest.importorskip("biotope.sources.postgres.connection")
     with pytest.raises(postgres.UsageError, match="malformed") as refusal:
-        postgres.parse_url(f"postgresql://me:{password}@127.0.0.1/db")
+        postgres.parse_url(f"postgresql://me:{password}@127.0.0.1/db", "--database")
     assert "lily" not in str(refusal.value)
 
 
