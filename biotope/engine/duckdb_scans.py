@@ -11,12 +11,14 @@ from biotope.engine.scans import (
     DatabaseScan,
     DelimitedScan,
     JsonScan,
+    Leniency,
     LineScan,
     ParquetScan,
     Scan,
     TextScan,
     column_names,
 )
+from biotope.sql.expressions import any_of
 from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import file_literal, literal, quote
 from biotope.sql.relation import Relation
@@ -64,20 +66,38 @@ def rows_query(scan: DelimitedScan | JsonScan | LineScan) -> str:
 
 
 def _delimited_query(scan: DelimitedScan) -> str:
-    cells = [quote(name) for name in scan.header]
-    mark = literal('"' if scan.quoted else "")
+    cells, leniency = [quote(name) for name in scan.header], scan.leniency
+    spare = [f"_spare{number}" for number in range(leniency.spare_cells if leniency else 0)]
+    mark, escape = (literal(character if scan.quoted else "") for character in ('"', scan.escape))
     newline = scan.newline.replace("\r", r"\r").replace("\n", r"\n")
-    types = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in scan.header)
+    types = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in (*scan.header, *spare))
+    # With no text for null, only a cell that a row lacks is null.
+    padding = " null_padding = true, nullstr = chr(10)," if leniency else ""
     source = (
         f"read_csv({file_literal(scan.file)},"
-        f"\n  delim = {literal(scan.separator)}, quote = {mark}, escape = {mark}, new_line = '{newline}',"
-        f" skip = {scan.skip}, header = false, auto_detect = false,"
+        f"\n  delim = {literal(scan.separator)}, quote = {mark}, escape = {escape}, new_line = '{newline}',"
+        f" skip = {scan.skip}, header = false, auto_detect = false,{padding}"
         f"\n  {_storage(gzip=False)}, max_line_size = {max(_CSV_ROW_BYTES, scan.longest_row)},"
         f"\n  columns = {{{types}}})"
     )
     # The first test settles nearly every row, so that the other cells are not looked at.
-    filled = f"CASE WHEN {cells[0]} >= '!' THEN TRUE ELSE trim(concat({', '.join(cells)}), ' ') <> '' END"
-    return select([*map(quote, scan.names)] or [_PLACEHOLDER], source, where=filled)
+    filled = f"CASE WHEN {cells[0]} >= '!' THEN TRUE ELSE trim(concat({', '.join([*cells, *spare])}), ' ') <> '' END"
+    if not leniency:
+        return select([*map(quote, scan.names)] or [_PLACEHOLDER], source, where=filled)
+    values = [f"nullif({name}, '') AS {name}" for name in map(quote, scan.names)]
+    return select(values or [_PLACEHOLDER], source, where=_is_row(cells, spare, filled, leniency))
+
+
+def _is_row(cells: Sequence[str], spare: Sequence[str], filled: str, leniency: Leniency) -> str:
+    """Whether a line is a row of data. One with too few cells or too many fails the query."""
+    skipped = [f"starts_with(ltrim({cells[0]}), {literal(start)})" for start in leniency.comments]
+    if leniency.header:
+        skipped.append(" AND ".join(map("{} = {}".format, cells, map(literal, leniency.header))))
+    ragged = [f"{cells[leniency.least_cells - 1]} IS NULL", *(f"trim({cell}) <> ''" for cell in spare)]
+    return (
+        f"CASE WHEN {any_of(skipped)} OR NOT {filled} THEN FALSE"
+        f"\n  WHEN {any_of(ragged)} THEN error('a row has too few cells or too many') ELSE TRUE END"
+    )
 
 
 def _line_query(scan: LineScan) -> str:
@@ -91,6 +111,9 @@ def _line_query(scan: LineScan) -> str:
 
 
 def _json_query(scan: JsonScan) -> str:
+    if scan.query:
+        objects = f"FROM read_json_objects({file_literal(scan.file)},\n  {json_options(scan)})"
+        return with_steps({"records": objects if scan.limit is None else f"{objects}\nLIMIT {scan.limit}"}, scan.query)
     types = ", ".join(f"{literal(key)}: {literal(kind)}" for key, kind in scan.columns or (("_", "VARCHAR"),))
     source = f"read_json({file_literal(scan.file)},\n  {json_options(scan)}, records = true,\n  columns = {{{types}}})"
     if scan.names != tuple(key for key, _ in scan.columns):

@@ -27,6 +27,16 @@ def column_names(names: Iterable[str]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
+class Leniency:
+    """What a delimited scan allows beyond whole rows. No quoted cell may then hold a line break."""
+
+    comments: tuple[str, ...]  # a row whose first cell begins with one of these, after any spaces, is left out
+    header: tuple[str, ...]  # so is a row with just these cells
+    least_cells: int  # the cells that a row lacks beyond these are null
+    spare_cells: int  # how many a line may have beyond the width. In a row they must be blank
+
+
+@dataclass(frozen=True)
 class DelimitedScan:
     """Rows with a cell for each column of `header`, after `skip` lines. Those `picked` are read as text; empty is null.
 
@@ -42,6 +52,8 @@ class DelimitedScan:
     skip: int = 0
     newline: str = "\n"
     longest_row: int = 0  # in bytes, where it is known
+    escape: str = '"'  # what stands before a quote in a quoted cell
+    leniency: Leniency | None = None
 
     @property
     def width(self) -> int:
@@ -65,6 +77,7 @@ class JsonScan:
     gzip: bool = False  # only with a `limit`
     longest_row: int = 0
     limit: int | None = None
+    query: str = ""  # makes the columns from `records`, whose `json` is an object's text, where a key will not do
 
     @property
     def names(self) -> tuple[str, ...]:

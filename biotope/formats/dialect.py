@@ -92,6 +92,11 @@ class Dialect:
         settings = self.separator, self.quoted, self.skip_rows, self.header, self.comment, self.pad_short_rows
         return bool(self.columns) or any(setting is not None for setting in settings)
 
+    @property
+    def is_aligned(self) -> bool:
+        """Whether a run of spaces is one separator."""
+        return self.separator == " " and bool(self.padded)
+
     def nulls_of(self, column: str) -> list[str]:
         """The texts that stand for no value in the column of this name."""
         own = (text for name, text in self.null_in if name_key(name.lstrip("#")) == name_key(column))

@@ -7,6 +7,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -112,6 +113,19 @@ class DataFile:
 
     def warning(self, message: str, line: int | None = None, *, code: str, **facts: Any) -> Finding:
         return Finding(message, Place(self.display_path, line), "warning", code, facts)
+
+    def encoding_warnings(self) -> list[Finding]:
+        """A warning if Windows-1252 was only guessed: any bytes pass for it, and so do those of a damaged file."""
+        if self.given_encoding or self.encoding != "cp1252":
+            return []
+        lines = ((number, line) for number, line in enumerate(self.lines("replace"), 1) if not line.isascii())
+        number, line = next(lines, (1, ""))
+        word = next((word for word in re.split(r'[\s,;|"]', line, flags=re.ASCII) if not word.isascii()), "")[:60]
+        message = (
+            f"the text is not all UTF-8, and is read as Windows-1252, which gives {word!r}."
+            " Pass --encoding windows-1252 if that is right, and else its true encoding."
+        )
+        return [self.warning(message, number, code="encoding_guessed", encoding="windows-1252", example=word)]
 
     def check_expansion(self, unpacked: int) -> None:
         """Refuse the file if this many bytes are too many to come out of it."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from biotope.formats.dialect import Dialect
+from biotope.formats.placeholders import is_placeholder, null_advice
 from biotope.sql.expressions import count_where, matches
 from biotope.values import detect, grammar
 from biotope.values.detect import text_shape
@@ -15,6 +16,9 @@ from biotope.values.probe import Example, TypeProbe, misfit
 from biotope.values.shape import Column, Shape
 
 _CERTAIN_POINT = re.compile(r"^-?0\.|\.(?![0-9]{3}\b)")  # one that cannot mark thousands, as in 0.125 or 1.25
+_NAMES_CODES = re.compile(r"(.*[\W_])?((phe|dx)?codes?|icd\w*|ids?|version)([\W_].*)?|.*[a-z](?-i:Code|ID|Id)s?", re.I)
+_NAMES_LISTS = re.compile(r"(.*[\W_])?(pm|gene|tax)?ids|.*[a-z](?-i:IDs|Ids)|(.*[\W_])?list", re.IGNORECASE)
+_NO_NUMBER = "is no number."
 _TEXT, _INTEGER = text_shape("text"), text_shape("integer")
 _FLOAT, *_LOCAL_NUMBERS = (*detect.number_candidates("."), *detect.number_candidates(","))
 
@@ -32,8 +36,8 @@ class Guess:
     ambiguous: bool = False
 
 
-def infer(probe: TypeProbe, texts: Sequence[str], dialect: Dialect) -> list[Guess]:
-    """The type that every value of each text column fits without loss."""
+def infer(probe: TypeProbe, texts: Sequence[str], dialect: Dialect, names: Sequence[str] = ()) -> list[Guess]:
+    """The type that every value of each text column fits without loss. The columns' `names` tell codes from numbers."""
     aggregates = [
         aggregate
         for text in texts
@@ -58,14 +62,74 @@ def infer(probe: TypeProbe, texts: Sequence[str], dialect: Dialect) -> list[Gues
     plain = {i for i in number_fits if number_fits[i] and any(map(_CERTAIN_POINT.search, (least[i], greatest[i])))}
     for index, shapes in fitting({index: _LOCAL_NUMBERS for index in number_fits if index not in plain}).items():
         number_fits[index] += shapes
+    culprits, names = list(texts), names or [""] * len(texts)
+    with_commas = [index for index, shapes in number_fits.items() if detect.decimal_marks(shapes) == {","}]
+    for i in _lists_of_ids(probe, {i: (texts[i], names[i]) for i in with_commas if not dialect.decimal}, dialect):
+        del number_fits[i]
+        guesses[i].doubt = "looks like a list of ids. If its comma is a decimal mark, pass --decimal-mark ,"
+        culprits[i] = f"CASE WHEN contains({texts[i]}, ',') THEN {texts[i]} END"
     _choose_numbers(number_fits, guesses, dialect)
-    culprits = list(texts)
+    positive = [
+        i for i in number_fits if guesses[i].shape == _FLOAT and (least[i] >= "1" or _NAMES_CODES.fullmatch(names[i]))
+    ]
+    for i, guess in _dotted_codes(probe, {i: (texts[i], names[i]) for i in positive}).items():
+        guesses[i], culprits[i] = guess, f"CASE WHEN {texts[i]} LIKE '%.%0' THEN {texts[i]} END"
     for i in columns:
-        if not fits[i] and not number_fits.get(i):
-            guesses[i].doubt, culprits[i] = _why_text(texts[i], least[i], numeric[i] / filled[i], dialect)
+        if not fits[i] and not number_fits.get(i) and not guesses[i].doubt:
+            guesses[i].doubt, culprits[i] = _why_text(probe, texts[i], least[i], numeric[i] / filled[i], dialect)
     doubted = [index for index in columns if guesses[index].doubt]
     for index, example in zip(doubted, probe.first([culprits[index] for index in doubted]), strict=True):
         guesses[index].example = example
+        if example and guesses[index].doubt.startswith((_NO_NUMBER, "is no date")):
+            guesses[index].doubt += _advice(example.text)
+    return guesses
+
+
+def _advice(text: str) -> str:
+    """What to do about a value that keeps a column from having a type, if anything is known."""
+    if is_placeholder(text):
+        return f" {null_advice(text)}"
+    if several := re.fullmatch(r"[-0-9.]+(?:([|;/]) ?[-0-9.]+)+", text.strip()):
+        return f" It holds several: a mapping can `split` it at {several[1]!r}."
+    return ""
+
+
+def _lists_of_ids(probe: TypeProbe, columns: dict[int, tuple[str, str]], dialect: Dialect) -> list[int]:
+    """Of the columns that would pass for numbers with decimal commas, those that hold ids, as `41234567,42345678`.
+
+    A column comes as its SQL and its name. In a file with semicolons, decimal commas are the rule.
+    """
+    long = f"[0-9]{{{6 if dialect.separator == ';' else 4},}}"
+    aggregates = []
+    for text, name in columns.values():
+        pair = "[0-9]+,[0-9]+" if _NAMES_LISTS.fullmatch(name) else f"{long},{long}"
+        unpadded = matches(text, f"{grammar.UNPADDED}(,{grammar.UNPADDED})?")
+        aggregates.append(f"{count_where(f'NOT {unpadded}')} = 0 AND {count_where(matches(text, pair))} > 0")
+    return [index for index, is_list in zip(columns, probe.aggregate(aggregates), strict=True) if is_list]
+
+
+def _dotted_codes(probe: TypeProbe, columns: dict[int, tuple[str, str]]) -> dict[int, Guess]:
+    """Of the columns that pass for floats, those that may hold codes, in which 812.1 and 812.10 differ.
+
+    A column comes as its SQL and its name. Its name must say so, or else two such values must both be there.
+    """
+    decimals = {i: f"strlen(nullif(split_part({text}, '.', 2), ''))" for i, (text, _) in columns.items()}
+    tests = (
+        f"min({decimals[i]}) < max({decimals[i]}) AND max({decimals[i]}) <= 3 AND bool_or({text} LIKE '%.%0')"
+        for i, (text, _) in columns.items()
+    )
+    varying = [index for index, varies in zip(columns, probe.aggregate(list(tests)), strict=True) if varies]
+    guesses = {}
+    for index in varying:
+        text, name = columns[index]
+        dotted = f"CASE WHEN contains({text}, '.') THEN {text} END"
+        has_twins = f"count(DISTINCT {dotted}) > count(DISTINCT rtrim({dotted}, '0'))"
+        twins, unlike_icd = probe.aggregate([has_twins, count_where(f"strlen(split_part({text}, '.', 1)) <> 3")])
+        if _NAMES_CODES.fullmatch(name) or (twins and not unlike_icd):
+            guesses[index] = Guess(doubt="looks like a code, which as a number would lose its last zero.")
+        elif twins:
+            fix = "If they are codes, set the field's dataType to sc:Text in the manifest."
+            guesses[index] = Guess(_FLOAT, f"and the same without its last zero are read as one number. {fix}")
     return guesses
 
 
@@ -108,16 +172,17 @@ def _choose_numbers(fits: dict[int, list[Shape]], guesses: list[Guess], dialect:
             guesses[index].doubt = "has more than one reading as a number. To read it, pass --decimal-mark . or ,"
 
 
-def _why_text(text: str, least: str, numeric_share: float, dialect: Dialect) -> tuple[str, str]:
+def _why_text(probe: TypeProbe, text: str, least: str, numeric_share: float, dialect: Dialect) -> tuple[str, str]:
     """Why a column that is nearly typed stays text, and the SQL of the values that are to blame."""
-    fix = "If it stands for no value, pass --null-value."
     if detect.date_candidates(least):
         trials = [misfit(Column(text, shape)) for shape in _boolean_or_dates(least)]
         alien = f"CASE WHEN {' AND '.join(f'{trial} IS NOT NULL' for trial in trials)} THEN {text} END"
-        return f"is no date like {least!r}. {fix}", alien
+        aliens, values = probe.aggregate([f"count({alien})", f"count({text})"])
+        if aliens <= values / 2:
+            return f"is no date like {least!r}.", alien
     if numeric_share == 1:
         number = text_shape("float", Notation(dialect.decimal or "."))
         return "is no plain number, or would not be the same as one.", misfit(Column(text, number))
     if numeric_share >= 0.5:
-        return f"is no number. {fix}", f"CASE WHEN NOT {_numeric(text)} THEN {text} END"
+        return _NO_NUMBER, f"CASE WHEN NOT {_numeric(text)} THEN {text} END"
     return "", text

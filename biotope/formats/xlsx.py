@@ -17,10 +17,8 @@ from typing import Any
 
 from biotope.core.errors import nearest
 from biotope.formats.base import Description, ReadRequest, TableSpec
-from biotope.formats.delimited.describe import describe_table
 from biotope.formats.delimited.format import Delimited
 from biotope.formats.delimited.layout import SAMPLE_ROWS
-from biotope.formats.delimited.table import all_columns
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 
@@ -28,6 +26,7 @@ UNREAD_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 
 _ROW_BYTES, _CELL_BYTES = 100, 20  # what the empty rows and cells before a far-off one count as, once unpacked
 _BARE_FORMULA = re.compile(rb'<c r="(\w+)"(?: s="\d+"| t="n")*><f[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>')
+_ESCAPED = re.compile("_x((?![dD][89a-fA-F])[0-9a-fA-F]{4})_")  # ECMA-376's ST_Xstring
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError, OSError)
 
 
@@ -42,29 +41,32 @@ class Workbook(Delimited):
     has_dialect_per_table = True
 
     def tables(self, request: ReadRequest) -> Sequence[TableSpec]:
-        """The sheets that hold anything."""
+        """The sheets that hold anything. In a union of workbooks with one each, their names do not matter."""
         file = request.files[0]
         with _opened(file) as book:
-            return [TableSpec(sheet.title) for sheet in book.worksheets if any(map(any, _rows(sheet, file)))]
+            sheets = [TableSpec(sheet.title) for sheet in book.worksheets if any(map(any, _rows(sheet, file)))]
+        return [TableSpec()] if len(request.files) > 1 and len(sheets) == 1 else sheets
 
     def as_text(
         self, file: DataFile, dialect: Dialect, copy: Path, table: str = "", limit: int | None = None
     ) -> tuple[DataFile, Dialect]:
         _copy_sheet(file, table, copy, limit and 2 * limit + SAMPLE_ROWS)
-        return file.stored_at(copy), replace(dialect, encoding="utf-8", separator=",", quoted=True, padded=False)
+        as_copied = Dialect("utf-8", ",", quoted=True, padded=False, doubles_quotes=True)
+        return file.stored_at(copy), as_copied.over(dialect)
 
     def describe(self, request: ReadRequest) -> Description:
-        file = request.files[0]
-        sheet = replace(file, display_path=f"{file.display_path}[{request.table}]")
-        table = self._open(replace(request, files=[sheet]), 0, all_columns)
-        of_sheet = replace(table.dialect, encoding=None, separator=None, quoted=None, padded=None)
-        return describe_table(request.engine, table, of_sheet, request.dialect)
+        suffix = f"[{request.table}]" if request.table else ""
+        sheets = [replace(file, display_path=file.display_path + suffix) for file in request.files]
+        return super().describe(replace(request, files=sheets))
+
+    def stored_part(self, dialect: Dialect) -> Dialect:
+        return replace(dialect, encoding=None, separator=None, quoted=None, padded=None, doubles_quotes=None)
 
     def record_set_names(self, stem: str, table: Description, tables: Sequence[Description]) -> list[str]:
         """A sheet's own name. A workbook's only sheet is named after the file, and its main sheet answers to that."""
         sheet = table.table.name
         if len(tables) == 1:
-            return list(dict.fromkeys([stem, sheet]))
+            return list(dict.fromkeys([stem, sheet or stem]))
         main = max(tables, key=lambda each: each.rows > 0 and len(each.columns) > 1)  # the first that is no cover
         return [sheet, f"{stem}/{sheet}", *[stem] * (table is main)]
 
@@ -136,4 +138,6 @@ def _text(cell: Any) -> str:
             return str(value).zfill(len(cell.number_format))  # a code such as 02139, kept as a number
         case datetime.datetime() if value.time() == datetime.time() and "h" not in cell.number_format.lower():
             return value.date().isoformat()
+        case str() if "_x" in value:
+            return _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), value)
     return str(value)

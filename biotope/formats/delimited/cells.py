@@ -9,9 +9,13 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import MAX_LINE
 
 _INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
+_INSIDE_ESCAPING_QUOTES = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
+_ESCAPED = re.compile(r'\\(["\\])')
+_ALIGNED_CELL = re.compile(r'"((?:[^"\\]|\\.|"")*)"(?=\s|\Z)|([^ \t\r\n]+)')
 
 
 @dataclass(slots=True)
@@ -22,24 +26,24 @@ class TextRow:
     cells: list[str]
     lines: list[str]  # as in the file; several if a quoted cell holds line breaks
     stray: bool = False  # a cell begins with a quote that nothing closes, so the quote is text
+    marked: bool = False  # it begins with the mark of a comment, as some headers and values do too
 
     @property
     def filled(self) -> int:
         """The number of cells that are not blank."""
         return sum(bool(cell.strip()) for cell in self.cells)
 
-    @property
-    def hashed(self) -> bool:
-        """Whether it begins with `#`, as a comment or some headers do."""
-        return self.cells[0].lstrip().startswith("#")
-
 
 class Splitter:
     """The rows of some lines. A cell is quoted only if its closing quote ends it; any other quote is text."""
 
-    def __init__(self, lines: Iterable[str], separator: str, *, quoted: bool = True, first_line: int = 1) -> None:
-        self._lines, self._returned = iter(lines), list[str]()
-        self._separator, self._quoted, self._number = separator, quoted, first_line
+    def __init__(
+        self, lines: Iterable[str], dialect: Dialect, marks: tuple[str, ...] = (), first_line: int = 1
+    ) -> None:
+        self._lines, self._returned, self._number = iter(lines), list[str](), first_line
+        self._separator = separator = dialect.separator or ","
+        self._quoted, self._escaping = dialect.quoted is not False, dialect.doubles_quotes is False
+        self._marks, self._comment, self._aligned = marks, dialect.comment, dialect.is_aligned
         spaces = "" if separator == " " else " *"
         self._opening = re.compile(f'{spaces}"')
         self._closing = re.compile(rf'"{spaces}(?={re.escape(separator)}|[\r\n]|\Z)')
@@ -47,15 +51,29 @@ class Splitter:
     def __iter__(self) -> Iterator[TextRow]:
         while line := self._next_line():
             row = TextRow(self._number, [], [line])
-            if self._quoted and '"' in line:
+            is_comment = bool(self._comment and line.lstrip(" ").startswith(self._comment))
+            if self._aligned:
+                row.cells = self._between_spaces(line)
+            elif self._quoted and '"' in line and not is_comment:
                 self._split(row)
             else:
                 row.cells = line.rstrip("\r\n").split(self._separator)
+            row.marked = is_comment or row.cells[0].lstrip(" ").startswith(self._marks)
+            if row.marked and self._comment and not is_comment:  # in quotes, the mark is a value's
+                row.marked = row.filled == 1
             self._number += len(row.lines)
             yield row
 
     def _next_line(self) -> str:
         return self._returned.pop() if self._returned else next(self._lines, "")
+
+    def _between_spaces(self, line: str) -> list[str]:
+        if not self._quoted or '"' not in line:
+            return re.split("[ \t]+", line.strip(" \t\r\n"))
+        return [bare or self._unescaped(quoted) for quoted, bare in _ALIGNED_CELL.findall(line)]
+
+    def _unescaped(self, text: str) -> str:
+        return _ESCAPED.sub(r"\1", text) if self._escaping else text.replace('""', '"')
 
     def _split(self, row: TextRow) -> None:
         start = 0
@@ -75,11 +93,11 @@ class Splitter:
         """Add the cell to the row, with any further lines, and return where it ends. None if it is not closed."""
         line, parts, further, size = row.lines[-1], [], list[str](), 0
         while line and size < MAX_LINE:
-            inside = _INSIDE_QUOTES.match(line, start)
+            inside = (_INSIDE_ESCAPING_QUOTES if self._escaping else _INSIDE_QUOTES).match(line, start)
             end = inside.end() if inside else start
             parts.append(line[start:end])
             if closing := self._closing.match(line, end):
-                row.cells.append("".join(parts).replace('""', '"'))
+                row.cells.append(self._unescaped("".join(parts)))
                 row.lines += further
                 return closing.end()
             if end < len(line):

@@ -1,4 +1,4 @@
-"""Find a table's separator and header in its first lines."""
+"""Find how a table lies in its file, from the first lines and the last."""
 
 from __future__ import annotations
 
@@ -6,9 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from biotope.formats.delimited.cells import Splitter, TextRow
+from biotope.formats.delimited.header import find_header, over_row_names
+from biotope.formats.delimited.notes import MARKS, find_marks, footnotes, is_wide_comment, last_lines
+from biotope.formats.delimited.separator import SEPARATORS, find_separator, with_alignment, with_padding, with_quoting
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.values.shape import name_key
@@ -16,9 +20,6 @@ from biotope.values.shape import name_key
 SAMPLE_ROWS = 100
 MAX_COLUMNS = 100_000
 _SAMPLE_CHARACTERS = 4 << 20
-_SEPARATORS = "\t;,|"
-_ID = re.compile(r"(\w+[_ ])?id", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?|[0-9]+([-/.])[0-9]+\2[0-9]+([T ][0-9:]+)?")
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,61 @@ class Layout:
     above: tuple[str, ...]
     first: TextRow
     sample: tuple[TextRow, ...]
+    marks: tuple[str, ...] = ("#",)  # with which comments begin
+    end: tuple[TextRow, ...] = ()  # the last rows of the file
+    notes: frozenset[tuple[str, ...]] = frozenset()  # the cells of footnotes, and of comments that pass for rows
 
     @property
+    def has_header(self) -> bool:
+        return self.dialect.header is not False
+
+    @cached_property
     def width(self) -> int:
+        if self.dialect.columns:
+            return len(self.dialect.columns)
+        if self.dialect.pad_short_rows and not self.has_header:
+            return max(len(row.cells) for row in (self.first, *self.sample) if row is self.first or not row.marked)
         return len(self.first.cells)
 
-    @property
+    @cached_property
     def titles(self) -> list[str]:
         """The header's cells, trimmed; some may be empty or the same."""
-        if self.dialect.header is False:
-            return [""] * self.width
+        if self.dialect.columns or not self.has_header:
+            return list(self.dialect.columns) or [""] * self.width
         first, *others = (cell.strip() for cell in self.first.cells)
-        return [first.removeprefix("#").strip() or first, *others]
+        return [first.lstrip("#" + "".join(self.marks) * self.first.marked).strip() or first, *others]
 
-    @property
+    @cached_property
+    def least_cells(self) -> int:
+        """The number of cells that a row needs, unless short ones are padded: one for each column with a name."""
+        return max((index + 1 for index, title in enumerate(self.titles) if title), default=self.width)
+
+    @cached_property
+    def _header_keys(self) -> list[str]:
+        """The cells by which the header is known if it comes again."""
+        cells = self.first.cells if self.has_header else self.dialect.columns
+        return [name_key(cell) for cell in cells] if len(cells) > 1 else []
+
+    def why_skipped(self, row: TextRow) -> str:
+        """What a row that is not blank is, if it is no data: a `header`, a `comment` or a `footnote`."""
+        cells, header = row.cells, self._header_keys
+        if header and name_key(cells[0].lstrip("\ufeff")) == header[0] and [*map(name_key, cells[1:])] == header[1:]:
+            return "header"
+        if row.marked and (self.dialect.comment or len(cells) < self.least_cells or self.is_too_long(row)):
+            return "comment"
+        if self.notes and tuple(cells) in self.notes:
+            return "comment" if row.marked else "footnote"
+        return ""
+
+    def is_too_long(self, row: TextRow) -> bool:
+        return len(row.cells) > self.width and any(map(str.strip, row.cells[self.width :]))
+
+    @cached_property
+    def data(self) -> list[TextRow]:
+        """The rows of the sample that are data."""
+        return [row for row in self.sample if not self.why_skipped(row)]
+
+    @cached_property
     def names(self) -> list[str]:
         """A name for each column: `column_3` if it has none, `v_2` for the second `v`."""
         titles = [title.replace("\0", "") for title in self.titles]
@@ -72,23 +114,10 @@ class Layout:
     @property
     def regular(self) -> bool:
         """Whether these lines look like a table, even in a file whose name does not say so."""
-        rows = [row for row in self.sample if not row.hashed]
-        even = sum(len(row.cells) == self.width for row in rows)
+        even = sum(len(row.cells) == self.width for row in self.data)
         prose = self.dialect.separator != "\t" and any(len(title.split()) > 5 for title in self.titles)
-        return self.width > 1 and even > len(rows) / 2 and not prose and len(self.above) - _comments(self.above) < 10
-
-
-def _comments(lines: Sequence[str]) -> int:
-    return sum(line.startswith("#") for line in lines)
-
-
-def usual_separator(file: DataFile) -> str:
-    return "," if file.suffix == ".csv" else "\t"
-
-
-def is_number(cell: str) -> bool:
-    """Whether a cell looks like a number or a date, as names of columns seldom do."""
-    return bool(_NUMBER.fullmatch(cell.strip()))
+        titles = sum(bool(line.strip()) and not line.startswith(self.marks) for line in self.above)
+        return self.width > 1 and even > len(self.data) / 2 and not prose and titles < 10
 
 
 def find_layout(file: DataFile, dialect: Dialect) -> Layout:
@@ -98,32 +127,52 @@ def find_layout(file: DataFile, dialect: Dialect) -> Layout:
         raise file.error("this is a workbook or a zip archive. Give it its true extension.", code="wrong_extension")
     told = re.fullmatch(r'"?sep=([^"\r\n])"?[,;\t]*\s*', lines[0], re.IGNORECASE) if lines else None
     start = dialect.skip_rows if dialect.skip_rows is not None else int(bool(told))
-    quoted = dialect.quoted is not False
-    separator = dialect.separator or (told[1] if told else _separator(lines[start:], usual_separator(file), quoted))
-    rows = list(Splitter(lines[start:], separator, quoted=quoted, first_line=start + 1))
+    marks, unskipped = (dialect.comment,) if dialect.comment else find_marks(lines), lines[start:]
+    separator = dialect.separator or (told[1] if told else find_separator(unskipped, file, dialect, marks))
+    dialect = with_alignment(unskipped, with_quoting(unskipped, replace(dialect, separator=separator)), marks)
+    rows = list(Splitter(unskipped, dialect, marks, first_line=start + 1))
     if not any(row.filled for row in rows):
         raise file.error("the file holds no table: it is empty.", code="empty_file")
-    if dialect.skip_rows is not None or dialect.header is False:
-        first = next((row for row in rows if row.filled and (dialect.skip_rows is not None or not row.hashed)), rows[0])
-    else:
-        first = _header(rows)
+    first = _first_row(rows, dialect)
     if len(first.cells) > MAX_COLUMNS:
         message = f"the table has more than the limit of {MAX_COLUMNS:,} columns."
         raise file.error(message, first.line, code="too_many_columns", limit=MAX_COLUMNS)
     sample = [row for row in rows if row.line > first.line and row.filled]
-    padded = _is_padded(first, sample, separator) or None
-    detected = Dialect(file.encoding, separator, skip_rows=first.line - 1, padded=padded)
-    if separator == "\t" and any(cell not in first.lines[0].rstrip("\r\n").split("\t") for cell in first.cells):
-        detected = replace(detected, quoted=True)
-    return Layout(dialect.over(detected), tuple(lines[: first.line - 1]), first, tuple(sample))
+    dialect = with_padding([first, *sample], dialect).over(Dialect(file.encoding))
+    if separator == "\t" and set(filter(None, first.cells)) - set(first.lines[0].rstrip("\r\n").split("\t")):
+        dialect = dialect.over(Dialect(quoted=True))
+    dialect = replace(dialect, skip_rows=first.line - 1)
+    layout = Layout(dialect, tuple(lines[: first.line - 1]), first, tuple(sample), marks)
+    end = last_lines(file)
+    if end[-len(lines) :] == lines[-len(end) :]:  # the file is so short that they hold the header
+        end = lines[first.line - 1 + len(first.lines) :]
+    return _with_notes(layout, list(Splitter(end, dialect, marks)))
 
 
-def _is_padded(first: TextRow, sample: Sequence[TextRow], separator: str) -> bool:
-    """Whether a space follows every separator."""
-    rows = (row for row in (first, *sample) if len(row.cells) == len(first.cells))
-    unquoted = (re.sub('"[^"]*"', '"', "".join(row.lines)) for row in rows)
-    tight = re.compile(f'{re.escape(separator)}[^ "\\r\\n]')
-    return f"{separator} " in first.lines[0] and not any(map(tight.search, unquoted))
+def _first_row(rows: Sequence[TextRow], dialect: Dialect) -> TextRow:
+    """The header or, without one, the first row of data."""
+    if dialect.skip_rows is None and dialect.header is not False:
+        return find_header(rows, dialect)
+    first, *below = (row for row in rows if row.filled)
+    plain = [row for row in below if not row.marked]
+    if dialect.header is False:
+        is_comment = first.marked and (dialect.skip_rows is None or bool(dialect.comment))
+        return plain[0] if is_comment and plain else first
+    if first.marked and plain and first.filled < min(row.filled for row in plain):  # the comments have grown
+        return find_header(rows, dialect)
+    return over_row_names(first, plain)
+
+
+def _with_notes(layout: Layout, end: Sequence[TextRow]) -> Layout:
+    """The layout, with the notes that its first and last rows show."""
+    plain = [row for row in layout.sample if not row.marked]
+    notes = [row for row in (*layout.sample, *end) if row.marked and is_wide_comment(row, plain)]
+    if layout.width == 1:
+        notes = [row for row in notes if row.cells[0].startswith("# ") and layout.above]
+    else:
+        notes += footnotes(end, plain)
+    cells = frozenset(tuple(row.cells) for row in notes)
+    return replace(layout, end=tuple(row for row in end if row.filled), notes=cells)
 
 
 def _first_lines(file: DataFile, dialect: Dialect) -> list[str]:
@@ -131,118 +180,8 @@ def _first_lines(file: DataFile, dialect: Dialect) -> list[str]:
     for line in islice(file.lines("replace"), 1_000_000):
         lines.append(line)
         size += len(line)
-        rows += not line.startswith("#") and bool(line.strip(" \r\n" + _SEPARATORS))
+        is_comment = line.startswith(dialect.comment or (MARKS if rows <= 0 else "#"))
+        rows += rows < 0 or (not is_comment and bool(line.strip(" \r\n" + SEPARATORS)))
         if rows > SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and rows > 3):
             break
     return lines
-
-
-def _body(rows: Sequence[TextRow]) -> list[TextRow]:
-    """The rows that are neither blank nor comments."""
-    filled = [row for row in rows if row.filled]
-    return [row for row in filled if not row.hashed] or filled[-1:]
-
-
-def _usual_width(body: Sequence[TextRow]) -> int:
-    """The most common number of cells. Single cells above the first wider row are titles, and do not count."""
-    widths = [len(row.cells) for row in body]
-    wide = widths[next((index for index, width in enumerate(widths) if width > 1), 0) :]
-    counts = Counter(wide if len(wide) > 1 and len(widths) - len(wide) < 10 else widths)
-    return max(counts, key=lambda width: (counts[width], width > 1), default=1)
-
-
-def _separator(lines: Sequence[str], usual: str, quoted: bool) -> str:
-    """The separator that cuts most rows into the same number of cells."""
-
-    def merit(separator: str) -> tuple[int, ...]:
-        rows = list(Splitter(lines, separator, quoted=quoted))
-        body = _body(rows)
-        if not body or (separator != usual and not any(separator in line for line in lines)):
-            return 0, separator == usual
-        header = _header(rows)
-        width = len(header.cells)
-        even = sum(len(row.cells) == width and not row.stray for row in body)
-        # Under a single name, values such as `a|b` are one column, unless they all look like a table of their own.
-        tabular = _names_columns(header) and even - 1 > sum(row.line > header.line for row in body) / 2
-        doubtful = header.line > body[0].line and separator != usual and not tabular
-        if width == 1 or doubtful:
-            return 0, separator == usual
-        punctuation = all(cell.startswith(" ") for cell in header.cells[1:])  # as the comma in `id;dose, mg`
-        return max(even, 1), separator == "\t", not punctuation, width, separator == ";", separator == usual
-
-    return max(_SEPARATORS, key=merit)
-
-
-def _names_columns(row: TextRow) -> bool:
-    return not is_number(row.cells[0]) and not re.search(r":\S", row.cells[0])
-
-
-def _header(rows: Sequence[TextRow]) -> TextRow:
-    body = _body(rows)
-    first = _below_titles(body, {row.line + 1 for row in rows if not row.filled})
-    above = [row for row in rows if row.line < first.line and row.filled]
-    return _hashed_header(above, first, [row for row in body if row.line > first.line]) or first
-
-
-def _below_titles(body: Sequence[TextRow], after_blank: set[int]) -> TextRow:
-    """The first row that is no title, detail of the export or row of group names: all these have fewer cells."""
-    width, header = _usual_width(body), body[0]
-    for index, row in enumerate(body[1:30], 1):
-        above = body[:index]
-        most = max(other.filled for other in above)
-        if len(row.cells) < width or row.filled < most:
-            continue
-        worded = not any(map(is_number, row.cells))
-        if row.filled == most:  # a title with a comma in it is as wide as a table of two columns
-            apart = row.line in after_blank or _is_prose(above[-1], row)
-            preamble = worded and apart and (_heads_numbers(row, body[index + 1 :]) or _names_ids(row, above[-1]))
-        elif row.line in after_blank:
-            preamble = most <= 2 or worded
-        elif row is body[-1] and len(above[0].cells) < len(row.cells):
-            preamble = False  # more likely a header and a ragged row
-        elif most == 1:
-            titled = len(above[-1].cells) == 1 or (worded and all(other.cells[0].strip() for other in above))
-            preamble = (row.filled > 2 or titled or _names_ids(row, above[-1])) and not _names_ids(above[0], row)
-        else:
-            labelled = all(other.filled == 1 or other.cells[0].strip().endswith(":") for other in above)
-            preamble = worded and (labelled or (most <= row.filled / 2 and _heads_numbers(row, body[index + 1 :])))
-        # Below a header that was found, a fuller row is data, unless an empty row sets it apart.
-        if preamble and (header is body[0] or (row.line in after_blank and worded and most <= 2)):
-            header = row
-    return header
-
-
-def _is_prose(row: TextRow, below: TextRow) -> bool:
-    """Whether the row's separators are punctuation: a space follows each, unlike in the row below."""
-    spaced = [all(cell.startswith(" ") for cell in each.cells[1:]) for each in (row, below)]
-    return spaced == [True, False]
-
-
-def _names_ids(row: TextRow, above: TextRow) -> bool:
-    """Whether the row, unlike the one above, has a cell such as `id` or `gene_id`."""
-    named = [any(_ID.fullmatch(cell.strip(" #")) for cell in each.cells) for each in (row, above)]
-    return named == [True, False]
-
-
-def _heads_numbers(row: TextRow, below: Sequence[TextRow]) -> bool:
-    """Whether the row has a word where the rows below have only numbers."""
-    for index, cell in enumerate(row.cells):
-        values = [other.cells[index] for other in below if len(other.cells) > index and other.cells[index].strip()]
-        if len(values) > 1 and cell.strip() and not is_number(cell) and all(map(is_number, values)):
-            return True
-    return False
-
-
-def _hashed_header(above: Sequence[TextRow], first: TextRow, below: Sequence[TextRow]) -> TextRow | None:
-    """The last `#` line with a name for each cell of the first plain row, unless that row is the header itself."""
-    width = len(first.cells)
-    full = [row for row in reversed(above) if len(row.cells) == width and row.filled >= min(width, 2)]
-    row = next((row for row in full if _names_ids(row, full[0])), full[0]) if full else None
-    if not row or not row.hashed or row.cells[0].startswith("##") or all(map(is_number, row.cells[1:] or ["x"])):
-        return None
-    if width == 1:
-        return row if re.fullmatch(r"#\w+", row.cells[0]) else None
-    if any(map(is_number, first.cells)):
-        return row
-    prose = _is_prose(row, first) or ":" in row.cells[0] or any(len(cell.split()) > 4 for cell in row.cells)
-    return None if prose or _heads_numbers(first, below) or _names_ids(first, row) else row

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from biotope.core.errors import Finding
 from biotope.engine.base import Engine
 from biotope.engine.scans import column_names
+from biotope.formats.base import aliased
+from biotope.formats.delimited.cells import Splitter
 from biotope.formats.delimited.direct import scan_directly
 from biotope.formats.delimited.layout import Layout, find_layout
+from biotope.formats.delimited.likeness import likeness
 from biotope.formats.delimited.tidy import Tidier
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
@@ -30,6 +33,7 @@ class DelimitedTable:
     layout: Layout
     warnings: tuple[Finding, ...]
     file: DataFile  # the delimited text: a copy, for a sheet
+    raw: Relation  # the same columns before they are trimmed, and before texts are made null
 
     @property
     def header(self) -> tuple[str, ...]:
@@ -47,6 +51,16 @@ class DelimitedTable:
 
     def line_of(self, row: int) -> int:
         return self.lines([row])[row]
+
+
+@dataclass(frozen=True)
+class Union:
+    """One or more tables as one relation, in which `_file` is an index into `tables`."""
+
+    tables: Sequence[DelimitedTable]
+    relation: Relation
+    columns: dict[str, str]  # the SQL of each column that was picked, by its name
+    known: Sequence[str]  # the names of all columns
 
 
 def all_columns(layout: Layout) -> range:
@@ -68,25 +82,50 @@ def open_table(
     The columns are named after the header or, if `by_position`, `c0`, `c1`...
     """
     file = file.with_encoding(dialect.encoding)
-    if limit is not None:
-        file = file.previewed()
-    elif not file.given_encoding:  # or finding the encoding would unpack it a second time
-        file = file.unpacked(engine.scratch / f"{name}.unpacked.csv")
+    # Unpacked, a file can be read by many threads, and finding its encoding does not unpack it a second time.
+    file = file.previewed() if limit is not None else file.unpacked(engine.scratch / f"{name}.unpacked.csv")
+    warnings, dialect = file.encoding_warnings(), replace(dialect, encoding=file.encoding)
+    if limit is None:
+        file = file.as_utf8(engine.scratch / f"{name}.utf8.csv")
     layout = find_layout(file, dialect)
     header = tuple(f"c{index}" for index in range(layout.width)) if by_position else column_names(layout.names)
-    picked, warnings = tuple(pick(layout)), list[Finding]()
+    picked, tidier = tuple(pick(layout)), Tidier(file, layout)
     distinct = tuple(dict.fromkeys(picked))
-    relation = scan_directly(engine, name, file, layout, header, distinct) if limit is None else None
-    if relation is None:
-        tidier = Tidier(file, layout)
-        relation = engine.scan(name, tidier.copy(engine.scratch / f"{name}.tidy.csv", header, distinct, limit))
-        layout, warnings = tidier.layout, tidier.warnings()
+    raw = scan_directly(engine, name, tidier, header, distinct) if limit is None else None
+    if raw is None:
+        raw = engine.scan(name, tidier.copy(engine.scratch / f"{name}.tidy.csv", header, distinct, limit))
+    layout = tidier.layout
+    if tidier.noted.keys() - {"stray"}:
+        layout = replace(layout, dialect=replace(layout.dialect, irregular=True))
     columns = [header[index] if by_position else quote(header[index]) for index in picked]
-    if layout.dialect.padded or layout.dialect.null_values:
-        values = [f"{_cleaned(column, layout.dialect)} AS {column}" for column in dict.fromkeys(columns)]
-        relation = engine.view(f"{name}_cleaned", select([*values, "_file", "_row"], relation))
-    return DelimitedTable(relation, tuple(columns), layout, tuple(warnings), file)
+    values = {
+        column: _cleaned(column, layout.names[at], layout.dialect) for column, at in zip(columns, picked, strict=True)
+    }
+    relation = raw
+    if any(value != column for column, value in values.items()):
+        items = [aliased(value, column) for column, value in values.items()]
+        relation = engine.view(f"{name}_cleaned", select([*items, "_file", "_row"], raw))
+    warnings += [*_skipped_data(file, layout), *tidier.warnings()]
+    return DelimitedTable(relation, tuple(columns), layout, tuple(warnings), file, raw)
 
 
-def _cleaned(column: str, dialect: Dialect) -> str:
-    return dialect.without_nulls(f"nullif(ltrim({column}, ' '), '')" if dialect.padded else column)
+def _cleaned(column: str, name: str, dialect: Dialect) -> str:
+    if dialect.trimmed:
+        column = f"nullif(trim({column}, ' ' || chr(9)), '')"
+    elif dialect.padded:
+        column = f"nullif(ltrim({column}, ' '), '')"
+    return dialect.without_nulls(column, name)
+
+
+def _skipped_data(file: DataFile, layout: Layout) -> list[Finding]:
+    """A warning if a count of lines to skip reaches beyond the comments, to what looks like a row."""
+    if layout.has_header or not any(line.startswith(layout.marks) for line in layout.above):
+        return []
+    last = next(iter(Splitter(layout.above[-1:], layout.dialect, layout.marks)))
+    if last.marked or len(last.cells) != layout.width or not likeness(last, [layout.first, *layout.data]).may_be_data:
+        return []
+    message = (
+        "--skip-rows skips this line, which is no comment and looks like a row."
+        " Run `biotope add --force` without that flag: comments are known by their mark."
+    )
+    return [file.warning(message, len(layout.above), code="row_skipped", skip_rows=len(layout.above))]

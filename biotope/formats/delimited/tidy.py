@@ -12,14 +12,18 @@ from biotope.core.errors import BiotopeError, Finding, counted
 from biotope.engine.scans import DelimitedScan
 from biotope.formats.delimited.cells import Splitter, TextRow
 from biotope.formats.delimited.layout import Layout
+from biotope.formats.delimited.separator import with_quoting
 from biotope.formats.file import DataFile
-from biotope.values.shape import name_key
 
 MAX_RAGGED_SHOWN = 5
 
 
 class _QuotesAreText(Exception):
     """A tab-separated file turns out not to use quotes."""
+
+
+class _BackslashesEscape(Exception):
+    """A file turns out to have a backslash before the quotes in its cells."""
 
 
 @dataclass
@@ -31,11 +35,16 @@ class Tidier:
     noted: dict[str, tuple[int, int]] = field(default_factory=dict)  # each oddity's first line and count
     ragged: list[Finding] = field(default_factory=list)
     saw_quotes: bool = False
+    doubled_quotes: bool = False
 
     def copy(self, target: Path, header: tuple[str, ...], picked: tuple[int, ...], limit: int | None) -> DelimitedScan:
         """Write the first `limit` rows, or all, as strict CSV without a header, and return a scan of that."""
         unsettled = self.layout.dialect.quoted is None and self.layout.dialect.separator == "\t"
-        longest = self._write_tabs(target, limit) if unsettled else self._write(target, limit)
+        try:
+            longest = self._write_tabs(target, limit) if unsettled else self._write(target, limit)
+        except _BackslashesEscape:
+            self.layout = replace(self.layout, dialect=replace(self.layout.dialect, quoted=True, doubles_quotes=False))
+            longest = self._write(target, limit)
         return DelimitedScan(target, header, picked, longest_row=4 * longest + 4)
 
     def _write_tabs(self, target: Path, limit: int | None) -> int:
@@ -74,38 +83,34 @@ class Tidier:
 
     def rows(self, unsettled: bool = False) -> Iterator[TextRow]:
         """The rows of data. If it is `unsettled` whether the file quotes cells, each row is weighed for that."""
-        dialect, first, width = self.layout.dialect, self.layout.first, self.layout.width
-        headed = dialect.header is not False
-        start = first.line + len(first.lines) * headed
-        header = [name_key(cell) for cell in first.cells] if headed and width > 1 else None
-        named = max((index + 1 for index, title in enumerate(self.layout.titles) if title), default=width)
-        lines = islice(self.file.lines(), start - 1, None)
-        for row in Splitter(lines, dialect.separator or ",", quoted=dialect.quoted is not False, first_line=start):
+        layout, dialect, width = self.layout, self.layout.dialect, self.layout.width
+        start = layout.first.line + len(layout.first.lines) * layout.has_header
+        least = 0 if dialect.pad_short_rows else layout.least_cells
+        for row in Splitter(islice(self.file.lines(), start - 1, None), dialect, layout.marks, start):
             cells = row.cells
             if not "".join(cells).strip(" " if len(cells) >= width else " \t\x1a"):
                 continue
-            if len(cells) < named and row.hashed:
-                self._note("comment", row)
+            if row.stray and not row.marked and not self.doubled_quotes and with_quoting(row.lines, dialect) != dialect:
+                raise _BackslashesEscape
+            self.doubled_quotes |= '""' in row.lines[0] and not row.stray and any('"' in cell for cell in cells)
+            if oddity := layout.why_skipped(row):
+                self.note(oddity, row.line)
                 continue
             if unsettled:
                 self._weigh_quotes(row)
-            if (
-                header
-                and name_key(cells[0].lstrip("\ufeff")) == header[0]
-                and [*map(name_key, cells[1:])] == header[1:]
-            ):
-                self._note("header", row)
-            elif len(cells) < named or (len(cells) > width and any(map(str.strip, cells[width:]))):
+            if len(cells) < least or layout.is_too_long(row):
                 self._refuse(row)
             else:
                 if row.stray:
-                    self._note("stray", row)
+                    self.note("stray", row.line)
                 yield row
 
     def _weigh_quotes(self, row: TextRow) -> None:
         """Most programs that write tabs quote nothing. A quote that is unclosed, or spans whole rows, shows it."""
         spans_rows = len(row.lines) > 1 and all(
-            line.count("\t") == self.layout.width - 1 for line in row.lines if line.strip() and line[0] != "#"
+            line.count("\t") == self.layout.width - 1
+            for line in row.lines
+            if line.strip() and not line.startswith(self.layout.marks)
         )
         if row.stray or spans_rows:
             raise _QuotesAreText
@@ -113,29 +118,38 @@ class Tidier:
             cell.lstrip(" ").startswith('"') for cell in chain(*(line.split("\t") for line in row.lines))
         )
 
-    def _note(self, oddity: str, row: TextRow) -> None:
-        line, count = self.noted.get(oddity, (row.line, 0))
-        self.noted[oddity] = line, count + 1
+    def note(self, oddity: str, line: int) -> None:
+        first, count = self.noted.get(oddity, (line, 0))
+        self.noted[oddity] = first, count + 1
 
     def _refuse(self, row: TextRow) -> None:
-        width, cells = self.layout.width, len(row.cells)
-        fix = "Put quotes around a value that holds the separator" if cells > width else "Add the missing cells"
-        message = (
-            f"the row has {counted(cells, 'cell')}, but line {self.layout.first.line} has {width}:"
-            f" {row.lines[0].strip()[:60]!r}. {fix}, or remove the line."
-        )
+        layout, width, cells = self.layout, self.layout.width, len(row.cells)
+        if cells < width:
+            fix = "Add the missing cells, or pass --pad-short-rows. If it is a comment, pass --comment MARK"
+        elif layout.has_header and all(len(other.cells) == cells for other in layout.data):
+            fix = "Put quotes around a value that holds the separator. If the header lacks a name, pass --header"
+            fix += " and --columns with all names"
+        else:
+            fix = "Put quotes around a value that holds the separator, or remove the line"
+        expected = "--columns names" if layout.dialect.columns else f"line {layout.first.line} has"
+        message = f"the row has {counted(cells, 'cell')}, but {expected} {width}: {row.lines[0].strip()[:60]!r}. {fix}."
         self.ragged += self.file.error(message, row.line, code="ragged_row", cells=cells, expected=width).findings
         if len(self.ragged) == MAX_RAGGED_SHOWN:
             raise BiotopeError(self.ragged)
 
     def warnings(self) -> list[Finding]:
-        return [self._warning(oddity, line, count) for oddity, (line, count) in self.noted.items()]
+        declared = "comment" if self.layout.dialect.comment else ""
+        return [self._warning(oddity, *place) for oddity, place in self.noted.items() if oddity != declared]
 
     def _warning(self, oddity: str, line: int, count: int) -> Finding:
         more = f" ({count:,} such lines)" if count > 1 else ""
         if oddity == "comment":
-            message = f"skipped a comment: it begins with # and has too few cells{more}."
+            marks = " or ".join(self.layout.marks)
+            message = f"skipped a comment: it begins with {marks} and is unlike the rows{more}."
             return self.file.warning(message, line, code="comment_skipped", count=count)
+        if oddity == "footnote":
+            message = f"skipped a note under the table: it is a sentence, with no other cells{more}."
+            return self.file.warning(message, line, code="footnote_skipped", count=count)
         if oddity == "header":
             message = f"skipped a repeat of the header{more}."
             return self.file.warning(message, line, code="header_repeated", count=count)

@@ -214,7 +214,7 @@ def test_a_manifest_may_tell_columns_apart_by_case(data):
 
 def test_a_file_without_a_header(data):
     data.write("t.csv", "1,x\n2,y\n")
-    assert "--no-header" in data.add().err
+    assert "--no-header" in data.add(code=1).err
     data.add("--no-header")
     assert data.rows() == [{"column_1": 1, "column_2": "x"}, {"column_1": 2, "column_2": "y"}]
 
