@@ -92,7 +92,7 @@ class TabbedFormat(Format):
         return Description(shapes, count, dialect, given, notes=[layouts[0].title], warnings=list(rows.warnings))
 
     def head(self, file: DataFile) -> Head:
-        comments, size, number = [], 0, 0
+        comments, size, number = list[str](), 0, 0
         for number, ended in enumerate(file.previewed().lines("replace"), 1):
             line = ended.rstrip("\r\n")
             if self._is_record(line):

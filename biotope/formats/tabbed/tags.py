@@ -149,7 +149,7 @@ class TagSyntax:
         query = select(
             ["name", f"min({_POSITION})"], "tags", where=f"CASE {cases} END", group_by="name", order_by="2, 1"
         )
-        return engine.rows(f"{rows.name}_misfits", with_steps(steps, query))  # type: ignore[return-value]
+        return engine.rows(f"{rows.name}_misfits", with_steps(steps, query))
 
     def _is_misfit(self, tag: Tag) -> str:
         if tag.kind == "boolean":

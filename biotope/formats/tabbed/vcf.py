@@ -9,7 +9,7 @@ from dataclasses import replace
 from biotope.formats.base import Description, FileRows, ReadRequest, TableSpec
 from biotope.formats.delimited.format import DELIMITED
 from biotope.formats.file import DataFile
-from biotope.formats.tabbed.fields import LineField, cell, filled, integer, listed, number, required
+from biotope.formats.tabbed.fields import TEXT_SHAPE, LineField, cell, filled, integer, listed, number, required
 from biotope.formats.tabbed.format import Head, LineLayout, TabbedFormat
 from biotope.formats.tabbed.tags import Tag, TagSyntax
 from biotope.sql.quoting import literal
@@ -34,7 +34,13 @@ class Vcf(TabbedFormat):
         return super().read(request) if request.table else DELIMITED.read(request)
 
     def describe(self, request: ReadRequest) -> Description | None:
-        return super().describe(request) if request.table else DELIMITED.describe(request)
+        """In the plain table, genotypes are text even if haploid, and a chromosome `X` or a `.` is no surprise."""
+        if request.table:
+            return super().describe(request)
+        table = DELIMITED.describe(request)
+        genotypes = dict.fromkeys(list(table.columns)[len(_FIXED) :], TEXT_SHAPE)
+        warnings = [each for each in table.warnings if each.code != "column_stays_text"]
+        return replace(table, columns=table.columns | genotypes, warnings=warnings)
 
     def layout(self, file: DataFile, head: Head) -> LineLayout:
         header = next((line for line in head.comments if line.upper().startswith("#CHROM")), "")

@@ -10,12 +10,12 @@ HEADER = """##fileformat=VCFv{}
 
 
 def calls(*infos, version="4.3"):
-    return HEADER.format(version) + "".join(f"1\t0\t.\tA\tC,*\t1e3\tq;s\t{info}\tGT\t0|1\n" for info in infos)
+    return HEADER.format(version) + "".join(f"1\t0\t.\tA\tC,*\t1e3\tq;s\t{info}\tGT\t1\n" for info in infos)
 
 
 def test_info_is_typed_by_the_header(data):
     table = data.added("t.vcf", calls("DP=3;AF=.,0.5;DB;S=a%3Bb,%253B%AB;NEW=x;SEEN", "AF=.;DP=.", "."))
-    assert (table[0]["anna"], table[0]["ALT"]) == ("0|1", "C,*")
+    assert (table[0]["anna"], table[0]["ALT"]) == ("1", "C,*")
     full, missing, empty = data.rows("t_variants")
     assert list(full.values())[:-1] == ["1", 0, None, "A", ["C", "*"], 1000, ["q", "s"]]
     assert full["info"] == {"DP": 3, "AF": [None, 0.5], "DB": True, "S": "a;b,%3B%AB", "NEW": "x", "SEEN": True}
