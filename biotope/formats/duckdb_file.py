@@ -17,6 +17,7 @@ from biotope.engine.duckdb import DuckDB
 from biotope.engine.scans import DatabaseScan
 from biotope.formats.base import FileRows, ReadRequest, TableSpec
 from biotope.formats.database import Budget, DatabaseFormat, left_out, require_closed, with_known_references
+from biotope.formats.deliveries import read_numbering, trace
 from biotope.formats.file import DataFile
 from biotope.formats.loaded_tables import DATABASE_FORMAT, LOADED_FORMAT
 from biotope.formats.parse_cache import LINE, Parsed
@@ -72,13 +73,21 @@ class DuckDBFile(DatabaseFormat):
         file, terms = request.files[0], request.terms
         schema = next(iter(terms("schema")), "") or "main"
         tables = [request.table] if request.table else terms("tables") or (terms("name") or terms("@id"))[:1]
-        homes = _columns(request, schema, tables)
+        with _attached(request) as (private, stored):
+            homes = _columns(private, stored, file, schema, tables)
+            has_ledger = schema == "main" and {("_biotope", "deliveries"), ("_biotope", "gaps")} <= set(stored)
+            numbering = read_numbering(private, tables[0]) if has_ledger and tables else None
         names = list(dict.fromkeys(request.choose(homes)))
         used = tuple(dict.fromkeys(homes[name][0] for name in names)) or tuple(tables[:1])
         scan = DatabaseScan(file.path, schema, used, tuple((homes[name][0], name) for name in names))
         columns = {name: native_column(quote(own), homes[name][1]) for name, own in zip(names, scan.names, strict=True)}
         with blaming(file, _WHAT):
-            return request.rows(request.engine.scan(request.step, scan), columns, list(homes))
+            rows = request.engine.scan(request.step, scan)
+            if not numbering:
+                return request.rows(rows, columns, list(homes))
+            traced = trace(request.engine, rows, scan, file.display_path, numbering)
+            read = request.rows(traced.relation, columns, list(homes))
+            return replace(read, origins=traced.files, row_number=traced.row_number)
 
     def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterator[Parsed]:
         """Compute a view in an engine that can open no file but its output and a copy of the database.
@@ -187,15 +196,16 @@ def _check_version(private: DuckDB, file: DataFile) -> None:
         raise file.error(message, code="newer_format", version=version, supported=LOADED_FORMAT)
 
 
-def _columns(request: ReadRequest, schema: str, tables: Sequence[str]) -> dict[str, tuple[str, DuckDBPyType]]:
+def _columns(
+    private: DuckDB, stored: Sequence[tuple[str, str]], file: DataFile, schema: str, tables: Sequence[str]
+) -> dict[str, tuple[str, DuckDBPyType]]:
     """For each column, the first of the tables that has it, and its type."""
     homes: dict[str, tuple[str, DuckDBPyType]] = {}
-    with _attached(request) as (private, stored):
-        for table in tables:
-            if (schema, table) not in stored:
-                known = [name for _, name in stored]
-                message = f"there is no plain table '{table}' in schema {schema}. {nearest(table, known)}"
-                raise request.files[0].error(message, code="missing_table", table=table, known=known)
-            for name, kind in private.columns(f"FROM loaded.{quote(schema)}.{quote(table)}"):
-                homes.setdefault(name, (table, kind))
+    for table in tables:
+        if (schema, table) not in stored:
+            known = [name for _, name in stored]
+            message = f"there is no plain table '{table}' in schema {schema}. {nearest(table, known)}"
+            raise file.error(message, code="missing_table", table=table, known=known)
+        for name, kind in private.columns(f"FROM loaded.{quote(schema)}.{quote(table)}"):
+            homes.setdefault(name, (table, kind))
     return homes

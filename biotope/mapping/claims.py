@@ -78,7 +78,7 @@ class ClaimWriter:
 
     def _store(self, bound: BoundSlot, records: Records, table: str) -> SlotOutput:
         faults = Findings()
-        row = RowFields(bound.record_set.name, records.columns, {})
+        row = RowFields(bound.record_set.name, records.columns, {}, records.row_number)
         query = compile_slot(bound.slot, row, self.checker, faults, bound.keep_text)
         faults.stop_on_errors()
         name = _step_name("claims", bound)

@@ -17,14 +17,16 @@ UNKNOWN = Column("NULL", Shape("unknown"))
 class RowFields:
     """Finds the SQL for a name, and notes which fields were used, so that only those are read.
 
-    `unsupported` gives, for each field that cannot be read, the reason.
+    `unsupported` gives, for each field that cannot be read, the reason. `row_number` is the SQL of `$row`.
     """
 
-    def __init__(self, record_set: str, columns: Mapping[str, Column], unsupported: Mapping[str, str]) -> None:
+    def __init__(
+        self, record_set: str, columns: Mapping[str, Column], unsupported: Mapping[str, str], row_number: str = "_row"
+    ) -> None:
         self._record_set, self._columns, self._unsupported = record_set, columns, unsupported
         self._folded = {name_key(name): name for name in reversed(list(columns))}
         # Each axis has the column of its item, and the field that its list lies in.
-        self._axes: dict[str, tuple[Column, str | None]] = {ROW_NUMBER: (Column("_row", Shape("integer")), None)}
+        self._axes: dict[str, tuple[Column, str | None]] = {ROW_NUMBER: (Column(row_number, Shape("integer")), None)}
         self.used: dict[str, None] = {}  # an ordered set
         self.typed: dict[str, None] = {}  # those of them whose declared type matters, not only their text
         self._members: dict[str, set[str]] = {}  # of each used field; "" stands for the field as a whole

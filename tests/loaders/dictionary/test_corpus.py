@@ -56,19 +56,66 @@ def declared(entity, name, cells):
     }
 
 
-def test_synthea_loads_scaffolds_and_builds_with_no_orphan(project, shared):
-    folder = shared / "corpus/clinical/synthea"
-    tables = {path.stem: read(path) for path in sorted(folder.glob("*.csv"))}
-    cells = {
+def correct(project, tables):
+    """Write a second delivery, which corrects a patient, adds another, repeats the rest, and has a new field."""
+    first, *others = tables["patients"]
+    delivered = [first | {"CITY": "Corrected"}, *others, first | {"Id": "newcomer"}]
+    write(project, "second/patients.csv", delivered)
+    encounter, *earlier = ({**row, "WARD": ""} for row in tables["encounters"])
+    encounter |= {"PATIENT": "newcomer", "WARD": "east"}
+    write(project, "second/encounters.csv", [encounter])
+    tables |= {"patients": delivered, "encounters": [encounter, *earlier]}
+
+
+def cells_of(tables):
+    return {
         (entity, name): [row[name] for row in rows if row[name]] for entity, rows in tables.items() for name in rows[0]
     }
+
+
+def fill_server(postgres, tables):
+    """Make the tables in PostgreSQL, with the dictionary's types, keys and references."""
+    import psycopg
+
+    types = SQL_TYPES | {"float": "FLOAT8"}
+    fields = [declared(*field, its_cells) for field, its_cells in cells_of(tables).items()]
+    with psycopg.connect(postgres.location) as connection:
+        for entity, rows in tables.items():
+            columns = (
+                f'"{field["name"]}" {types[field["type"]]}{" PRIMARY KEY" * bool(field["primary_key_type"])}'
+                for field in fields
+                if field["entity"] == entity
+            )
+            connection.execute(f"CREATE TABLE {entity} ({', '.join(columns)}) WITH (autovacuum_enabled = false)")
+            with connection.cursor().copy(f"COPY {entity} FROM STDIN (FREEZE)") as copy:
+                for row in rows:
+                    copy.write_row([cell or None for cell in row.values()])
+        for field in fields:
+            if parent := PARENTS.get(field["name"]):
+                connection.execute(
+                    f'ALTER TABLE {field["entity"]} ADD FOREIGN KEY ("{field["name"]}") REFERENCES {parent}'
+                )
+
+
+def test_synthea_and_its_corrections_give_one_graph_from_files_and_from_postgresql(project, shared, postgres):
+    folder = shared / "corpus/clinical/synthea"
+    tables = {path.stem: read(path) for path in sorted(folder.glob("*.csv"))}
+    cells = cells_of(tables)
     write(project, "dictionary.csv", [declared(*field, its_cells) for field, its_cells in cells.items()])
     meanings = {row["CODE"]: row["DESCRIPTION"] for row in tables["conditions"]}
     write(project, "codings.csv", [{"coding_name": "condition", "code": c, "meaning": m} for c, m in meanings.items()])
     load = ["load", folder, "--name", "public", "--dictionary", "dictionary.csv", "--codings", "codings.csv"]
 
     assert project.run(*load, code=1).err.count("'START' is a reserved word") == 7
-    project.run(*load, "--allow-reserved-names", "--scaffold")
+    project.run(*load, "--allow-reserved-names")
+    correct(project, tables)
+    cells = cells_of(tables)
+    write(project, "dictionary.csv", [declared(*field, its_cells) for field, its_cells in cells.items()])
+    upsert = ["load", "second", *load[2:], "--allow-reserved-names", "--mode", "upsert", "--scaffold", "--json"]
+    counts = {
+        each["name"]: (each["added"], each["changed"], each["equal"]) for each in project.run(*upsert).json["entities"]
+    }
+    assert (counts["patients"], counts["encounters"]) == ((1, 1, len(tables["patients"]) - 2), (0, 1, 0))
     project.build("--orphans", "fail")
 
     nodes = project.nodes()
@@ -80,6 +127,16 @@ def test_synthea_loads_scaffolds_and_builds_with_no_orphan(project, shared):
         stored = nodes[f"patients:{row['Id']}"][1]
         assert (stored.get("ZIP", ""), stored["BIRTHDATE"]) == (row["ZIP"], row["BIRTHDATE"])
         assert stored["LAT"] == float(row["LAT"])
+    assert "second/patients.csv row 1" in project.run("explain", f"patients:{tables['patients'][0]['Id']}").out
+
+    edges = project.edges()
+    fill_server(postgres, tables)
+    (snapshot,) = project.run("add", postgres.location, "--json").json["datasets"]
+    mapping = "mappings/public.mapping.yaml"
+    project.write(mapping, project.read(mapping).replace(".biotope/datasets/public.jsonld", snapshot["manifest"]))
+    project.build("--orphans", "fail")
+    assert project.nodes() == nodes
+    assert project.edges() == edges
 
 
 def test_a_table_of_eleven_thousand_fields_loads_split(project, shared):

@@ -1,6 +1,8 @@
 """Later deliveries: upserts, added fields, the ledger, and the origin of each row."""
 
 import hashlib
+import json
+import random
 import re
 
 import pytest
@@ -127,3 +129,44 @@ def test_the_ledger_lists_each_file_with_its_checksum_and_job(june):
     checksum = hashlib.sha256(june.read("july/patient.csv").encode()).hexdigest()
     assert (ledger[4]["job"], ledger[4]["sha256"]) == (staging_job, checksum)
     assert checksum[:12] in june.run("--deliveries").out
+
+
+def origins(clinic, label):
+    """The file and row of each node of a label, as the stored graph has them."""
+    clinic.project.build()
+    (claims,) = (c for c in json.loads(clinic.read("build/graph/graph.json"))["claims"] if c["label"] == label)
+    rows = clinic.sql(f"SELECT id, _file, _row FROM 'build/graph/{claims['table']}'")
+    return {node: (claims["files"][file], row) for node, file, row in rows}
+
+
+def test_every_row_is_traced_to_the_file_that_last_changed_it(clinic):
+    clinic.write("d.csv", "entity,name,type,primary_key_type\nt,k,integer,global\nt,v,integer,\nt,w,integer,\n")
+    chance, values, expected = random.Random(1), {}, {}
+    for month, size in enumerate([20, 0, 25, 5, 30, 30]):
+        rows = [(key, chance.randrange(2)) for key in chance.sample(range(40), size)]
+        clinic.write(f"m{month}/t.csv", "k,v,w\n" + "".join(f"{key},0,{value}\n" for key, value in rows))
+        clinic.run(f"m{month}", "--dictionary", "d.csv", "--mode", "upsert", "--scaffold", "--max-columns", 2)
+        for number, (key, value) in enumerate(rows, 1):
+            if values.get(key) != value:
+                values[key], expected[f"t:{key}"] = value, (f"m{month}/t.csv", number)
+    assert dict(clinic.sql("SELECT k, w FROM t")) == values
+    assert origins(clinic, "t") == expected
+
+
+def test_rows_without_a_key_keep_their_ids_and_are_traced_until_another_program_removes_one(clinic):
+    clinic.load("--scaffold")
+    clinic.write("more/visit.csv", "patient,seen\nnobody,2025\n")
+    clinic.run("more", "--mode", "append", "--no-validate")
+    assert origins(clinic, "visit") == {
+        **{f"visit:{row}": ("first/visit.csv", row) for row in (1, 2, 3)},
+        "visit:4": ("more/visit.csv", 1),
+    }
+    assert "more/visit.csv row 1" in clinic.project.run("explain", "visit:4").out
+    assert ",more/visit.csv,1" in clinic.read("build/reports/orphans.csv")
+    assert "visit:2" in clinic.project.run("map", "preview").out
+
+    clinic.sql("DELETE FROM visit WHERE patient = 'p1'")
+    in_database = {f"visit:{row}": ("data/clinic.duckdb", row) for row in (1, 2)}
+    assert origins(clinic, "visit") == in_database
+    clinic.run("more", "--mode", "append", "--no-validate")
+    assert origins(clinic, "visit") == in_database | {"visit:3": ("more/visit.csv", 1)}

@@ -52,6 +52,20 @@ def test_an_append_that_was_killed_after_its_commit_is_not_repeated_unawares(cli
     clinic.project.run(*append)
 
 
+@pytest.mark.parametrize("step", ["add_column", "replace_hospital", "commit"])
+def test_a_killed_upsert_leaves_rows_fields_and_ledger_as_before_or_as_after(clinic, step):
+    clinic.load()
+    clinic.write("dictionary.csv", clinic.read("dictionary.csv") + "hospital,beds,integer,,,,,,,,\n")
+    clinic.write("more/hospital.csv", "hospital_id,name,beds\n1,East,9\n")
+    upsert = ["load", "more", "--name", "clinic", "--dictionary", "dictionary.csv", "--mode", "upsert"]
+    state = "SELECT * EXCLUDE (dx_ingested_at), (SELECT count(*) FROM _biotope.deliveries) FROM hospital"
+    before, after = [(1, "North", 3), (2, "South", 3)], [(2, "South", None, 4), (1, "East", 9, 4)]
+    assert Process(*upsert, prepare=(killed_after, step)).wait().code == -signal.SIGKILL
+    assert clinic.sql(state) == (after if step == "commit" else before)
+    clinic.project.run(*upsert)
+    assert clinic.sql("SELECT beds FROM hospital") == [(None,), (9,)]
+
+
 @pytest.mark.parametrize("step", ["create_database", "write_patient"])
 def test_a_killed_first_load_can_be_repeated(clinic, step):
     assert Process(*OVERWRITE, prepare=(killed_after, step)).wait().code == -signal.SIGKILL
@@ -91,12 +105,16 @@ def test_a_damaged_record_is_refused(changed, old, new):
     assert "the record of 'clinic' is damaged" in changed.run("first", "--mode", "append", code=1).err
 
 
-def test_tables_of_format_1_can_be_added_to_and_built(project):
+def test_tables_of_format_1_can_be_added_to_upserted_and_built(project):
     """tables-1.zip is the project that version 1 wrote from the files in conftest.py. Never write it again."""
     shutil.unpack_archive(Path(__file__).parents[2] / "stored" / "tables-1.zip", project.root)
     project.write("more/patient.csv", "patient_id,born,sex,weight,diagnoses,hospital\np4,,,,copd,2\n")
     project.run("load", "more", "--name", "clinic", "--mode", "append")
+    project.write("fixed/patient.csv", "patient_id,born,sex,weight,diagnoses,hospital\np1,,,70,,1\n")
+    project.run("load", "fixed", "--name", "clinic", "--mode", "upsert")
     project.build("--orphans", "fail")
+    for key, origin in {"p1": "fixed/patient.csv row 1", "p3": "data/clinic.duckdb row 2"}.items():
+        assert origin in project.run("explain", f"patient:{key}").out
     nodes = project.nodes()
     assert len(nodes) == 9
     assert (
@@ -104,6 +122,17 @@ def test_tables_of_format_1_can_be_added_to_and_built(project):
         == nodes["patient:p4"][1]["diagnoses_ancestors"]
         == ["copd", "lung"]
     )
+
+
+def test_new_files_keep_a_storage_version_that_duckdb_1_reads(changed):
+    changed.project.run(*OVERWRITE)
+    version = "SELECT tags['storage_version'] FROM duckdb_databases() WHERE database_name = 'clinic'"
+    assert changed.column(version) == ["v1.0.0+"]
+
+
+def test_errors_in_the_arguments_reach_the_log(clinic):
+    clinic.load("--mode", "merge", code=2)
+    assert "not 'merge'" in (clinic.job / "logs/data_loader.log").read_text()
 
 
 def test_a_file_that_is_no_database_is_left_alone(clinic):

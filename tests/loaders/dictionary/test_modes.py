@@ -133,6 +133,25 @@ def test_skip_ingestion_describes_and_loads_nothing(clinic):
     assert clinic.sql("FROM patient") == before
 
 
+def test_skip_ingestion_describes_the_tables_of_another_program(clinic):
+    (clinic.root / "data").mkdir()
+    clinic.sql("""
+        CREATE TABLE hospital AS SELECT 1 AS Hospital_ID, 'North' AS name, 7 AS extra;
+        CREATE TABLE visit AS SELECT 'p1' AS patient, 'yesterday' AS seen;
+        CREATE TABLE patient AS SELECT 'p1' AS patient_id, DATE '1980-01-01' AS born, 0 AS sex, 61.5 AS weight,
+            ['gout'] AS diagnoses, 1 AS hospital""")
+    errors = clinic.load("--skip-ingestion", code=1).err
+    assert "seen (stored as VARCHAR, but declared as TIMESTAMP)" in errors
+    assert "overwrite" not in errors
+    clinic.edit("dictionary.csv", "seen,datetime", "seen,string")
+    for template in ("Global Defaults", "Custom"):
+        clinic.load("--skip-ingestion", "--scaffold", "--dashboard-template", template)
+    assert "Date of birth" in clinic.read("dashboards/clinic.html")
+    clinic.project.build("--orphans", "fail")
+    assert clinic.project.nodes()["patient:p1"][1]["weight"] == 61.5
+    assert clinic.sql("FROM hospital") == [(1, "North", 7)]
+
+
 @pytest.mark.parametrize("width", [2, 4])
 def test_split_tables_read_as_one_and_keep_their_shape_on_append(loaded, width):
     whole = loaded.sql(PATIENTS)
