@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -25,18 +26,18 @@ class PostgresTables:
         self.sql(";".join(f"CREATE TABLE {name} ({columns})" for name, columns in tables.items()))
 
 
-def _server_programs():
+def server_programs():
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not found:
         pytest.skip("the PostgreSQL server is not installed")
     return Path(found).resolve().parent
 
 
-@pytest.fixture(scope="session")
-def server():
+@contextmanager
+def running_server():
     """The URL of a throwaway PostgreSQL on loopback, which asks for a password."""
     pytest.importorskip("psycopg", reason="psycopg is not installed")
-    programs, password = _server_programs(), "tiger-lily-42"
+    programs, password = server_programs(), "tiger-lily-42"
     user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
     with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
         Path(folder, "password").write_text(password)
@@ -57,6 +58,12 @@ def server():
             yield f"postgresql://tester:{password}@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "-m", "immediate", "-w", "stop")
+
+
+@pytest.fixture(scope="session")
+def server():
+    with running_server() as url:
+        yield url
 
 
 @pytest.fixture
