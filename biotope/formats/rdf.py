@@ -22,6 +22,7 @@ from biotope.formats.xml.document import XmlDocument, local_name
 from biotope.sql.query import select
 
 _BATCH = 10_000  # triples
+_SAFE_TRIPLE_TERMS = 1_000  # many more, one inside the other, overflow the parser's stack before it yields any
 _XML = re.compile(r"\s*<(?:[?!]|[\w:.-]+\s+[\w:.-]+\s*=)")
 _OTHER_OWL = re.compile(r"(?:\s|#.*+)*+(?:Prefix|Ontology)\s*[(:]")  # functional and Manchester syntax
 _COLUMNS = ("coalesce(object, '') AS object", "datatype IS NOT NULL AS is_literal", "datatype", "language")
@@ -104,7 +105,12 @@ def _not_rdf(file: DataFile) -> BiotopeError:
 def _checked_turtle(file: DataFile) -> Iterator[bytes]:
     if _OTHER_OWL.match(file.start(CHUNK)) and file.suffix == ".owl" and "PREFIX" not in file.start(CHUNK):
         raise _not_rdf(file)
-    return (line.encode() for line in file.lines())
+    triple_terms = 0
+    for number, line in enumerate(file.lines(), 1):
+        triple_terms += line.count("<<(")
+        if triple_terms > _SAFE_TRIPLE_TERMS:
+            raise _triple_term(file, number)
+        yield line.encode()
 
 
 def _checked_xml(file: DataFile) -> Iterator[bytes]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import csv
+import gc
 import marshal
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,18 @@ from biotope.sql.quoting import file_literal, literal
 
 _USUAL_ROW = 2 << 20  # bytes
 _BYTES_PER_CHARACTER = 4
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For a parser whose many lists and dicts form no cycles. Searching them for cycles takes much of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Spool:

@@ -111,9 +111,8 @@ class Baker:
             of_tables = {}
             for table in entry.tables:
                 name, qualified = entry.names_of(table)[0], _qualified(entry, table)
-                unique = (
-                    name if names[name] == 1 else qualified if stems[qualified] == 1 else entry.path.replace("/", "__")
-                )
+                in_full = "__".join(filter(None, [entry.path.replace("/", "__"), table.table.name]))
+                unique = name if names[name] == 1 else qualified if stems[qualified] == 1 else in_full
                 before = self.old_record_set(resource, table.table.name)
                 of_tables[table.table.name] = self._record_set(entry, table, file, unique, before)
                 replaced.add(before)

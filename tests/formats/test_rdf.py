@@ -54,6 +54,7 @@ def test_a_fault_is_named_with_its_line(data):
         "d.rdf": (HEAD + "\n<y:a/>\n</rdf:RDF>", "3: not readable as RDF/XML"),
         "e.owl": ('<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>', " this syntax of OWL is not RDF"),
         "f.owl": ("Prefix(:=<urn:x:>)\nOntology()", " this syntax of OWL is not RDF"),
+        "h.ttl": ("<urn:a> <urn:b> <<( " * 50_000 + "<urn:a> <urn:b> 1" + " )>>" * 50_000, "1: a triple inside"),
         "g.ttl": ("<urn:a> <urn:b> <<( <urn:a> <urn:b> 1 )>> .", "1: a triple inside a triple"),
     }
     for name, (content, _) in faults.items():

@@ -41,7 +41,7 @@ def curie(iri: str) -> str:
 
     Any other IRI stays whole.
     """
-    match = _OBO_STYLE_ID.fullmatch(iri)
+    match = "/" in iri and _OBO_STYLE_ID.fullmatch(iri)
     return ":".join(filter(None, match.groups())) if match else iri
 
 

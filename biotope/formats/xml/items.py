@@ -12,7 +12,7 @@ from biotope.formats.arrow import ParsedFormat
 from biotope.formats.base import ReadRequest, TableSpec
 from biotope.formats.file import DataFile
 from biotope.formats.parse_cache import LINE, Parsed
-from biotope.formats.spool import Spool
+from biotope.formats.spool import Spool, collector_paused
 from biotope.formats.xml.document import Element, XmlDocument, children, local_name
 from biotope.formats.xml.outline import MAX_FIELDS
 from biotope.formats.xml.records import LineCheck
@@ -28,9 +28,13 @@ class Items(ParsedFormat):
     media_type = "application/xml"
 
     def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterator[Parsed]:
+        with collector_paused():
+            yield from self._tables(file, Spool(engine.scratch / "items"))
+
+    def _tables(self, file: DataFile, spool: Spool) -> Iterator[Parsed]:
         import pyarrow as pa
 
-        reader, spool, lines = _Reader(file), Spool(engine.scratch / "items"), LineCheck()
+        reader, lines = _Reader(file), LineCheck()
         for batch in XmlDocument(file).records(lambda path: len(path) == 2):
             lines.add(batch)
             spool.add([reader.item(line, element) for line, element in batch])

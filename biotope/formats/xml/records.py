@@ -12,7 +12,7 @@ from biotope.formats.arrow import ParsedFormat
 from biotope.formats.base import ReadRequest
 from biotope.formats.file import DataFile
 from biotope.formats.parse_cache import LINE, Parsed
-from biotope.formats.spool import Spool
+from biotope.formats.spool import Spool, collector_paused
 from biotope.formats.xml.document import Element, Record, XmlDocument, children, local_name, repeated_path
 from biotope.formats.xml.outline import Surveyor
 
@@ -27,14 +27,14 @@ class Xml(ParsedFormat):
     options = {"record": "the path of the elements that are rows, such as DisorderList/Disorder"}
 
     def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterator[Parsed]:
+        with collector_paused():
+            yield from self._rows(file, _RecordPath(request.options.get("record", "")), Spool(engine.scratch / "xml"))
+
+    def _rows(self, file: DataFile, path: _RecordPath, spool: Spool) -> Iterator[Parsed]:
         """The records wait on disk until all of them have shown which children repeat."""
         import pyarrow as pa
 
-        path, spool, counts = (
-            _RecordPath(request.options.get("record", "")),
-            Spool(engine.scratch / "xml"),
-            Counter[str](),
-        )
+        counts = Counter[str]()
         for batch in XmlDocument(file).records(path.matches):
             spool.add(batch)
             counts.update(local_name(element[0]) for _, element in batch)
