@@ -186,7 +186,9 @@ class _Derivation:
         if engine.store(f"store_{label}_orphans", set_aside, path):
             report_orphans(engine, label, path, orphans, store.catalog.orphans, self.findings)
         key = tuple(prop.name for prop in properties)
-        term = label.replace("_", " ")
+        term = self.rule.spec.schema_term
+        if not term or term in (kind.term for kind in (*store.catalog.nodes, *store.catalog.edges)):
+            term = label.replace("_", " ")  # targets name their files and types by the term, so no two share one
         return EdgeType(label, term, ends, properties, key, count=count, orphans=orphans, rule=self.rule.text)
 
 

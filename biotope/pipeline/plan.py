@@ -16,6 +16,7 @@ from biotope.model.catalog import Deferred
 from biotope.rules.derived import DerivedRule, read_derived
 from biotope.rules.labels import Labels, read_labels
 from biotope.rules.read import Rules, read_rules
+from biotope.rules.vocabulary import Vocabulary, check_vocabulary
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Plan:
     rules: Rules
     labels: Labels
     derived: list[DerivedRule]
+    vocabulary: Vocabulary | None  # if the project has a LinkML schema
 
     @property
     def by_record_set(self) -> list[list[BoundSlot]]:
@@ -69,4 +71,5 @@ def make_plan(
         classes = [each.label for each in rules.model.classes.values() if not each.is_relation]
         nodes = list(dict.fromkeys([*labels.entities, *classes]))
         check_rules(checker, derived, nodes, [*labels.relations, *labels.references], findings)
-    return Plan(intent, mappings, rules, labels, derived)
+    vocabulary = rules.linkml and check_vocabulary(rules.linkml, rules.model, mappings.slots, derived, findings)
+    return Plan(intent, mappings, rules, labels, derived, vocabulary)

@@ -20,7 +20,7 @@ from biotope.export.targets import OUTPUT, export
 from biotope.graph.graph import GRAPH
 from biotope.model.catalog import Catalog
 from biotope.pipeline.cache import Cache, digest
-from biotope.pipeline.folder import CONFIG_DIR, REPORTS, pointing_to, write_metrics
+from biotope.pipeline.folder import CONFIG_DIR, REPORTS, write_metrics
 from biotope.pipeline.inputs import DataInputs, edited, fingerprints, stamps, write_built_from
 from biotope.pipeline.options import Options
 from biotope.pipeline.publish import Draft
@@ -28,7 +28,6 @@ from biotope.pipeline.publish import Draft
 if TYPE_CHECKING:
     from biotope.engine.duckdb import DuckDB
     from biotope.graph.store import Store
-    from biotope.pipeline.compute import Prepared
 
 
 @dataclass
@@ -84,23 +83,13 @@ class Stages:
             writer = ClaimWriter(engine, checker, self.project, folder)
             claims, cache.claims = read_claims(writer, prepared, self.draft.build_dir / GRAPH, last.claims)
             catalog = store_graph(engine, folder, prepared, claims, self.options)
-        if prepared.plan.derived:
-            self._derive(catalog, prepared)
+        if prepared.plan.derived or prepared.plan.vocabulary:
+            from biotope.pipeline.finish import finish_graph
+
+            local = self._duckdb(self.settings)
+            local.steps = self.steps
+            finish_graph(local, folder, catalog, prepared.plan, prepared.findings)
         write_reports(self.store, self.draft.folder / REPORTS)
-
-    def _derive(self, catalog: Catalog, prepared: Prepared) -> None:
-        """Add the derived relations. They read the stored graph, so DuckDB makes them whatever engine built it."""
-        from biotope.engine.duckdb import DuckDB
-        from biotope.graph.derive import derive
-
-        folder, findings = self.draft.folder / GRAPH, prepared.findings
-        with DuckDB(self.scratch, self.settings) as engine:
-            engine.steps = self.steps
-            try:
-                catalog = derive(engine, folder, catalog, prepared.plan.derived, findings)
-            except BiotopeError as error:
-                raise BiotopeError(pointing_to(None, error.findings)) from error
-        replace(catalog, warnings=tuple(findings)).write(folder)
 
     def _inputs_digest(self, settings: dict[str, str], data: DataInputs) -> str:
         """The digest of all that the graph depends on."""

@@ -1,4 +1,4 @@
-"""Classes, their ancestors and their fields: from the mappings, `schemas/model.yaml` and InterMine model files."""
+"""Classes, their ancestors and their fields: from the mappings, `schemas/model.yaml`, LinkML and InterMine."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from biotope.core.yamlfile import Document, read_yaml
 from biotope.mapping.bind import Mappings
 from biotope.mapping.model import EntitySpec, StrictModel
 from biotope.rules.folder import readable
+from biotope.rules.linkml import Definition, LinkMLSchema, name_key
 from biotope.rules.xml_file import XmlElement
 
 MAX_ANCESTORS = 200
@@ -47,6 +48,7 @@ class Class:
     mapped: dict[str, str] = field(default_factory=dict)  # properties in mappings: folded name to name
     modelled: dict[str, XmlElement] = field(default_factory=dict)  # fields in model files
     absorbed: list[Class] = field(default_factory=list)  # classes whose records an alignment gives this label
+    category: Definition | None = None  # the class of the LinkML schema that it is
     is_relation: bool = False
     is_mapped: bool = False
     is_modelled: bool = False  # an XML file lists its fields
@@ -134,7 +136,12 @@ class _ModelFile(StrictModel):
 
 
 def read_model(
-    project: Project, mappings: Mappings, xml: Iterable[XmlElement], yaml: Iterable[Path], findings: Findings
+    project: Project,
+    mappings: Mappings,
+    xml: Iterable[XmlElement],
+    yaml: Iterable[Path],
+    linkml: LinkMLSchema | None,
+    findings: Findings,
 ) -> Model:
     model = Model()
     model.complete = mappings.complete
@@ -156,6 +163,8 @@ def read_model(
         defined.mapped |= {fold(name): name for name in slot.content.properties}
         for name in slot.content.properties:
             model.mapped_by.setdefault(fold(name), []).append((defined, slot.mapping.source))
+    if linkml:
+        _add_linkml(model, linkml, mappings)
     elements = [element for root in xml if root.tag in ("model", "classes") for element in root.children]
     for element in elements:
         with findings.catching():
@@ -178,6 +187,25 @@ def read_model(
                 model.define(parent, element.place)
     _check_hierarchy(model, findings)
     return model
+
+
+def _add_linkml(model: Model, schema: LinkMLSchema, mappings: Mappings) -> None:
+    """Add the schema's categories. An entity is the category that its `schema_term` names, or else its own name."""
+    terms = {slot.label: slot.content.schema_term for slot in reversed(mappings.slots) if slot.content.schema_term}
+    classes: dict[str, Class] = {}  # by category
+    for mapped in (each for each in model.classes.values() if not each.is_relation):
+        key = name_key(terms.get(mapped.label) or mapped.label)
+        mapped.category = schema.categories.get(key)
+        if mapped.category and (key not in classes or key == name_key(mapped.label)):
+            classes[key] = mapped
+    for key, category in schema.categories.items():
+        if key not in classes and not model.get(category.label):
+            classes[key] = model.define(category.label, schema.place)
+            classes[key].category = category
+    for each in model.classes.values():
+        above = (name_key(a.name) for a in schema.categories.lineage(each.category)[1:]) if each.category else ()
+        if parent := next((classes[key] for key in above if key in classes), None):
+            each.parents[fold(parent.label)] = schema.place
 
 
 def _add_yaml(model: Model, document: Document, findings: Findings) -> None:

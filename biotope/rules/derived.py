@@ -27,6 +27,7 @@ class DerivedSpec(StrictModel):
     sql: str | None = Field(
         default=None, description="A query as for `biotope query` that gives source, target and any properties."
     )
+    schema_term: str | None = Field(default=None, description="The predicate, such as biolink:subclass_of.")
     max_edges: int = Field(default=MAX_EDGES, ge=1, le=10**12, description="More edges than this are refused.")
 
     @model_validator(mode="after")

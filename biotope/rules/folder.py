@@ -21,11 +21,12 @@ class SchemaFiles:
     priorities: list[Path]
     xml: list[Path]
     yaml: list[Path]
+    other_yaml: list[Path]  # among them may be a LinkML schema, which is known by its content
 
 
 def list_schemas(project: Project, findings: Findings) -> SchemaFiles:
     """Sort the files by their role. One that looks like rules but is not read gets a warning."""
-    files = SchemaFiles({}, [], [], [], [])
+    files = SchemaFiles({}, [], [], [], [], [])
     by_ending = {DEFINITIONS_FILE.lower(): files.definitions, PRIORITIES_FILE: files.priorities, ".xml": files.xml}
     for path in sorted([*project.schemas.glob("*"), *project.schemas.glob("*/*.properties")]):
         name, place = path.name.lower(), Place(project.shown(path))
@@ -49,6 +50,8 @@ def list_schemas(project: Project, findings: Findings) -> SchemaFiles:
                 place,
                 code="unused_schema_file",
             )
+        elif name.endswith((".yaml", ".yml")):
+            files.other_yaml.append(path)
     return files
 
 

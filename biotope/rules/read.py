@@ -13,6 +13,7 @@ from biotope.rules.alignment import read_alignment
 from biotope.rules.classes import Model, read_model
 from biotope.rules.folder import SchemaFiles, list_schemas
 from biotope.rules.keys import read_keys
+from biotope.rules.linkml import LinkMLSchema, read_linkml
 from biotope.rules.priorities import Priorities, read_priorities
 from biotope.rules.xml_file import XmlElement, read_xml
 
@@ -22,6 +23,7 @@ class Rules:
     model: Model
     keys: tuple[Key, ...]
     priorities: Priorities
+    linkml: LinkMLSchema | None
 
 
 def read_rules(project: Project, mappings: Mappings, alignment: Path | None, findings: Findings) -> Rules:
@@ -38,7 +40,10 @@ def read_rules(project: Project, mappings: Mappings, alignment: Path | None, fin
                 code="unused_schema_file",
                 root=root.tag,
             )
-    model = read_model(project, mappings, xml, files.yaml, findings)
+    linkml = None
+    with findings.catching():
+        linkml = read_linkml(project, files.other_yaml)
+    model = read_model(project, mappings, xml, files.yaml, linkml, findings)
     model.complete &= len(xml) == len(files.xml)
     types = _sources(files, mappings, xml, findings)
     keys = read_keys(project, files, model, mappings, types, findings)
@@ -47,7 +52,7 @@ def read_rules(project: Project, mappings: Mappings, alignment: Path | None, fin
             keys += read_alignment(project, alignment, mappings, findings)
     for a, b in (key.aligns for key in keys if key.aligns):
         model.absorb(a, b)
-    return Rules(model, tuple(keys), read_priorities(project, files.priorities, model, types, findings))
+    return Rules(model, tuple(keys), read_priorities(project, files.priorities, model, types, findings), linkml)
 
 
 def _sources(files: SchemaFiles, mappings: Mappings, xml: list[XmlElement], findings: Findings) -> dict[str, str]:
