@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from xml.sax.saxutils import quoteattr
 
 from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.values import as_text, concat, json_limitations, json_value, matches, replaced
+from biotope.graph.stats.structure import name_column
 from biotope.graph.tables import ElementType, numbered_edges
 from biotope.model.schema import NodeType, Property
 from biotope.sql.query import select
@@ -14,6 +16,7 @@ from biotope.sql.quoting import literal, quote
 from biotope.sql.relation import Relation
 
 _TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean", "date": "string"}
+_NODE_LABEL = "node_label"
 _NOT_XML = "[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\ufffe\uffff]"
 _IN_TEXT = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 _IN_ATTRIBUTE = _IN_TEXT | {'"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
@@ -23,8 +26,8 @@ _KeyIds = dict[tuple[str, str, str], str]  # the id of each (element, name, type
 
 def write(job: ExportJob) -> None:
     keys: _KeyIds = {}
-    nodes = [_elements(job, node, keys) for node in job.nodes]
-    edges = [_elements(job, edge, keys) for edge in job.edges]
+    nodes = _all_elements(job, job.nodes, ["id", "label", _NODE_LABEL], keys)
+    edges = _all_elements(job, job.edges, ["id", "label", "source", "target"], keys)
     # An edge must join two nodes of the file, so the missing ends of orphans are nodes without a label.
     bare_node = f"""'<node id="' || {replaced("id", _IN_ATTRIBUTE)} || '"/>'"""
     ends = select([bare_node], job.missing_ends(), order_by="id")
@@ -40,14 +43,30 @@ def write(job: ExportJob) -> None:
     job.lines("graph.graphml", [*nodes, ends, *edges], head="\n".join(head), tail="</graph>\n</graphml>")
 
 
-def _elements(job: ExportJob, element_type: ElementType, keys: _KeyIds) -> str:
+def _all_elements(job: ExportJob, types: Sequence[ElementType], reserved: list[str], keys: _KeyIds) -> list[str]:
+    """A query for each type. A name has one type among nodes, and one among edges, since Cytoscape keeps only one."""
+    properties = [job.properties(element_type, reserved, _NOT_XML) for element_type in types]
+    declared: dict[str, set[str]] = {}
+    for name, prop in (item for named in properties for item in named.items()):
+        declared.setdefault(name, set()).add("string" if prop.type.is_list else _TYPES[prop.type.scalar])
+    for name in (name for name, kinds in declared.items() if len(kinds) > 1):
+        message = f"{name!r} has different types on different labels, so all of its values are written as text."
+        job.warn(message, code="exported_as_text", property=name)
+    type_names = {name: min(kinds) if len(kinds) == 1 else "string" for name, kinds in declared.items()}
+    return [_elements(job, *pair, type_names, keys) for pair in zip(types, properties, strict=True)]
+
+
+def _elements(
+    job: ExportJob, element_type: ElementType, properties: dict[str, Property], types: dict[str, str], keys: _KeyIds
+) -> str:
     table: Relation | str
     if isinstance(element_type, NodeType):
         element, attributes, table = "node", {"id": "id"}, job.table(element_type)
+        caption = _escaped(f"coalesce({name_column(element_type)}, id)")  # Gephi shows `label` beside a node
+        labels = {"label": caption, _NODE_LABEL: literal(element_type.label)}
     else:
         element, attributes = "edge", {"id": "_n", "source": "source", "target": "target"}
-        table = numbered_edges(job.store, element_type)
-    properties = job.properties(element_type, ["label", *attributes], _NOT_XML)
+        table, labels = numbered_edges(job.store, element_type), {"label": literal(element_type.label)}
     _check(job, element_type, properties)
 
     def data(name: str, type_name: str, text: str) -> str:
@@ -58,11 +77,8 @@ def _elements(job: ExportJob, element_type: ElementType, keys: _KeyIds) -> str:
         f"'<{element}'",
         *(f"""' {name}="' || {replaced(column, _IN_ATTRIBUTE)} || '"'""" for name, column in attributes.items()),
         "'>'",
-        data("label", "string", literal(element_type.label)),
-        *(
-            data(name, "string" if prop.type.is_list else _TYPES[prop.type.scalar], _content(prop))
-            for name, prop in properties.items()
-        ),
+        *(data(name, "string", text) for name, text in labels.items()),
+        *(data(name, types[name], _content(prop)) for name, prop in properties.items()),
         f"'</{element}>'",
     ]
     return select([concat(parts)], table)
@@ -76,9 +92,11 @@ def _text(prop: Property) -> str:
 
 
 def _content(prop: Property) -> str:
-    if prop.type.scalar != "text":
-        return _text(prop)
-    return replaced(f"regexp_replace({_text(prop)}, {literal(_NOT_XML)}, '\ufffd', 'g')", _IN_TEXT)
+    return _escaped(_text(prop)) if prop.type.scalar == "text" else _text(prop)
+
+
+def _escaped(text: str) -> str:
+    return replaced(f"regexp_replace({text}, {literal(_NOT_XML)}, '\ufffd', 'g')", _IN_TEXT)
 
 
 def _check(job: ExportJob, element_type: ElementType, properties: dict[str, Property]) -> None:

@@ -4,44 +4,61 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from biotope.core.errors import nearest
 from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.names import class_term, names_of, pascal_case
+from biotope.export.origins import origins
 from biotope.export.settings import KgxSettings, read_settings
 from biotope.export.values import any_value, as_text, each_value, json_limitations, json_object, json_value, matches
-from biotope.graph.tables import ElementType, numbered_edges
-from biotope.model.schema import EdgeType, NodeType, Property
-from biotope.sql.query import select
-from biotope.sql.quoting import literal, quote
+from biotope.graph.edge_ids import edge_id
+from biotope.graph.tables import ElementType
+from biotope.model.schema import SAME_AS, EdgeType, NodeType, Property
+from biotope.sql.expressions import any_of
+from biotope.sql.expressions import matches as fully_matches
+from biotope.sql.query import select, subquery
+from biotope.sql.quoting import literal, quote, union_all
 from biotope.sql.relation import Relation
 
 _CURIE = re.compile(r"[A-Za-z][\w.-]*:[\w.-]+")
+_SAME_AS = "equivalent_identifiers"
+_REQUIRED = ("knowledge_level", "agent_type", "primary_knowledge_source")
 _BREAKS = r"[\t\n\r\x00]"
 
 
 @dataclass(frozen=True)
 class _KgxRecords:
-    """One type's records. `own` has the SQL for KGX's own fields, which a property of that name overrides."""
+    """One type's records. `own` has the SQL for KGX's own fields, and `properties` are the others, by name."""
 
     element_type: ElementType
-    table: Relation | str
+    table: Relation
     own: dict[str, str]
     properties: dict[str, Property]
 
 
 def write(job: ExportJob) -> None:
-    categories, predicates = names_of(job.nodes, _category, job.target), names_of(job.edges, _predicate, job.target)
     settings = read_settings(job.project).kgx
-    nodes = [_nodes(job, node, categories[node.term]) for node in job.nodes]
-    edges = [_edges(job, edge, predicates[edge.term], settings) for edge in job.edges]
+    _warn_of_unknown_sources(job, settings)
+    if not job.store.catalog.vocabulary:  # with a schema, several labels may be one class or predicate
+        names_of(job.nodes, _category, job.target)
+        names_of(job.edges, _predicate, job.target)
+    nodes = [_nodes(job, node, settings) for node in job.nodes]
+    edges = [_edges(job, edge, settings) for edge in job.edges]
     if job.variant == "jsonl":
         job.lines("kgx_nodes.jsonl", [_json(job, rows) for rows in nodes])
         job.lines("kgx_edges.jsonl", [_json(job, rows) for rows in edges])
     else:
         _write_tsv(job, "kgx_nodes.tsv", ["id", "category"], nodes)
         _write_tsv(job, "kgx_edges.tsv", ["id", "subject", "predicate", "object"], edges)
+
+
+def _warn_of_unknown_sources(job: ExportJob, settings: KgxSettings) -> None:
+    known = list(dict.fromkeys(claims.source for claims in job.store.catalog.claims))
+    for source in (source for source in settings.sources if source not in known):
+        message = f"schemas/targets.yaml names the source '{source}', which states nothing. {nearest(source, known)}"
+        job.warn(message, code="unknown_source", source=source, known=known)
 
 
 def _category(term: str) -> str:
@@ -53,25 +70,91 @@ def _predicate(term: str) -> str:
     return term if _CURIE.fullmatch(term) else f"biolink:{'_'.join(words) or '_'}"
 
 
-def _nodes(job: ExportJob, node: NodeType, category: str) -> _KgxRecords:
-    ancestors = [_category(class_term(job.store.catalog, label)) for label in node.ancestors]
-    categories = list(dict.fromkeys([category, *ancestors]))
-    own = {"id": "id", "category": literal(categories if job.variant == "jsonl" else "|".join(categories))}
-    return _KgxRecords(node, job.table(node), own, _properties(job, node, list(own)))
+def _nodes(job: ExportJob, node: NodeType, settings: KgxSettings) -> _KgxRecords:
+    catalog, lineage = job.store.catalog, (node.label, *node.ancestors)
+    classes = [catalog.vocabulary[label] for label in lineage if label in catalog.vocabulary]
+    categories = literal(list(dict.fromkeys(classes or (_category(class_term(catalog, each)) for each in lineage))))
+    if mapped := _mapped_curies(job, node, "category"):
+        given = quote(mapped.column) if mapped.type.is_list else f"[{quote(mapped.column)}]"
+        every = f"list_concat({given}, {categories})"
+        categories = f"list_filter({every}, lambda item, place: list_position({every}, item) = place AND item <> '')"
+    stated = origins(job, node, settings.sources)
+    own = {"id": "id", "category": _list(job, categories)}
+    properties = _properties(job, node, [mapped], list(own))
+    if stated.source_count:
+        own["provided_by"] = _list(job, stated.sources)
+    return _KgxRecords(node, stated.table, own, properties)
 
 
-def _edges(job: ExportJob, edge: EdgeType, predicate: str, settings: KgxSettings) -> _KgxRecords:
-    own = {"id": "_n", "subject": "source", "predicate": literal(predicate), "object": "target"}
-    required = {name: literal(value) for name, value in settings}
-    return _KgxRecords(edge, numbered_edges(job.store, edge), own | required, _properties(job, edge, list(own)))
+def _edges(job: ExportJob, edge: EdgeType, settings: KgxSettings) -> _KgxRecords:
+    catalog = job.store.catalog
+    predicate = literal(catalog.vocabulary.get(edge.label) or _predicate(edge.term))
+    own = {"id": edge_id(catalog, edge), "subject": "source", "predicate": predicate, "object": "target"}
+    mapped = {"id": _mapped_id(job, edge), "predicate": _mapped_curies(job, edge, "predicate")}
+    used = {name: prop for name, prop in mapped.items() if prop and not prop.type.is_list}
+    own |= {name: f"coalesce(nullif({_cell(prop)}, ''), {own[name]})" for name, prop in used.items()}
+    properties = _properties(job, edge, list(used.values()), list(own))
+    own |= {"knowledge_level": literal(settings.knowledge_level), "agent_type": literal(settings.agent_type)}
+    stated = origins(job, edge, settings.sources)
+    if stated.source_count:
+        own["primary_knowledge_source"] = f"{stated.sources}[1]"
+    if stated.source_count > 1:
+        own["supporting_data_source"] = _list(job, f"nullif({stated.sources}[2:], [])")
+    if stated.first_ends:
+        subject, object_ = stated.first_ends
+        own |= {"original_subject": f"nullif({subject}, source)", "original_object": f"nullif({object_}, target)"}
+    return _KgxRecords(edge, stated.table, own, properties)
 
 
-def _properties(job: ExportJob, element_type: ElementType, reserved: Sequence[str]) -> dict[str, Property]:
-    return job.properties(element_type, reserved, None if job.variant == "jsonl" else _BREAKS)
+def _list(job: ExportJob, items: str) -> str:
+    return items if job.variant == "jsonl" else f"array_to_string({items}, '|')"
+
+
+def _mapped_curies(job: ExportJob, element_type: ElementType, name: str) -> Property | None:
+    """The property `category` or `predicate`, if it holds what KGX means by that: nothing but CURIEs."""
+    prop = next((prop for prop in element_type.properties if prop.name == name and prop.type.scalar == "text"), None)
+    if not prop:
+        return None
+    is_other = any_value(prop, lambda value: f"NOT {fully_matches(value, _CURIE.pattern)}")
+    query = select(["1"], job.table(element_type), where=is_other) + "\nLIMIT 1"
+    return None if job.store.engine.rows(job.step(f"{element_type.label}_{name}"), query) else prop
+
+
+def _mapped_id(job: ExportJob, edge: EdgeType) -> Property | None:
+    """The edges' property `id`, unless two edges share a value: KGX's consumers would keep only one of them."""
+    prop = next((prop for prop in edge.properties if prop.name == "id" and not prop.type.is_list), None)
+    if not prop:
+        return None
+    ids = union_all(
+        select([f"{_cell(each)} AS id", f"{literal(other is edge)} AS is_own"], job.table(other))
+        for other in job.edges
+        for each in other.properties
+        if each.name == "id" and not each.type.is_list
+    )
+    query = select(["id"], subquery(ids), where="id <> ''", group_by="id", having="count(*) > 1 AND bool_or(is_own)")
+    for (repeated,) in job.store.engine.rows(job.step(f"{edge.label}_ids"), f"{query}\nORDER BY id LIMIT 1"):
+        message = f"the id {repeated!r:.80} of {edge.label} is on several edges, so these edges get ids of biotope's."
+        job.warn(message, code="repeated_edge_id", label=edge.label, example=repeated)
+        return None
+    return prop
+
+
+def _properties(
+    job: ExportJob, element_type: ElementType, used: Sequence[Property | None], reserved: Sequence[str]
+) -> dict[str, Property]:
+    """The properties by their names in KGX, less those that are `used` for its own fields."""
+    properties = [prop for prop in element_type.properties if prop not in used]
+    if isinstance(element_type, NodeType):  # KGX reads `same_as` as a list, and its validator refuses a list there
+        properties = [replace(prop, name=_SAME_AS) if prop.name == SAME_AS else prop for prop in properties]
+    rest = replace(element_type, properties=tuple(properties))
+    return job.properties(rest, reserved, None if job.variant == "jsonl" else _BREAKS)
 
 
 def _fields(rows: _KgxRecords, value: Callable[[Property], str]) -> dict[str, str]:
-    return rows.own | {name: value(prop) for name, prop in rows.properties.items()}
+    """The SQL of each field. A mapped value, such as `agent_type`, takes the place of KGX's own."""
+    fields = rows.own | {name: value(prop) for name, prop in rows.properties.items()}
+    texts = [name for name in _REQUIRED if name in rows.properties and rows.properties[name].type.sql == "VARCHAR"]
+    return fields | {name: f"coalesce({fields[name]}, {rows.own[name]})" for name in texts if name in rows.own}
 
 
 def _json(job: ExportJob, rows: _KgxRecords) -> str:
@@ -91,8 +174,12 @@ def _write_tsv(job: ExportJob, file: str, first: list[str], types: list[_KgxReco
     job.lines(file, queries, head="\t".join(header))
 
 
+def _is_negated(prop: Property) -> bool:
+    return prop.name == "negated" and prop.type.sql == "BOOLEAN"
+
+
 def _cell(prop: Property) -> str:
-    if prop.name == "negated" and prop.type.sql == "BOOLEAN":  # KGX takes any text here, even `false`, for true
+    if _is_negated(prop):
         return f"if({quote(prop.column)}, 'true', NULL)"
     text = each_value(prop, lambda value: as_text(value, prop.type.scalar))
     text = f"array_to_string({text}, '|')" if prop.type.is_list else text
@@ -102,10 +189,14 @@ def _cell(prop: Property) -> str:
 def _check_tsv(job: ExportJob, rows: _KgxRecords) -> None:
     """Report the values that KGX's TSV cannot hold, as it has no quoting."""
     breaks, fix = matches(_BREAKS), "The target kgx:jsonl keeps it."
+    quoted, starts_quoted = f"begins with '\"', after which Koza reads on to the next one. {fix}", matches('^"')
     ids = " || ".join(job.id_columns(rows.element_type))
     limitations = [
         Limitation(f"an id has a tab or a line break. {fix}", breaks(ids), code="id_not_exportable", severity="error"),
         Limitation(f"an id has a '|', where KGX splits it. {fix}", f"contains({ids}, '|')", code="delimiter_in_value"),
+        Limitation(
+            f"an id {quoted}", any_of(map(starts_quoted, job.id_columns(rows.element_type))), code="leading_quote"
+        ),
     ]
     for name, prop in rows.properties.items():
         if prop.type.scalar == "text":
@@ -114,5 +205,9 @@ def _check_tsv(job: ExportJob, rows: _KgxRecords) -> None:
             limitations += [
                 Limitation(replaced, any_value(prop, breaks), code="character_replaced", property=name),
                 Limitation(split, any_value(prop, matches(r"\|")), code="delimiter_in_value", property=name),
+                Limitation(f"{name!r} {quoted}", starts_quoted(_cell(prop)), code="leading_quote", property=name),
             ]
+        if _is_negated(prop):
+            blank = f"'negated' is false, which is written blank, since KGX takes any text there for true. {fix}"
+            limitations.append(Limitation(blank, f"NOT {quote(prop.column)}", code="empty_value_lost", property=name))
     job.check(rows.element_type, limitations)

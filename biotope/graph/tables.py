@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from biotope.core.errors import BiotopeError, UsageError, nearest
+from biotope.engine.base import Settings
+from biotope.engine.duckdb import DuckDB
+from biotope.graph.edge_ids import edge_id
 from biotope.graph.store import Store, parts_of, stored_path
 from biotope.model.catalog import Catalog, table_of
 from biotope.model.schema import EdgeType, NodeType
-from biotope.sql.quoting import distinct_names, literal
+from biotope.sql.quoting import distinct_names
 from biotope.sql.relation import Relation
 
 if TYPE_CHECKING:
@@ -57,9 +61,12 @@ def biocypher_nodes(folder: Path, catalog: Catalog) -> Iterator[tuple[str, str, 
 
 def biocypher_edges(folder: Path, catalog: Catalog) -> Iterator[tuple[str, str, str, str, Properties]]:
     """Stream (id, source, target, label, properties). Without an id, BioCypher would drop parallel edges."""
-    for edge in catalog.edges:
-        for number, (row, values) in enumerate(_elements(folder, edge, biocypher_names(edge))):
-            yield f"{edge.label}:{number}", row["source"], row["target"], edge.label, values
+    with DuckDB(Path(tempfile.gettempdir()), Settings(threads=1)) as engine:
+        for edge in (edge for edge in catalog.edges if edge.count):
+            for batch in _batches(_path(folder, edge)):
+                ids = engine.connection.from_arrow(batch).project(edge_id(catalog, edge)).fetchall()
+                for (own_id,), (row, values) in zip(ids, _with_values(batch, edge, biocypher_names(edge)), strict=True):
+                    yield own_id, row["source"], row["target"], edge.label, values
 
 
 def biocypher_names(kind: ElementType) -> list[str]:
@@ -74,20 +81,23 @@ def position(store: Store, kind: ElementType) -> str:
 
 def numbered_edges(store: Store, edge: EdgeType) -> str:
     """SQL that can follow FROM: the edges, where `_n` is the id that `biocypher_edges` gives."""
-    edge_id = f"{literal(edge.label + ':')} || {position(store, edge)}"
-    return f"(SELECT * REPLACE ({edge_id} AS _n) FROM {store.edges(edge)})"
+    return f"(SELECT * REPLACE ({edge_id(store.catalog, edge)} AS _n) FROM {store.edges(edge)})"
 
 
 def parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
     """Stream a Parquet file, or a folder of parts, without holding an engine's connection."""
+    for batch in _batches(path):
+        yield from batch.to_pylist()
+
+
+def _batches(path: Path) -> Iterator[pa.RecordBatch]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     for part in parts_of(path):
         with part.open("rb") as stream:
             try:
-                for batch in pq.ParquetFile(stream).iter_batches(10_000):
-                    yield from batch.to_pylist()
+                yield from pq.ParquetFile(stream).iter_batches(10_000)
             except (pa.ArrowInvalid, OSError) as error:
                 message = f"{part} is damaged or cut short. Run `biotope build --force`."
                 raise BiotopeError(message, code="damaged_file", file=str(part)) from error
@@ -120,6 +130,13 @@ def _path(folder: Path, kind: ElementType) -> Path:
 
 def _elements(folder: Path, kind: ElementType, names: Sequence[str]) -> Iterator[tuple[dict[str, Any], Properties]]:
     """Each stored row, and its properties that are not null under `names`."""
+    for batch in _batches(_path(folder, kind)) if kind.count else ():
+        yield from _with_values(batch, kind, names)
+
+
+def _with_values(
+    batch: pa.RecordBatch, kind: ElementType, names: Sequence[str]
+) -> Iterator[tuple[dict[str, Any], Properties]]:
     columns = {name: each.column for name, each in zip(names, kind.properties, strict=True)}
-    for row in parquet_rows(_path(folder, kind)) if kind.count else ():
+    for row in batch.to_pylist():
         yield row, {name: row[column] for name, column in columns.items() if row[column] is not None}

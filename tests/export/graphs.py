@@ -73,7 +73,8 @@ class Sample:
         pairs = list(zip(sources, targets, strict=True))
         whole = [(self.nodes[a][0], self.nodes[b][0]) for a, b in pairs if a in self.nodes and b in self.nodes]
         ends = tuple(dict.fromkeys(whole)) or (("unused", "unused"),)
-        return EdgeType(label, self.term(label), ends, properties, count=len(rows), orphans=len(rows) - len(whole))
+        key = tuple(prop.name for prop in properties)
+        return EdgeType(label, self.term(label), ends, properties, key, count=len(rows), orphans=len(rows) - len(whole))
 
     def _write(self, path, columns, rows):
         names = list(dict.fromkeys(name for row in rows for name in row))

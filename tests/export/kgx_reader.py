@@ -1,4 +1,8 @@
-"""kgx_reader.py FILE...: print the records that KGX's own readers find, as JSON Lines. Runs in KGX's environment."""
+"""Run KGX offline, in its own environment.
+
+kgx_reader.py FILE...            print the records that KGX's readers find, as JSON Lines
+kgx_reader.py validate ARGS...   run `kgx validate`
+"""
 
 import gc
 import json
@@ -38,4 +42,8 @@ def records(path):
 if __name__ == "__main__":
     use_packaged_biolink()
     gc.freeze()
+    if sys.argv[1] == "validate":
+        from kgx.cli import cli
+
+        cli()
     sys.stdout.writelines(json.dumps(record) + "\n" for path in sys.argv[1:] for record in records(path))

@@ -24,6 +24,7 @@ import pytest
 from biotope.export.names import file_stem, pascal_case
 
 HERE = Path(__file__).parent
+KGX_PROVENANCE = ("provided_by", "knowledge_source", "primary_knowledge_source", "supporting_data_source")
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 
 
@@ -146,14 +147,19 @@ class Parquet(Reader):
 
 
 class Graphml(Reader):
+    """Values are compared as text, since a name that has two types is written so. `test_layouts.py` checks types."""
+
     def value(self, value):
         is_list = isinstance(value, list)
-        return json.dumps(_plain(value), ensure_ascii=False, separators=(",", ":")) if is_list else _plain(value)
+        return json.dumps(_plain(value), ensure_ascii=False, separators=(",", ":")) if is_list else _text(value)
 
     def read(self, out):
         graph = nx.read_graphml(out / "graph.graphml", force_multigraph=True)
-        yield from ((row.pop("label"), [id_], row) for id_, row in graph.nodes(data=True))
-        yield from ((row.pop("label"), ends, row) for *ends, row in graph.edges(data=True))
+        for id_, row in graph.nodes(data=True):
+            row.pop("label", None)  # the caption
+            yield row.pop("node_label"), [id_], {name: _text(value) for name, value in row.items()}
+        for *ends, row in graph.edges(data=True):
+            yield row.pop("label"), ends, {name: _text(value) for name, value in row.items()}
 
 
 class Rdf(Reader):
@@ -229,12 +235,20 @@ class Neo4jCsv(Reader):
 
     def read(self, out):
         jars, home = self.require(), Path(tempfile.mkdtemp(dir=out.parent))
+        java = (Path(jars) / "java").resolve()
         (home / "conf").mkdir()
         (home / "conf/neo4j.conf").write_text("dbms.usage_report.enabled=false\ndb.tx_log.preallocate=false\n")
-        variables = {"NEO4J_HOME": home, "NEO4J_CONF": home / "conf", "NEO4J_ADMIN": HERE / "neo4j/neo4j-admin"}
+        variables = {"NEO4J_HOME": home, "NEO4J_CONF": home / "conf", "NEO4J_JARS": jars}
+        (home / "bin").mkdir()
+        (home / "bin/neo4j-admin").symlink_to(HERE / "neo4j/neo4j-admin")
         run(out / "neo4j-admin-import-call.sh", "--max-off-heap-memory=256m", env=os.environ | variables, cwd=home)
-        run("java", f"@{HERE}/neo4j/java-options", "-cp", f"{jars}/*:{jars}", "Dump", home, home / "graph.jsonl")
+        dump = [java, f"@{HERE}/neo4j/java-options", "-cp", f"{jars}/*:{jars}", "Dump", home, home / "graph.jsonl"]
+        run(*dump, *out.glob("*.cypher"))
+        self.indexed = set()
         for found in json_lines(home / "graph.jsonl"):
+            if "indexed" in found:
+                self.indexed.update(found["indexed"])
+                continue
             row = found["properties"]
             if "type" in found:
                 yield [found["type"]], [found["source"], found["target"]], row
@@ -310,6 +324,7 @@ class KgxJsonl(Reader):
 
     def elements(self, records):
         for row in records:
+            row = {name: value for name, value in row.items() if name not in KGX_PROVENANCE}
             if "knowledge_level" in row:
                 del row["id"], row["knowledge_level"], row["agent_type"]
                 label, identity = row.pop("predicate"), [row.pop("subject"), row.pop("object")]
@@ -344,7 +359,6 @@ class KgxOwn(KgxTsv):
 
     def read(self, out):
         for row in map(json.loads, run(self.require(), HERE / "kgx_reader.py", *out.glob("kgx_*")).stdout.splitlines()):
-            del row["knowledge_source" if "predicate" in row else "provided_by"]
             for label, identity, properties in self.elements([row]):
                 yield label, identity, {name: self.value(value) for name, value in properties.items()}
 

@@ -18,7 +18,7 @@ def test_no_term_or_path_becomes_shell_code(tmp_path, calls, monkeypatch):
     inputs = [argument for argument in arguments if argument.startswith(("--nodes=", "--relationships="))]
     files = [file for argument in inputs for file in argument.partition("=")[2].split(",")]
     assert folder == str(moved) and len(files) == 10
-    assert all(re.fullmatch(r"\w+-\w+\.csv", file, re.ASCII) and (moved / file).is_file() for file in files)
+    assert all(re.fullmatch(r"\./\w+-\w+\.csv", file, re.ASCII) and (moved / file).is_file() for file in files)
     assert not list(tmp_path.rglob("ran"))
 
 

@@ -4,6 +4,7 @@ import json
 import runpy
 import xml.etree.ElementTree as ElementTree
 
+import networkx
 import pytest
 from export.graphs import Sample
 from export.readers import READERS, json_lines
@@ -174,3 +175,13 @@ def test_output_larger_than_the_memory_limit_is_written_in_order(tmp_path):
     graph = Sample({str(number): ("gene", {"text": "x" * 1000}) for number in range(120_000)}, parts=2)
     out, _ = graph.export(tmp_path, "jsonl", settings=Settings(threads=2, memory_limit="100MB"))
     assert [json.loads(line)["id"] for line in (out / "nodes.jsonl").read_bytes().splitlines()] == list(graph.nodes)
+
+
+def test_graphml_has_names_as_captions_and_one_type_for_each_name(tmp_path):
+    nodes = {"g:1": ("gene", {"symbol": "TP53", "size": 1, "rank": 1}), "d:1": ("drug", {"size": "large", "rank": 2})}
+    out, warnings = Sample(nodes).export(tmp_path, "graphml")
+    assert dict(networkx.read_graphml(out / "graph.graphml").nodes(data=True)) == {
+        "g:1": {"label": "TP53", "node_label": "gene", "symbol": "TP53", "size": "1", "rank": 1},
+        "d:1": {"label": "d:1", "node_label": "drug", "size": "large", "rank": 2},
+    }
+    assert "'size' has different types" in warnings

@@ -65,7 +65,7 @@ def test_a_property_with_a_reserved_name_is_kept_under_another(tmp_path):
         ]
         renamed = {"id_": "own", "label": "mine", "key": 1}
         assert list(biocypher_nodes(store.folder, store.catalog)) == [("a", "gene", renamed)]
-        assert list(biocypher_edges(store.folder, store.catalog)) == [("binds:0", "a", "a", "binds", renamed)]
+        assert [edge[1:] for edge in biocypher_edges(store.folder, store.catalog)] == [("a", "a", "binds", renamed)]
 
 
 def test_the_graph_serves_as_a_biocypher_adapter(farm, graph):

@@ -136,6 +136,16 @@ class WriterInput:
             if scalar == "boolean":
                 message = f"{name!r} is written with `True`, which the database may read as false."
                 yield Limitation(message, f"list_contains({column}, TRUE)", code="exported_as_text", property=name)
+        if self.dbms == "neo4j":
+            message = (
+                f"{name!r} is an empty list, which Neo4j imports as empty text or as no value. neo4j:parquet keeps it."
+            )
+            yield Limitation(message, f"len({column}) = 0", code="empty_value_lost", property=name)
+            if not self.is_csv and scalar not in ("text", "date"):
+                message = (
+                    f"{name!r} is a {prop.type}, which Neo4j cannot import from these files. Set file_format: csv."
+                )
+                yield Limitation(message, f"{column} IS NOT NULL", code="list_items_lost", property=name)
         if self.dbms == "sqlite":
             message = f"{name!r} is a list, which SQLite holds as text, such as {{a,b}}."
             yield Limitation(message, f"{column} IS NOT NULL", code="exported_as_text", property=name)

@@ -42,7 +42,7 @@ _SCRIPT_HEAD = '#!/usr/bin/env bash\nset -e\nCDPATH= cd -- "$(dirname -- "$0")"\
 
 
 def write(job: ExportJob) -> None:
-    rows = WriterInput(job, read_section(job.config, job.variant, WriterSettings))
+    rows = WriterInput(job, _with_file_format(job, read_section(job.config, job.variant, WriterSettings)))
     config = {"biocypher": _core_settings(job), job.variant: _writer_settings(job, rows.settings)}
     names_of(job.types, lambda term: rows.term(term).replace(" ", ""), job.target)
     if not job.types:
@@ -62,6 +62,13 @@ def write(job: ExportJob) -> None:
         body = re.sub(r"^#!.*\n(set -e\n)?", "", script.read_bytes().decode())
         job.write(script.name, _SCRIPT_HEAD + body + (_restore_nulls(rows) if job.variant == "sqlite" else ""))
         script.chmod(0o755)
+
+
+def _with_file_format(job: ExportJob, settings: WriterSettings) -> WriterSettings:
+    """Choose CSV for Neo4j if a list holds anything but text: from BioCypher's Parquet, the importer refuses that."""
+    types = (prop.type for element_type in job.types for prop in element_type.properties)
+    needs_csv = job.variant == "neo4j" and any(each.is_list and each.scalar not in ("text", "date") for each in types)
+    return settings.model_copy(update={"file_format": "csv"}) if needs_csv and not settings.file_format else settings
 
 
 def _restore_nulls(rows: WriterInput) -> str:

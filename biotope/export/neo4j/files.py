@@ -10,7 +10,7 @@ from biotope.export.config_sections import WriterSettings, read_section
 from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.names import class_term, names_of, pascal_case
-from biotope.export.neo4j.script import write_script
+from biotope.export.neo4j.script import write_constraints, write_script
 from biotope.export.values import aliased, any_value, as_text, each_value, matches
 from biotope.graph.tables import ElementType
 from biotope.model.claims import ValueType
@@ -65,10 +65,16 @@ def write(job: ExportJob) -> None:
             if dialect
             else _write_parquet(job, element_type, stem, columns)
         )
-        inputs.append(f"--{'nodes' if isinstance(element_type, NodeType) else 'relationships'}={files}")
+        inputs.append(f"--{'nodes' if isinstance(element_type, NodeType) else 'relationships'}={_here(files)}")
     for edge in job.edges:
         job.warn_of_orphans(edge, "Neo4j cannot hold such edges, so the import skips them.")
+    write_constraints(job, [label for node in job.nodes for label in _labels(job, node, settings)])
     write_script(job, settings, _csv_options(job, dialect) if dialect else ["--input-type=parquet"], inputs)
+
+
+def _here(files: str) -> str:
+    """`a.csv,b.csv` as `./a.csv,./b.csv`. From 2026 on, the importer refuses a path without a folder."""
+    return ",".join(f"./{file}" for file in files.split(","))
 
 
 def _file_format(job: ExportJob, settings: WriterSettings) -> str:

@@ -1,4 +1,4 @@
-"""`neo4j-admin-import-call.sh`. It names its files by relative paths, so the folder can move."""
+"""`neo4j-admin-import-call.sh`, and the constraints that follow it. Paths are relative, so the folder can move."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from biotope.export.config_sections import WriterSettings
 from biotope.export.job import ExportJob
 
 SCRIPT = "neo4j-admin-import-call.sh"
+CONSTRAINTS = "neo4j-constraints.cypher"
 HOME_PREFIX = '"${NEO4J_HOME:+$NEO4J_HOME/bin/}"'  # BioCypher's own default, bin/, could run a project's file
 _TEMPLATE = """\
 #!/bin/sh
@@ -27,8 +28,9 @@ do
 done
 
 CDPATH='' cd -- {folder}
-exec "$admin" database import full "${{NEO4J_DATABASE:-{database}}}" "$@" \\
+"$admin" database import full "${{NEO4J_DATABASE:-{database}}}" "$@" \\
 {files}
+printf 'Start the database, then index the ids with: cypher-shell --file "%s"\\n' "$PWD/{constraints}"
 """
 
 
@@ -43,9 +45,19 @@ def write_script(job: ExportJob, settings: WriterSettings, format_options: list[
         folder=settings.import_call_file_prefix or '"$(dirname -- "$0")"',
         database=settings.database_name or "neo4j",
         files=_words(files),
+        constraints=CONSTRAINTS,
     )
     job.write(SCRIPT, script)
     (job.folder / SCRIPT).chmod(0o755)
+
+
+def write_constraints(job: ExportJob, labels: list[str]) -> None:
+    """Write a unique constraint on `id`, which is also its index, for each label of letters and digits.
+
+    Only the importer of Neo4j Enterprise can apply it, so it is a file of its own.
+    """
+    statement = "CREATE CONSTRAINT IF NOT EXISTS FOR (n:`{}`) REQUIRE n.id IS UNIQUE;\n"
+    job.write(CONSTRAINTS, "".join(statement.format(label) for label in dict.fromkeys(labels)))
 
 
 def _joined(words: list[str]) -> list[str]:

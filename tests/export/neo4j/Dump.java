@@ -9,9 +9,10 @@ import java.util.List;
 import org.neo4j.configuration.GraphDatabaseSettings;
 import org.neo4j.dbms.api.DatabaseManagementServiceBuilder;
 
-/** Dump HOME FILE: write the nodes and edges of a Neo4j home, as Cypher returns them, to a JSON Lines file. */
+/** Dump HOME FILE [CYPHER]: run a file's statements, then write the indexes, nodes and edges as JSON Lines. */
 public class Dump {
     static final List<String> QUERIES = List.of(
+            "SHOW INDEXES YIELD labelsOrTypes, properties WHERE properties = ['id'] RETURN labelsOrTypes AS indexed",
             "MATCH (n) RETURN labels(n) AS labels, properties(n) AS properties",
             "MATCH (a)-[r]->(b) RETURN a.id AS source, type(r) AS type, b.id AS target, properties(r) AS properties");
 
@@ -27,6 +28,11 @@ public class Dump {
                 .setConfig(GraphDatabaseSettings.preallocate_logical_logs, false)
                 .setConfig(GraphDatabaseSettings.pagecache_memory, 128L << 20)
                 .build();
+        if (arguments.length > 2) {
+            for (var statement : Files.readAllLines(Path.of(arguments[2]))) {
+                service.database("neo4j").executeTransactionally(statement);
+            }
+        }
         try (var out = Files.newBufferedWriter(Path.of(arguments[1]));
                 var transaction = service.database("neo4j").beginTx()) {
             for (var query : QUERIES) {

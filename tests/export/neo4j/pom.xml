@@ -9,7 +9,7 @@
     <dependency>
       <groupId>org.neo4j</groupId>
       <artifactId>neo4j</artifactId>
-      <version>5.26.30</version>
+      <version>${neo4j.version}</version>
       <exclusions>
         <!-- The Parquet reader has its own copy of the classes that it needs; these cannot load without all of Hadoop. -->
         <exclusion>
