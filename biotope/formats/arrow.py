@@ -9,18 +9,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
+from duckdb.sqltypes import DuckDBPyType
+
 import biotope
 from biotope.core.errors import nearest
 from biotope.core.files import temporary_folder
 from biotope.engine.duckdb import DuckDB
-from biotope.engine.scans import ParquetScan
-from biotope.formats.base import FileRows, Format, ReadRequest, TableSpec
+from biotope.engine.scans import ParquetScan, column_names
+from biotope.formats.base import FileRows, Format, ReadRequest, TableSpec, aliased
 from biotope.formats.file import DataFile
 from biotope.formats.parquet import parquet_types
 from biotope.formats.parse_cache import LINE, ParseCache, Parsed, ParsedFile, stamp
-from biotope.formats.typed import native_column
+from biotope.formats.typed import local_engine, native_column
+from biotope.formats.widen import null_of, widened, widest
 from biotope.sql.query import select
-from biotope.sql.quoting import quote
+from biotope.sql.quoting import quote, union_all
+from biotope.sql.relation import Relation
+from biotope.values.shape import Column
+
+_Types = Mapping[str, DuckDBPyType]
+_Scanned = tuple[Relation, dict[str, Column]]
 
 
 class ParsedFormat(Format):
@@ -36,25 +44,27 @@ class ParsedFormat(Format):
         """
 
     def tables(self, request: ReadRequest) -> Sequence[TableSpec]:
-        return [table.spec for table in self._parsed(request, request.files[0])[1].tables]
+        specs = (table.spec for file in request.files for table in self._parsed(request, file)[1].tables)
+        return list({spec.name: spec for spec in specs}.values())
 
     def read(self, request: ReadRequest) -> FileRows:
-        paths, warnings = [], []
-        for file in request.files:
-            folder, parsed = self._parsed(request, file)
-            paths.append(folder / _file_of(parsed, request.table, file))
-            warnings += parsed.warnings
-        types = parquet_types(request.engine, paths)
-        has_lines = types.pop(LINE, None) is not None
-        names = list(dict.fromkeys(request.choose(types)))
-        scan = ParquetScan(tuple(paths), (*names, LINE) if has_lines else tuple(names))
-        scanned = [quote(column) for column in scan.names]
-        relation = request.engine.scan(request.step, scan)
-        if has_lines:
-            line = f"CAST({scanned.pop()} AS BIGINT) AS _row"
-            relation = request.engine.view(f"{request.step}_by_line", select([*scanned, "_file", line], relation))
-        columns = {name: native_column(column, types[name]) for name, column in zip(names, scanned, strict=True)}
-        rows = request.rows(relation, columns, list(types))
+        """Of several files, some may lack the table or a column, or hold a column in a narrower shape."""
+        parses = [self._parsed(request, file) for file in request.files]
+        paths = _table_files(parses, request)
+        with local_engine(request.engine) as local:
+            types = {index: parquet_types(local, [path]) for index, path in paths.items()}
+        has_lines = all(LINE in own for own in types.values())
+        known = list(dict.fromkeys(name for own in types.values() for name in own if name != LINE))
+        names, first = list(dict.fromkeys(request.choose(known))), next(iter(types.values()))
+        if len(paths) == len(parses) and all(own == first for own in types.values()):
+            relation, columns = _scan(request, request.step, [*paths.values()], {n: first[n] for n in names}, has_lines)
+        else:
+            parts = {
+                index: _scan(request, request.step_of(index), [paths[index]], _among(own, names), has_lines)
+                for index, own in types.items()
+            }
+            relation, columns = _united(request, parts, names)
+        rows, warnings = request.rows(relation, columns, known), [w for _, parsed in parses for w in parsed.warnings]
         return replace(rows, warnings=warnings, numbering="line" if has_lines else "row")
 
     def _parsed(self, request: ReadRequest, file: DataFile) -> tuple[Path, ParsedFile]:
@@ -87,10 +97,45 @@ class ArrowFormat(ParsedFormat):
         return self.parse(file, request.options)
 
 
-def _file_of(parsed: ParsedFile, table: str, file: DataFile) -> str:
-    known = [each.spec.name for each in parsed.tables]
-    if table not in known:
-        message = f"it has no table '{table}'. {nearest(table, known)}" if table else "it holds no rows."
+def _table_files(parses: Sequence[tuple[Path, ParsedFile]], request: ReadRequest) -> dict[int, Path]:
+    """The Parquet of the request's table, by the position of each file that has it."""
+    table, names = request.table, [[each.spec.name for each in parsed.tables] for _, parsed in parses]
+    paths = {i: parses[i][0] / ParsedFile.file_name(own.index(table)) for i, own in enumerate(names) if table in own}
+    if not paths:
+        message = f"it has no table '{table}'. {nearest(table, names[0])}" if table else "it holds no rows."
         fix = "If the file has changed, run `biotope add --rebake`."
-        raise file.error(f"{message} {fix}", code="missing_table", table=table, known=known)
-    return parsed.file_name(known.index(table))
+        raise request.files[0].error(f"{message} {fix}", code="missing_table", table=table, known=names[0])
+    return paths
+
+
+def _among(types: _Types, names: Sequence[str]) -> _Types:
+    return {name: types[name] for name in names if name in types}
+
+
+def _scan(request: ReadRequest, step: str, paths: Sequence[Path], types: _Types, has_lines: bool) -> _Scanned:
+    """The columns of `types`, from files that all have them."""
+    scan = ParquetScan(tuple(paths), (*types, LINE) if has_lines else tuple(types))
+    scanned = [quote(column) for column in scan.names]
+    relation = request.engine.scan(step, scan)
+    if has_lines:
+        line = f"CAST({scanned.pop()} AS BIGINT) AS _row"
+        relation = request.engine.view(f"{step}_by_line", select([*scanned, "_file", line], relation))
+    return relation, {name: native_column(column, types[name]) for name, column in zip(types, scanned, strict=True)}
+
+
+def _united(request: ReadRequest, parts: Mapping[int, _Scanned], names: Sequence[str]) -> _Scanned:
+    """One relation from those of files whose columns differ."""
+    columns = {
+        name: Column(quote(column), widest([own[name].shape for _, own in parts.values() if name in own]))
+        for name, column in zip(names, column_names(names), strict=True)
+    }
+
+    def value(own: Column | None, wide: Column) -> str:
+        return aliased(widened(own.raw, own.shape, wide.shape) if own else null_of(wide.shape), wide.raw)
+
+    files = union_all(
+        select([*(value(own.get(name), wide) for name, wide in columns.items()), f"{index} AS _file", "_row"], relation)
+        for index, (relation, own) in parts.items()
+    )
+    query = select(["*"], f"(\n{files}\n) AS files", order_by="_file, _row")
+    return request.engine.table(request.step, query), columns

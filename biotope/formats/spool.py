@@ -34,7 +34,7 @@ class Spool:
     def __init__(self, path: Path) -> None:
         self._path, self._sizes = path, list[int]()
 
-    def add(self, batch: Sequence[Any]) -> None:
+    def add(self, batch: list[Any]) -> None:
         with self._path.open("ab") as file:
             self._sizes.append(file.write(marshal.dumps(batch)))
 

@@ -90,3 +90,23 @@ def test_items_give_a_table_for_each_class(data):
     assert (data.rows("t_Gene"), data.rows("t_Set")) == ([{"id": "1", "in": ["2"]}], [{"id": "2", "of": None}])
     data.write("t.xml", f'<items>{gene}</item>\n<item id="3" class="Gene"><attribute name="in"/></item></items>')
     assert "t.xml:2: not readable as Items XML: the attribute 'in' of Gene" in data.add("--rebake", code=1).err
+
+
+def test_a_union_has_the_shape_of_all_its_files(data):
+    data.write("a.xml", "<r>\n<a><n>1</n><t>x</t></a>\n<a><n>2</n></a></r>")
+    data.write("b.xml", '<r><a><n>3</n><n>4</n><t k="v">y</t></a><a><z>1</z></a></r>')
+    data.add("--union")
+    assert data.rows("d") == [
+        {"n": ["1"], "t": {"text": "x", "k": None}, "z": None},
+        {"n": ["2"], "t": None, "z": None},
+        {"n": ["3", "4"], "t": {"text": "y", "k": "v"}, "z": None},
+        {"n": None, "t": None, "z": "1"},
+    ]
+    assert [row["z"] for row in data.rows("d", ["z"])] == [None, None, None, "1"]
+
+
+def test_a_union_of_items_has_the_classes_of_all_its_files(data):
+    data.write("a.xml", '<items><item id="1" class="Gene"/></items>')
+    data.write("b.xml", '<items><item id="2" class="Protein"/></items>')
+    data.add("--union", "--format", "items")
+    assert (data.rows("d_Gene"), data.rows("d_Protein")) == ([{"id": "1"}], [{"id": "2"}])
