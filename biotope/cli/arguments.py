@@ -20,6 +20,11 @@ def check_one_output(out: Path | None, printed: bool) -> None:
         )
 
 
+def listed(values: Sequence[str] | None) -> list[str]:
+    """The names that a repeatable flag gave, each of which may be a list with commas."""
+    return [name.strip() for names in values or () for name in names.split(",")]
+
+
 def _with_named(project: Project, paths: Sequence[Path]) -> Project:
     """Let the project read the outside files that the user named. Files that those name still need --allow-outside."""
     named = (path.resolve() for path in paths if not path.is_relative_to(project.root))
@@ -65,7 +70,7 @@ def open_graph(build_dir: Path | None) -> Iterator[tuple[biotope.Graph, list[Fin
     """Yield the graph in `build_dir`, or else the project's, with a warning if the project has changed since."""
     from biotope.graph.graph import GRAPH
     from biotope.model.catalog import CATALOG
-    from biotope.pipeline.inputs import staleness
+    from biotope.pipeline.staleness import staleness
 
     if build_dir and not (build_dir / GRAPH / CATALOG).is_file():
         message = f"there is no graph in {build_dir}. Run `biotope build --out {build_dir}` first."

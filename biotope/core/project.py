@@ -62,6 +62,15 @@ class Project:
     def alignment(self) -> Path:
         return self.root / "alignment.yaml"
 
+    @property
+    def expectations(self) -> Path:
+        return self.schemas / "expect.yaml"
+
+    @property
+    def expectation_files(self) -> list[Path]:
+        """The file of expectations if it exists, and one with the other extension, which is refused."""
+        return [path for path in (self.expectations, self.expectations.with_suffix(".yml")) if os.path.lexists(path)]
+
     def mapping_files(self, folder: Path | None = None) -> list[Path]:
         """The mappings in build order: sorted `*.yaml`, then sorted `*.yml`. `x.mapping.yaml` hides `x.yaml`."""
         folder = folder or self.root / "mappings"

@@ -12,6 +12,7 @@ from biotope.core.errors import BiotopeError, Findings
 from biotope.core.project import Project
 from biotope.core.yamlfile import read_yaml
 
+SETTINGS_FILES = ("schemas/targets.yaml",)  # what targets read of a project; the stored graph has a copy of each
 _IRI_TEXT = r"([A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*"
 _IRI_REST = f"{_IRI_TEXT}(#{_IRI_TEXT})?"
 _HOST = r"//[A-Za-z0-9.-]+(:[0-9]+)?"

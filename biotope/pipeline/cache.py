@@ -33,6 +33,7 @@ class Cache:
     data: DataInputs = field(default_factory=DataInputs)
     claims: dict[str, RecordSetOutput] = field(default_factory=dict)  # by the digest of what they depend on
     graph: str = ""  # of the stored graph and its reports, as written
+    expectations: str = ""  # of the file of expectations, which was found to fit the mappings
     targets: str = ""  # of the targets asked for, what they read, and their files as written
     target_files: list[str] = field(default_factory=list)  # what only the targets read, such as an ontology
     target_warnings: list[Finding] = field(default_factory=list)

@@ -19,9 +19,10 @@ from biotope.model.catalog import CATALOG, Catalog, NewerFormatError
 
 REPORTS, SCRIPT = "reports", "create_knowledge_graph.py"
 CACHE, BUILT_FROM, OWN_FILES = "cache.json", "built_from.json", "own_files.json"
+DATA_READ = "data_read.json"
 CONFIG_DIR = Path(CONFIG).parent.name
 SCHEMA_CONFIG = f"{CONFIG_DIR}/schema_config.yaml"
-_OUTPUTS = (GRAPH, PREVIOUS, REPORTS, OUTPUT, CACHE, BUILT_FROM, SCRIPT)
+_OUTPUTS = (GRAPH, PREVIOUS, REPORTS, OUTPUT, CACHE, BUILT_FROM, DATA_READ, SCRIPT)
 _READ = (GRAPH, f"{GRAPH}/{CATALOG}", REPORTS, OUTPUT, CACHE, CONFIG_DIR, CONFIG)  # what a build takes from the last
 _POINTER = re.compile(rf" See ({REPORTS}/\w+\.csv)\.$")
 _SCRIPT = '''\
@@ -44,8 +45,11 @@ except biotope.BiotopeError as error:
 '''
 
 
-def beside(build_dir: Path, role: Literal["new", "old", "lock"]) -> Path:
-    """`.build.new` is the draft, `.build.old` the folder that is being replaced, and `.build.lock` the lock."""
+def beside(build_dir: Path, role: Literal["new", "old", "lock", "rejected"]) -> Path:
+    """`.build.new` is the draft, `.build.old` the folder that is being replaced, and `.build.lock` the lock.
+
+    `.build.rejected` is the last draft that failed its expectations. It stays until the next build is judged.
+    """
     return build_dir.with_name(f".{build_dir.name}.{role}")
 
 

@@ -7,18 +7,14 @@ Manifests and data are compared by their stamps, which `Project` takes before an
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from biotope.core.errors import Finding, Place
 from biotope.core.files import Stamp, stamp_of
 from biotope.core.project import Project
 from biotope.croissant.manifest import all_manifests, read_manifest
-from biotope.pipeline.folder import BUILT_FROM
-from biotope.pipeline.options import Options
 
 _LARGEST = 10_000_000  # bytes of a file that is compared by content
 
@@ -62,30 +58,3 @@ def fingerprints(project: Project, paths: Iterable[Path]) -> dict[str, str]:
 
     stamped = [(path, project.stamp(path)) for path in paths]
     return {project.shown(path): fingerprint(path, stamp) for path, stamp in stamped if os.path.lexists(path)}
-
-
-def write_built_from(build_dir: Path, settings: dict[str, str]) -> None:
-    (build_dir / BUILT_FROM).write_text(json.dumps(_shaping_the_graph(settings), indent=1), "utf-8")
-
-
-def staleness(project: Project, build_dir: Path) -> list[Finding]:
-    """A warning if mappings or rules changed since the graph was built. A build that recorded nothing gives none."""
-    path = build_dir / BUILT_FROM
-    try:
-        before = dict(json.loads(path.read_bytes() if path.is_file() else b""))
-        now = _shaping_the_graph(fingerprints(project, Options().settings_files(project)))
-    except (OSError, ValueError, TypeError, RecursionError):
-        return []
-    changed = [str(name) for name in now | before if now.get(name) != before.get(name)]
-    if not changed:
-        return []
-    named = ", ".join(changed[:3]) + (f" and {len(changed) - 3} more" if len(changed) > 3 else "")
-    message = f"the graph was built before {named} changed. Run `biotope build`."
-    return [Finding(message, Place(), "warning", code="stale_graph", facts={"files": changed})]
-
-
-def _shaping_the_graph(settings: dict[str, str]) -> dict[str, str]:
-    """Without the project's description, the targets' settings, and notes that lie among the rules."""
-    others = ("project.yaml", ".biotope/project.yaml", "schemas/targets.yaml")
-    rules = (".yaml", ".yml", ".properties", ".xml")
-    return {name: each for name, each in settings.items() if name.lower().endswith(rules) and name not in others}

@@ -30,7 +30,9 @@ class Options:
         """The files, other than manifests and data, that the graph depends on. Some may not exist."""
         return [
             *project.mapping_files(self.mappings_dir),
-            *sorted([*project.schemas.glob("*"), *project.schemas.glob("*/*.properties")]),
+            *sorted(
+                {*project.schemas.glob("*"), *project.schemas.glob("*/*.properties")} - {*project.expectation_files}
+            ),
             self.alignment or project.alignment,
             project.intent_file,
         ]

@@ -19,6 +19,7 @@ from biotope.pipeline.folder import CACHE, OWN_FILES
 from biotope.pipeline.release_1 import written_by_release_1
 
 _SAMPLE_BYTES = 1 << 20
+CHECKED_WHOLE = 2 * _SAMPLE_BYTES  # up to this size, a record's checksum covers all of a file
 _INTERNAL = (GRAPH, PREVIOUS, CACHE)  # nobody edits these, so one that differs from its record is just damaged
 
 Record = tuple[int, int, int]  # size, time of change, and a checksum of both ends
@@ -44,7 +45,7 @@ class OwnFiles:
         own.files = {
             name: (files[name].st_size, files[name].st_mtime_ns, record[2])
             for name, record in own.files.items()
-            if name in files and (name.split("/")[0] in _INTERNAL or _is_unedited(build_dir / name, record))
+            if name in files and (name.split("/")[0] in _INTERNAL or is_unedited(build_dir / name, record))
         }
         own.folders = [name for name in own.folders if name in entries and stat.S_ISDIR(entries[name].st_mode)]
         return own
@@ -105,7 +106,7 @@ def record_of(path: Path) -> Record:
         return status.st_size, status.st_mtime_ns, zlib.crc32(file.read(), checksum)
 
 
-def _is_unedited(path: Path, record: Record) -> bool:
+def is_unedited(path: Path, record: Record) -> bool:
     """Copying a project changes the times of its files, so another time alone is no edit."""
     size, time, checksum = record
     status = path.stat()

@@ -72,4 +72,13 @@ def make_plan(
         nodes = list(dict.fromkeys([*labels.entities, *classes]))
         check_rules(checker, derived, nodes, [*labels.relations, *labels.references], findings)
     vocabulary = rules.linkml and check_vocabulary(rules.linkml, rules.model, mappings.slots, derived, findings)
+    if project.expectation_files:
+        from biotope.release.expect_file import read_expectations
+        from biotope.release.names import Names
+
+        expectations = read_expectations(project, findings)
+        if not mapping_files or mapping_files == project.mapping_files(mapping_files[0].parent):  # not just a few
+            Names(mappings, rules.model, labels, [rule.label for rule in derived]).check(
+                expectations, checker, findings
+            )
     return Plan(intent, mappings, rules, labels, derived, vocabulary)

@@ -45,10 +45,19 @@ class Draft:
             share(self.build_dir / name, self.folder / name)
             self._own.files[name] = record
 
-    def keep_previous_graph(self) -> None:
-        """Keep the last build's graph, with which `view` and `diff` compare the new one."""
+    def keep_previous_graph(self, *, has_changed: bool = True) -> None:
+        """Keep the last graph that differed from the draft's, for `view` and `diff`. Failing that, keep the last."""
+        if not has_changed and self.last.under(PREVIOUS):
+            self.keep(PREVIOUS)
+            return
         for name in self.last.under(GRAPH):
             share(self.build_dir / name, self.folder / PREVIOUS / name.removeprefix(f"{GRAPH}/"))
+
+    def reject(self) -> Path:
+        """Set the draft aside, in place of any that was rejected before, and return where it is."""
+        rejected = beside(self.build_dir, "rejected")
+        remove(rejected)
+        return self.folder.rename(rejected)
 
     def users_config(self) -> bytes | None:
         """BioCypher's configuration, if the user has edited it."""
@@ -66,6 +75,7 @@ class Draft:
     def publish(self) -> list[Finding]:
         """Make the draft the build. Warns of each file of a user's that had to give its name to an output."""
         build_dir, retired = self.build_dir, beside(self.build_dir, "old")
+        remove(beside(build_dir, "rejected"))
         if has_users_config := _has_users_config(self.project, build_dir):
             remove(self.folder / CONFIG)
             self._own.files.pop(CONFIG, None)

@@ -11,19 +11,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from biotope.core.errors import BiotopeError
+from biotope.core.errors import BiotopeError, Finding
 from biotope.core.project import Project
 from biotope.engine.base import Settings, Step
 from biotope.engine.choose import open_engine
 from biotope.export.config import CONFIG
 from biotope.export.targets import OUTPUT, export
 from biotope.graph.graph import GRAPH
-from biotope.model.catalog import Catalog
+from biotope.model.catalog import CATALOG, Catalog
 from biotope.pipeline.cache import Cache, digest
-from biotope.pipeline.folder import CONFIG_DIR, REPORTS, write_metrics
-from biotope.pipeline.inputs import DataInputs, edited, fingerprints, stamps, write_built_from
+from biotope.pipeline.folder import CONFIG_DIR, DATA_READ, REPORTS, write_metrics
+from biotope.pipeline.inputs import DataInputs, edited, fingerprints, stamps
 from biotope.pipeline.options import Options
 from biotope.pipeline.publish import Draft
+from biotope.pipeline.staleness import shaping_the_graph, write_built_from, write_data_read
 
 if TYPE_CHECKING:
     from biotope.engine.duckdb import DuckDB
@@ -43,15 +44,22 @@ class Stages:
     engines: ExitStack
     cache: Cache = field(default_factory=Cache)
     steps: list[Step] = field(default_factory=list)
+    has_new_graph: bool = False
+    has_new_targets: bool = False
+
+    @cached_property
+    def reader(self) -> DuckDB:
+        """The engine that reads stored graphs. It is DuckDB, whatever engine built them."""
+        engine = self._duckdb(self.settings)
+        engine.steps = self.steps
+        return engine
 
     @cached_property
     def store(self) -> Store:
-        """The draft's graph, once it is stored. Reports and targets read it with DuckDB, whatever engine built it."""
+        """The draft's graph, once it is stored."""
         from biotope.graph.store import Store
 
-        engine = self._duckdb(self.settings)
-        engine.steps = self.steps
-        return Store(engine, self.draft.folder / GRAPH, Catalog.read(self.draft.folder / GRAPH))
+        return Store(self.reader, self.draft.folder / GRAPH, Catalog.read(self.draft.folder / GRAPH))
 
     def graph(self, engine_name: str, spark_master: str | None) -> None:
         """Store the graph and its reports."""
@@ -59,20 +67,52 @@ class Stages:
         settings_files = self.options.settings_files(project)
         settings = fingerprints(project, settings_files)
         last = self.last if self.last.graph == digest(draft.last_written(GRAPH, REPORTS)) else Cache()
+        expectations = digest(fingerprints(project, project.expectation_files))
         if last.inputs and last.inputs == self._inputs_digest(settings, last.data):
             self.cache = replace(last)
-            draft.keep(GRAPH, REPORTS)
+            draft.keep(GRAPH, REPORTS, DATA_READ)
+            if expectations != last.expectations:
+                self._check_plan()
         else:
+            self.has_new_graph = True
             self._compute(last, settings, engine_name, spark_master)
             self.cache.graph = digest(draft.written(GRAPH, REPORTS))
             self._distrust_edited(settings_files, settings)
+            write_data_read(project, draft.folder, self.cache.data)
+        self.cache.expectations = expectations
         if self.options.reads_default_files:
             write_built_from(draft.folder, settings)
+
+    def _check_plan(self) -> None:
+        from biotope.pipeline.compute import prepare
+
+        prepare(self.project, self.options, self._duckdb(Settings(threads=1)))
+
+    def compare_with_last(self) -> list[Finding]:
+        """Keep the last graph that differed, and warn of the ids that no longer stay."""
+        draft, has_changed, warnings = self.draft, False, []
+        if self.has_new_graph and draft.last.under(f"{GRAPH}/{CATALOG}"):
+            from biotope.graph.diff.matching import warn_of_moved_ids
+            from biotope.graph.diff.sameness import is_same_graph
+            from biotope.graph.store import Store
+
+            folder = draft.build_dir / GRAPH
+            with self.reader.scope(), self.reader.about("the comparison with the last build"):
+                try:
+                    last = Store(self.reader, folder, Catalog.read(folder), "last")
+                    last.verify()
+                except BiotopeError:  # it is being replaced, and there is nothing to compare with
+                    return []
+                has_changed = not is_same_graph(last, self.store)
+                warnings = warn_of_moved_ids(last, self.store) if has_changed else []
+        draft.keep_previous_graph(has_changed=has_changed)
+        return warnings
 
     def _compute(self, last: Cache, settings: dict[str, str], engine_name: str, spark_master: str | None) -> None:
         from biotope.graph.reports import write_reports
         from biotope.mapping.claims import ClaimWriter
         from biotope.pipeline.compute import prepare, read_claims, store_graph
+        from biotope.pipeline.record import write_record
 
         cache, folder, checker = self.cache, self.draft.folder / GRAPH, self._duckdb(Settings(threads=1))
         prepared = prepare(self.project, self.options, checker)
@@ -89,6 +129,7 @@ class Stages:
             local = self._duckdb(self.settings)
             local.steps = self.steps
             finish_graph(local, folder, catalog, prepared.plan, prepared.findings)
+        write_record(self.project, folder, cache.data, shaping_the_graph(settings), prepared.findings)
         write_reports(self.store, self.draft.folder / REPORTS)
 
     def _inputs_digest(self, settings: dict[str, str], data: DataInputs) -> str:
@@ -124,6 +165,7 @@ class Stages:
         if self.last.targets == state(self.last.target_files, draft.last_written(OUTPUT, CONFIG_DIR)):
             draft.keep(OUTPUT, CONFIG_DIR)
             return
+        self.has_new_targets = True
         if users_config is not None:  # the targets read it in the draft
             config.parent.mkdir()
             config.write_bytes(users_config)

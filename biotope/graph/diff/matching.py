@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from biotope.core.errors import Finding, Place, counted
 from biotope.graph.classes import all_nodes
 from biotope.graph.store import Store, have_same_bytes
 from biotope.model.catalog import ALIASES
@@ -56,6 +57,20 @@ def match_nodes(old: Store, new: Store) -> Matching | None:
     return Matching(
         pairs, engine.table("diff_successors", select(["old", successor], pairs, joins=[holder], group_by="old"))
     )
+
+
+def warn_of_moved_ids(old: Store, new: Store) -> list[Finding]:
+    """A warning if ids that stayed in the old graph give way to others: whoever has stored them must follow."""
+    if not (matching := match_nodes(old, new)):
+        return []
+    query = select(["count(*)", "min(old)", "arg_min(new, old)"], subquery(matching.moved_ids))
+    count, was, now = new.engine.row("diff_first_moved_id", query)
+    message = (
+        f"{counted(count, 'id')} that stayed in the last build no longer {'does' if count == 1 else 'do'}, such as"
+        f" {was!r:.80}, whose node is now {now!r:.80}. `biotope diff --out DIR` lists old and new ids in ids.csv."
+    )
+    facts = {"count": count, "example": {"old": was, "new": now}}
+    return [Finding(message, Place(), "warning", code="ids_changed", facts=facts)] if count else []
 
 
 def _pairs(old: Store, new: Store, candidates: Relation) -> str:
