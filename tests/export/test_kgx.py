@@ -116,6 +116,9 @@ def test_a_merged_public_graph_with_biolink_s_names_passes_the_validator(project
             "    id: id\n    properties: {symbol", "    id: {expr: \"replace(id, '::', ':')\"}\n    properties: {symbol"
         )
         path.write_text(text.replace(', separator: "::"', ""))
+    hpo = project.read("mappings/hpo.mapping.yaml")  # Biolink has no prefix for the diseases of DECIPHER
+    known = "    id: database_id\n    where: database_id NOT LIKE 'DECIPHER:%'\n"
+    project.write("mappings/hpo.mapping.yaml", hpo.replace("    id: database_id\n", known))
     prefixes = {"NCBIGene": ["Gene"], "CHEMBL.COMPOUND": ["chembl"], "orphanet": ["ORPHA"]}
     entries = [{"prefix": prefix, "prefix_synonyms": synonyms} for prefix, synonyms in prefixes.items()]
     project.write("schemas/prefixes.yaml", json.dumps([*entries, {"prefix": "HP", "uri_prefix": "HP_"}]))
