@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from biotope.core.errors import Place
+from biotope.graph.answers import lookup_answers
 from biotope.graph.store import Store
 from biotope.model.claim_tables import slot_of, value_as
 from biotope.model.claims import POSITION_BITS, Claims
@@ -53,6 +54,12 @@ def claimed_values(claims: Claims, properties: Sequence[Property]) -> list[str]:
     ]
 
 
+def _answers_for(prop: Property, answers: list[Json]) -> Json:
+    """Those of a claim's lookups that the property's own selector made."""
+    own = [answer for answer in answers if answer["selector"] == f"properties.{prop.name}"]
+    return {"lookups": own} if own else {}
+
+
 class Provenance:
     """Explains the claims of one query: `element`, `id`, `_claim`, `_file`, `_row`, then the `claimed_values`.
 
@@ -90,6 +97,7 @@ class Provenance:
             matches = self._engine.table("explained_matches", query)
         rows = self._engine.rows("records", self._first_records(matches))
         joined_by = self._joined_by(matches, [first[0] for *_, firsts in rows for first in firsts]) if matches else {}
+        answers = lookup_answers(self._store, (first[0] for *_, firsts in rows for first in firsts), self._limit)
         by_element: dict[int, Json] = defaultdict(lambda: {"record_count": 0, "sources": {}, "records": []})
         for element, count, firsts in rows:
             claims, entry = self._slots[firsts[0][0] >> POSITION_BITS], by_element[element]
@@ -98,6 +106,7 @@ class Provenance:
             entry["records"] += [
                 {"id": parsed(own_id) if claims.ends else own_id, **self._origin(claim, file, row)}
                 | {"mapping": place_json(claims.place), "joined_by": joined_by.get(claim, [])}
+                | ({"lookups": answers[claim]} if claim in answers else {})
                 for claim, file, row, own_id in sorted(firsts)
             ]
         return by_element
@@ -170,11 +179,13 @@ class Provenance:
         """For each element, the properties that have a value: the winner, who agrees with it, and the losers."""
         by_element: dict[int, list[Json]] = defaultdict(list)
         rows = self._engine.rows("values", self._outcomes()) if self._properties else ()
+        answers = lookup_answers(self._store, (first[1] for *_, firsts in rows for first in firsts), self._limit)
         for element, number, has_lost, count, firsts in rows:
             prop = self._properties[number]
             given = [
                 {"value": parsed(value), **self._origin(claim, file, row), "records": records}
                 | ({"reason": BY_PRIORITY if by_priority else BY_FIRST_VALUE} if has_lost else {})
+                | _answers_for(prop, answers.get(claim, []))
                 for value, claim, file, row, records, by_priority in firsts
             ]
             if has_lost:

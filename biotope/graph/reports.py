@@ -9,19 +9,22 @@ from biotope.graph.store import Store
 from biotope.model.claim_tables import slot_of, source_of
 from biotope.model.claims import Claims
 from biotope.model.ranking import BY_FIRST_VALUE, lost_by_priority
-from biotope.sql.query import no_rows, select, with_steps
-from biotope.sql.quoting import literal, spreadsheet_text, union_all
+from biotope.sql.query import no_rows, select, subquery, with_steps
+from biotope.sql.quoting import literal, one_of, spreadsheet_text, union_all
 
 _COLUMNS = {
     "orphans": "relation source target missing from_source file row",
     "conflicts": "label id target property value source file row winning_value winning_source rule",
     "duplicates": "node source id file row",
+    "lookups": "lookup value problem policy candidates count source mapping selector file row",
 }
+_NUMBERS = {"row": "_row AS row", "count": "count"}
 
 
 def write_reports(store: Store, folder: Path) -> None:
-    """Write every report. One that has nothing to list gets its header alone."""
-    for name in _COLUMNS:
+    """Write every report. One that has nothing to list gets its header alone, but that of lookups needs a lookup."""
+    has_lookups = any(claims.lookups for claims in (*store.catalog.claims, *store.catalog.links))
+    for name in (name for name in _COLUMNS if has_lookups or name != "lookups"):
         with store.engine.about(f"reports/{name}.csv"):
             query = report_query(store, name, spreadsheet_text)
             store.engine.copy(f"report_{name}", query, folder / f"{name}.csv", "FORMAT csv, HEADER")
@@ -30,8 +33,9 @@ def write_reports(store: Store, folder: Path) -> None:
 def report_query(store: Store, name: str, as_cell: Callable[[str], str] = str) -> str:
     """The rows of one report, which the explorer shows too. `as_cell` gives the SQL for each text."""
     columns = _COLUMNS[name].split()
-    if rows := {"orphans": _orphans, "conflicts": _conflicts, "duplicates": _duplicates}[name](store):
-        cells = ["_row AS row" if c == "row" else f"{as_cell(c)} AS {c}" for c in columns]
+    listings = {"orphans": _orphans, "conflicts": _conflicts, "duplicates": _duplicates, "lookups": _lookups}
+    if rows := listings[name](store):
+        cells = [_NUMBERS.get(c) or f"{as_cell(c)} AS {c}" for c in columns]
         return with_steps({"report": rows}, select(cells, "report"))
     return no_rows(**dict.fromkeys(columns, "VARCHAR"))
 
@@ -86,6 +90,21 @@ def _conflicts(store: Store) -> str | None:
         f"{rule} AS rule",
     ]
     return select(columns, store.conflicts())
+
+
+def _lookups(store: Store) -> str | None:
+    """Each value that a selector's lookup missed or found ambiguous, with its count and its first row.
+
+    A lookup inside another lookup is stored with every slot that uses it, and is listed once.
+    """
+    parts, listed = [], set[tuple[str, str]]()
+    for claims in (claims for claims in (*store.catalog.claims, *store.catalog.links) if claims.misses):
+        mapping = claims.place.file
+        selectors = [use.selector for use in claims.lookups if use.column or (mapping, use.selector) not in listed]
+        listed |= {(mapping, selector) for selector in selectors}
+        origin = [f"{literal(claims.source)} AS source", f"{literal(mapping)} AS mapping", f"{claims.slot} AS slot"]
+        parts.append(select(["*", "row AS _row", *origin], store.misses(claims), where=one_of("selector", selectors)))
+    return select(["*"], subquery(union_all(parts)), order_by="slot, _n") if parts else None
 
 
 def _duplicates(store: Store) -> str | None:

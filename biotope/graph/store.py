@@ -42,6 +42,10 @@ class Store:
                 self._views[key] = self.engine.view(f"{self._prefix}_numbered_claims_{claims.slot}", numbered)
         return self._views[key]
 
+    def misses(self, claims: Claims) -> Relation:
+        """What the lookups of a slot that has `misses` did not answer."""
+        return self._view(str(claims.misses))
+
     def aliases(self) -> Relation:
         return self._view(ALIASES)
 

@@ -4,54 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from biotope.core.errors import BiotopeError, Findings
-from biotope.mapping.model import DEFAULT_AXIS, NAME
-from biotope.mapping.row import ROW_NUMBER, UNKNOWN, RowFields
-from biotope.mapping.selector import TEXT, split_text
+from biotope.core.errors import BiotopeError
+from biotope.mapping.model import DEFAULT_AXIS, NAME, ListSelector
+from biotope.mapping.read import KeyPath
+from biotope.mapping.row import ROW_NUMBER, UNKNOWN
+from biotope.mapping.selector import TEXT, SelectorCompiler, chain_of, split_text, with_prefix
 from biotope.mapping.slot import Slot
-from biotope.sql.quoting import quote
+from biotope.mapping.steps import Axis, Filter, LookUp
 from biotope.values.shape import Column, Shape
 
 
-@dataclass(frozen=True)
-class Axis:
-    name: str
-    parent: str | None  # the axis whose items hold the list; None for a field of the row
-    items: str  # SQL for the list
-
-    @property
-    def column(self) -> str:
-        """The column that holds one item. No field's column has a `$`."""
-        return quote(f"${self.name}")
-
-
-def compile_axes(slot: Slot, row: RowFields, findings: Findings) -> list[Axis]:
-    """The slot's axes, in order. Each is added to `row`, so that later axes and the selectors can use it."""
-    scan, place = slot.content.scan, slot.place("scan")
-    if (scan.split or scan.kind == "explode") and not scan.explode and not slot.mapping.is_damaged(place):
+def compile_scan(slot: Slot, compiler: SelectorCompiler) -> None:
+    """Add the steps of the slot's scan. Each axis becomes a name that later axes and the selectors can use."""
+    scan, place, findings = slot.content.scan, slot.place("scan"), compiler.findings
+    if (scan.split or scan.where or scan.kind == "explode") and not scan.explode and not slot.mapping.is_damaged(place):
         findings.error(
             "the scan names no field. Write `scan: {explode: FIELD}`.", place, code="missing_key", key="explode"
         )
-    axes: list[Axis] = []
     lists = 0
-    for name, field in scan.explode.items():
-        row.add_axis(name, UNKNOWN, None)  # if the axis is faulty, its uses are not reported too
-        with findings.catching(place if name == DEFAULT_AXIS else slot.place("scan", "explode", name)):
-            if f"${name}" == ROW_NUMBER or not re.fullmatch(NAME, name):
-                raise BiotopeError(
-                    f"'{name}' cannot name an axis. Use lower-case letters, digits and _, but not 'row'.",
-                    code="invalid_name",
-                    name=name,
-                )
-            path = field.split(".")
-            exploded = row.find(path, typed=False)
-            items, item_shape = _items(exploded, field, scan.split)
-            parent = next((axis.name for axis in axes if f"${axis.name}" == path[0]), None)
-            axes.append(Axis(name, parent, items))
-            row.add_axis(name, Column(axes[-1].column, item_shape), field)
-            lists += exploded.shape.kind == "list"
+    for name, selector in scan.explode.items():
+        compiler.row.add_axis(name, UNKNOWN, None)  # if the axis is faulty, its uses are not reported too
+        keys = (*slot.keys, "scan") if name == DEFAULT_AXIS else (*slot.keys, "scan", "explode", name)
+        with findings.catching(slot.mapping.place(*keys)):
+            lists += _compile_axis(compiler, name, selector, keys, scan.split).kind == "list"
     if scan.split and lists and lists == len(scan.explode):
         findings.error(
             "split cuts text, and what is exploded is a list already. Remove the split.",
@@ -59,7 +35,43 @@ def compile_axes(slot: Slot, row: RowFields, findings: Findings) -> list[Axis]:
             code="invalid_split",
             type="list",
         )
-    return axes
+    if scan.where and scan.where.strip():
+        with findings.catching(slot.place("scan", "where")):
+            compiler.steps.append(Filter("filtered_items", compiler.condition(scan.where)))
+
+
+def _compile_axis(
+    compiler: SelectorCompiler, name: str, selector: ListSelector, keys: KeyPath, split: str | None
+) -> Shape:
+    """Add one axis, and return the shape of what it explodes. Its items are looked up and transformed one by one."""
+    if f"${name}" == ROW_NUMBER or not re.fullmatch(NAME, name):
+        raise BiotopeError(
+            f"'{name}' cannot name an axis. Use lower-case letters, digits and _, but not 'row'.",
+            code="invalid_name",
+            name=name,
+        )
+    chain = chain_of(compiler.mapping, selector, keys)
+    field, has_lookup = chain[-1][0].field, any(each.lookup for each, _ in chain)
+    exploded = compiler.picked(chain, selector.split, typed=False)
+    if has_lookup and not split and exploded.shape.kind not in ("list", "struct", "unknown"):
+        items, item_shape = f"[{exploded.raw}]", exploded.shape  # its hits are the items
+    else:
+        items, item_shape = _items(exploded, field or chain[-1][0].expr or name, split)
+    axis = _placed(name, items, compiler)
+    compiler.steps.append(axis)
+    item = with_prefix(*compiler.replaced(Column(axis.column, item_shape), chain, as_rows=True))
+    if has_lookup:
+        compiler.steps.append(Filter(f"found_{name}", f"{item.raw} IS NOT NULL"))
+    compiler.row.add_axis(name, item, field)
+    return exploded.shape
+
+
+def _placed(name: str, items: str, compiler: SelectorCompiler) -> Axis:
+    """The axis, under the one whose items its list is made from."""
+    used = [step for step in compiler.steps if isinstance(step, Axis) and step.column in items]
+    follows_lookup = any(isinstance(step, LookUp) and step.column("value") in items for step in compiler.steps)
+    is_countable = len(used) <= 1 and all(axis.is_countable for axis in used) and not follows_lookup
+    return Axis(name, used[-1].name if used else None, items, is_countable)
 
 
 def are_crossed(axes: Sequence[Axis]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Findings, nearest
@@ -11,6 +12,7 @@ from biotope.core.project import Project
 from biotope.croissant.manifest import Manifest, RecordSet, manifest_path, read_manifest
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.checks import check_selector, check_slot
+from biotope.mapping.lookups.bind import BoundLookup, LookupBinder
 from biotope.mapping.maps import MapTable, bind_duplicate_map, bind_name_map
 from biotope.mapping.other_fields import with_other_fields
 from biotope.mapping.prefixes import read_prefixes
@@ -38,12 +40,14 @@ class BoundSlot:
     prefixes: PrefixMap
     keep_text: tuple[str, ...] = ()  # properties that another slot gives in another type: see `ClaimedProperty.written`
     members: tuple[tuple[str, str], ...] = ()  # a field and a member, for structs of which only some are needed
+    lookups: tuple[BoundLookup, ...] = ()  # those that it uses, directly or not
 
     @property
     def inputs(self) -> SlotInputs:
-        """The slot's own record set, then all that its transforms read."""
+        """The slot's own record set, then all that its transforms and lookups read."""
         own = SlotInputs(record_sets=((self.manifest, self.record_set),))
-        return sum((transform.inputs for transform in self.transforms), own)
+        others = [transform.inputs for transform in self.transforms] + [lookup.inputs for lookup in self.lookups]
+        return sum(others, own)
 
 
 @dataclass
@@ -76,6 +80,9 @@ def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, find
         manifest = None
         with findings.catching(mapping.place("croissant")):
             manifest = _manifest_of(project, mapping, mappings.manifests)
+        lookups = LookupBinder(
+            mapping, manifest, partial(_manifest_at, project, mapping, mappings.manifests), checker, findings
+        )
         for name, selector in mapping.content.ids.items():
             check_selector(mapping, selector, ("ids", name), findings)
         for slot in slots_of(mapping):
@@ -87,9 +94,11 @@ def bind_mappings(project: Project, paths: Sequence[Path], checker: DuckDB, find
             check_slot(slot, faults)
             if manifest and slot.content.record_set:
                 with faults.catching(slot.place("record_set")):
-                    bound = _bind(project, mappings, slot, manifest, checker, faults)
+                    bound = _bind(project, mappings, slot, manifest, lookups, faults)
                     listed[-1] = bound.slot  # with the properties that `other_fields` stands for
-                    if not faults.errors and not mapping.is_damaged(slot.place()):
+                    if not (faults.errors or mapping.is_damaged(slot.place())) and all(
+                        lookup.is_sound for lookup in bound.lookups
+                    ):
                         (mappings.bound_links if slot.link else mappings.bound).append(bound)
             findings.extend(faults)
     mappings.bound_links = [replace(link, number=n) for n, link in enumerate(mappings.bound_links, len(mappings.bound))]
@@ -115,6 +124,10 @@ def _manifest_of(project: Project, mapping: Mapping, known: dict[Path, Manifest]
             code="missing_key",
             key="croissant",
         )
+    return _manifest_at(project, mapping, known, named)
+
+
+def _manifest_at(project: Project, mapping: Mapping, known: dict[Path, Manifest], named: str) -> Manifest:
     from_mapping = project.shown(mapping.path.parent / named)
     if named.startswith("../") and (project.root / from_mapping).is_relative_to(project.datasets):
         raise BiotopeError(
@@ -143,7 +156,7 @@ def _manifest_of(project: Project, mapping: Mapping, known: dict[Path, Manifest]
 
 
 def _bind(
-    project: Project, mappings: Mappings, slot: Slot, manifest: Manifest, checker: DuckDB, faults: Findings
+    project: Project, mappings: Mappings, slot: Slot, manifest: Manifest, lookups: LookupBinder, faults: Findings
 ) -> BoundSlot:
     record_set = _record_set_of(slot, manifest, faults)
     transforms = _transforms_of(project, slot, MapTable(manifest, record_set), faults)
@@ -151,16 +164,16 @@ def _bind(
     for transform in transforms:
         shapes |= transform.fields_added
     if slot.content.other_fields and not slot.link:
-        slot = with_other_fields(slot, declared_fields(record_set, shapes), checker, faults)
+        slot = with_other_fields(slot, lookups.compiler(declared_fields(record_set, shapes), Findings()), faults)
     row = declared_fields(record_set, shapes)
-    query = compile_slot(slot, row, checker, faults)
+    query = compile_slot(slot, lookups.compiler(row, faults))
     fields, typed = fields_to_read(row.used, transforms), fields_to_read(row.typed, transforms)
     number = len(mappings.bound)
     whole = fields_to_read((), transforms)
     members = tuple((name, member) for name, member in row.used_members() if name not in whole)
     return BoundSlot(
         number, slot, manifest, record_set, transforms, fields, typed, query.properties, mappings.prefixes,
-        members=members,
+        members=members, lookups=lookups.used_by(query.steps),
     )  # fmt: skip
 
 

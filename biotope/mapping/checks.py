@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
-from biotope.core.errors import Findings, Place, nearest
+from biotope.core.errors import BiotopeError, Findings, Place, nearest
 from biotope.mapping.links import check_link
 from biotope.mapping.model import Args, LinkSpec, PropertySelector, RelationSpec, Selector
 from biotope.mapping.read import KeyPath, Mapping
-from biotope.mapping.selector import followed
+from biotope.mapping.selector import chain_of, followed
 from biotope.mapping.slot import Slot
 
 _PICKS = ("field", "use", "value", "expr")
@@ -27,14 +28,14 @@ def check_slot(slot: Slot, findings: Findings) -> None:
         )
     if isinstance(content, LinkSpec):
         check_link(slot, content, findings)
+    for keys, selector in slot.selectors.items():
+        check_selector(mapping, selector, (*slot.keys, *keys), findings)
     for name, selector in slot.id_selectors.items():
-        check_selector(mapping, selector, (*slot.keys, name), findings)
         if getattr(selector, "entity", "") is None and not mapping.is_damaged(slot.place(name)):
             findings.error(
                 "the end names no entity. Add `entity: NAME`.", slot.place(name), code="missing_key", key="entity"
             )
     for name, selector in content.properties.items():
-        check_selector(mapping, selector, (*slot.keys, "properties", name), findings)
         _check_property(slot, name, selector, findings)
 
 
@@ -46,7 +47,7 @@ def _check_property(slot: Slot, name: str, selector: PropertySelector, findings:
         findings.error(
             "only an entity can have a reference. Remove `entity`.", place, code="invalid_reference", property=name
         )
-    elif selector.entity and (selector.merge or selector.split):
+    elif selector.entity and (selector.merge or selector.split or _takes_all_hits(slot.mapping, selector)):
         findings.error(
             "a reference points at one node. For several, write a relation with an explode.",
             place,
@@ -62,6 +63,13 @@ def _check_property(slot: Slot, name: str, selector: PropertySelector, findings:
         )
 
 
+def _takes_all_hits(mapping: Mapping, selector: Selector) -> bool:
+    with suppress(BiotopeError):  # a faulty `use` is reported with its selector
+        lookups = (mapping.content.lookups.get(each.lookup or "") for each, _ in chain_of(mapping, selector, ()))
+        return any(lookup and lookup.ambiguous == "all" for lookup in lookups)
+    return False
+
+
 def check_selector(mapping: Mapping, selector: Selector, keys: KeyPath, findings: Findings) -> None:
     place = mapping.place(*keys)
     picks = [pick for pick in _PICKS if getattr(selector, pick) is not None]
@@ -74,6 +82,8 @@ def check_selector(mapping: Mapping, selector: Selector, keys: KeyPath, findings
         )
     if mapping.is_damaged(place):
         return
+    if selector.lookup is not None:
+        _check_lookup(mapping, selector, keys, findings)
     if len(picks) > 1:
         findings.error(
             f"give one of field, use, value and expr, not {' and '.join(picks)}.",
@@ -81,7 +91,7 @@ def check_selector(mapping: Mapping, selector: Selector, keys: KeyPath, findings
             code="invalid_selector",
             given=picks,
         )
-    elif picks in (["use"], ["value"]):
+    elif picks in (["use"], ["value"]) and not selector.lookup:
         if selector.transform != "passthrough":
             findings.warn(
                 f"the transform is ignored beside '{picks[0]}', as in biotope 0.8. Remove it.",
@@ -99,10 +109,26 @@ def check_selector(mapping: Mapping, selector: Selector, keys: KeyPath, findings
         followed(mapping, selector, keys)
 
 
+def _check_lookup(mapping: Mapping, selector: Selector, keys: KeyPath, findings: Findings) -> None:
+    name, known, place = str(selector.lookup), mapping.content.lookups, mapping.place(*keys, "lookup")
+    if name not in known and not {"lookups", f"lookups.{name}"} & set(mapping.unreadable):
+        findings.error(
+            f"no lookup '{name}' under lookups. {nearest(name, known)}",
+            place,
+            code="unknown_lookup",
+            lookup=name,
+            known=list(known),
+        )
+    if len(selector.args.fields) > 1 and all(getattr(selector, pick) is None for pick in _PICKS):
+        findings.error(
+            "the hash has several fields. Name the one to look up with `field`.", place, code="missing_key", key="field"
+        )
+
+
 def _check_transform(selector: Selector, place: Place, findings: Findings) -> None:
     prefix, separator = selector.args.prefix, selector.args.separator
     match selector.transform:
-        case "hash_id" if not selector.args.fields and selector.expr is None:
+        case "hash_id" if not (selector.args.fields or selector.lookup) and selector.expr is None:
             findings.error(
                 "hash_id needs `args: {fields: [...]}`, or an expr.", place, code="missing_key", key="fields"
             )

@@ -8,20 +8,23 @@ from pathlib import Path, PurePosixPath
 from biotope.core.errors import BiotopeError, Findings, Place, counted
 from biotope.core.files import remove
 from biotope.core.project import Project
-from biotope.engine.base import Engine, EngineError
+from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.axes import are_crossed, claim_count
 from biotope.mapping.bind import BoundSlot
+from biotope.mapping.lookups.misses import Outcome, report_misses
 from biotope.mapping.negation import count_negated, ignored_negation
 from biotope.mapping.prefixes import narrowed
 from biotope.mapping.query import SlotQuery, compile_slot
 from biotope.mapping.row import RowFields
+from biotope.mapping.rows import StepRunner, failing_expressions
+from biotope.mapping.selector import SelectorCompiler
 from biotope.model.claims import Claims, RecordSetOutput, SlotOutput
 from biotope.model.prefixes import PrefixMap
 from biotope.sources.records import Records, open_records
 from biotope.sql.expressions import count_where
-from biotope.sql.query import name_part, select, with_steps
-from biotope.sql.quoting import literal
+from biotope.sql.query import name_part, select, subquery, with_steps
+from biotope.sql.quoting import literal, union_all
 
 MAX_PRODUCT_PER_ROW = 10_000_000
 MAX_PRODUCT = 2_000_000_000
@@ -35,6 +38,11 @@ class ClaimWriter:
         self, engine: Engine, checker: DuckDB, project: Project, folder: Path, limit: int | None = None
     ) -> None:
         self.engine, self.checker, self.project, self.folder, self.limit = engine, checker, project, folder, limit
+        self._runner = StepRunner(engine, checker, project)
+
+    def close(self) -> None:
+        """Free the lookups that were read."""
+        self._runner.close()
 
     def write(self, slots: Sequence[BoundSlot], stem: str) -> RecordSetOutput:
         """Store the claims of slots that share a record set.
@@ -51,6 +59,8 @@ class ClaimWriter:
                 table = stem_path.with_name(f"{content}-{stem_path.name}-{index}.parquet")
                 with findings.catching(place), self.engine.about(_subject(place)), self.engine.scope():
                     outputs.append(self._store(bound, self._transformed(bound, records, findings), str(table)))
+                    for lookup in self._runner.open(bound.lookups).values():
+                        findings.extend(lookup.warnings)
             findings.extend(records.warnings)
         findings.stop_on_errors()
         return RecordSetOutput(tuple(outputs), tuple(findings))
@@ -77,30 +87,22 @@ class ClaimWriter:
         return records
 
     def _store(self, bound: BoundSlot, records: Records, table: str) -> SlotOutput:
-        faults = Findings()
+        faults, lookups = Findings(), self._runner.open(bound.lookups)
         row = RowFields(bound.record_set.name, records.columns, {}, records.row_number)
-        query = compile_slot(bound.slot, row, self.checker, faults, bound.keep_text)
+        compiler = SelectorCompiler(
+            bound.slot.mapping, row, self.checker, faults, lambda lookup: lookups[lookup].answers.shape
+        )
+        query = compile_slot(bound.slot, compiler, bound.keep_text)
         faults.stop_on_errors()
         name = _step_name("claims", bound)
-        try:
+        with failing_expressions(records, bound.record_set):
             self._limit_product(f"{name}_product", query, records)
-            prefixes = narrowed(
-                bound.prefixes, self.engine, f"{name}_prefixes", query.sql(records.relation), query.id_columns
-            )
-            total = self.engine.store(name, query.sql(records.relation, prefixes), self.folder / table)
+            rows = self._runner.run(name, query.steps, bound.record_set, records, row.used, lookups)
+            prefixes = narrowed(bound.prefixes, self.engine, f"{name}_prefixes", query.sql(rows), query.id_columns)
+            total = self.engine.store(name, query.sql(rows, prefixes), self.folder / table)
             lost_to_null = self._count_lost(f"{name}_lost_to_null", query, records)
-        except EngineError as error:
-            if not error.of_data:
-                raise
-            data = records.files[0] if len(records.files) == 1 else bound.record_set.name
-            cause = error.cause.splitlines()[0]
-            raise BiotopeError(
-                f"an expression fails on a value of {data}: {cause}."
-                " TRY_CAST and TRY(...) give null in place of an error.",
-                code="expression_failed",
-                data=data,
-                cause=cause,
-            ) from error
+        outcomes = [*(outcome for lookup in lookups.values() for outcome in lookup.outcomes), *rows.outcomes]
+        misses = self._store_misses(f"{name}_misses", outcomes, table)
         with self.engine.scope():
             stored = self.engine.stored(f"{name}_stored", self.folder / table)
             checks = select(_id_checks(query, prefixes), stored)
@@ -115,8 +117,18 @@ class ClaimWriter:
         count = total - dropped
         return SlotOutput(
             table, records.files, query.properties, count, dropped, with_line_breaks, lost_to_null, doubled,
-            records.numbering, negated,
+            records.numbering, negated, tuple(outcome.use for outcome in outcomes), misses,
         )  # fmt: skip
+
+    def _store_misses(self, name: str, outcomes: Sequence[Outcome], claims_table: str) -> str | None:
+        """Store the values that the slot's lookups missed or found ambiguous, if there are any."""
+        parts = [f"SELECT *, {n} AS part FROM {each.misses}" for n, each in enumerate(outcomes) if each.misses]
+        if not parts:
+            return None
+        table = claims_table.removesuffix(".parquet") + "-misses.parquet"
+        query = select(["* EXCLUDE (part, number)"], subquery(union_all(parts)), order_by="part, number")
+        self.engine.store(name, query, self.folder / table)
+        return table
 
     def _count_lost(self, name: str, query: SlotQuery, records: Records) -> int:
         if not query.lost_to_null:
@@ -152,7 +164,7 @@ def claims_of(bound: BoundSlot, output: SlotOutput) -> Claims:
     return Claims(
         bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
         output.files, output.properties, output.table, output.count, output.dropped, slot.link, slot.list_index,
-        tuple(end_places.items()), output.numbering,
+        tuple(end_places.items()), output.numbering, output.lookups, output.misses,
     )  # fmt: skip
 
 
@@ -160,6 +172,8 @@ def warn_of_slot(bound: BoundSlot, output: SlotOutput, findings: Findings) -> No
     """Warn of what the slot dropped or changed. This works from `output`, so cached claims give the same warnings."""
     slot = bound.slot
     place, element = slot.place(), "link" if slot.link else "edge" if slot.ends else "node"
+    for use in output.lookups:
+        report_misses(slot.mapping, use, findings)
     if output.dropped:
         cause = "an end is null or blank" if slot.ends or slot.link else "the id is null or blank"
         findings.warn(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, TypeAdapter, model_validator
@@ -48,6 +49,7 @@ class Selector(StrictModel):
     use: str | None = Field(default=None, description="The name of a selector under ids.")
     value: Any = Field(default=None, description="A constant.")
     expr: str | None = Field(default=None, description="A DuckDB SQL expression over the row's fields and $item.")
+    lookup: str | None = Field(default=None, description="The name of a lookup, which replaces the value.")
     transform: Literal["passthrough", "as_curie", "hash_id"] = Field(
         default="passthrough", description="What to make of the value."
     )
@@ -61,7 +63,13 @@ class Selector(StrictModel):
         return given
 
 
-class PropertySelector(Selector):
+class ListSelector(Selector):
+    """Picks a value, or a list of them."""
+
+    split: str | None = Field(default=None, min_length=1, description="Splits text into a list at this delimiter.")
+
+
+class PropertySelector(ListSelector):
     """Picks a property's value."""
 
     entity: str | None = Field(
@@ -71,7 +79,6 @@ class PropertySelector(Selector):
     merge: Literal["collect"] | None = Field(
         default=None, description="collect keeps all distinct values as a sorted list, in place of one winner."
     )
-    split: str | None = Field(default=None, min_length=1, description="Splits text into a list at this delimiter.")
 
 
 class Endpoint(Selector):
@@ -87,28 +94,44 @@ class Endpoint(Selector):
         return given
 
 
+def _field_shorthand(given: Any) -> Any:
+    return {"field": given} if isinstance(given, str | int) and not isinstance(given, bool) else given
+
+
+Picked = Annotated[Selector, BeforeValidator(_field_shorthand, json_schema_input_type=str | Selector)]
+PickedList = Annotated[ListSelector, BeforeValidator(_field_shorthand, json_schema_input_type=str | ListSelector)]
+PickedProperty = Annotated[
+    PropertySelector, BeforeValidator(_field_shorthand, json_schema_input_type=str | PropertySelector)
+]
+
+
+def _one_or_list(kind: Any) -> PlainValidator:
+    """Reads one entry, or a list of them. A plain union would report each fault twice, under keys that no file has."""
+    adapter = cache(lambda is_list: TypeAdapter(list[kind] if is_list else kind))
+    return PlainValidator(
+        lambda given: adapter(isinstance(given, list)).validate_python(given), json_schema_input_type=kind | list[kind]
+    )
+
+
 class ScanSpec(StrictModel):
     """One claim for each row, or for each item of the exploded fields."""
 
     kind: Literal["row", "explode"] | None = None
     explode: Annotated[
-        dict[str, str],
+        dict[str, PickedList],
         BeforeValidator(
             lambda given: {DEFAULT_AXIS: given} if isinstance(given, str) else given,
-            json_schema_input_type=str | dict[str, str],
+            json_schema_input_type=str | dict[str, PickedList],
         ),
     ] = Field(
-        default={}, description="A list field, whose items are $item; or {axis: field, ...} for the cross product."
+        default={}, description="A list field, whose items are $item; or {axis: selector, ...} for the cross product."
     )
     split: str | None = Field(
         default=None,
         min_length=1,
         description="Explodes text at this delimiter. Items are trimmed, and empty ones dropped.",
     )
-
-
-def _field_shorthand(given: Any) -> Any:
-    return {"field": given} if isinstance(given, str | int) and not isinstance(given, bool) else given
+    where: str | None = Field(default=None, description="A DuckDB SQL condition on the exploded items.")
 
 
 def _scan_shorthand(given: Any) -> Any:
@@ -127,12 +150,6 @@ def _properties_shorthand(given: Any) -> Any:
     if twice := next((name for name, count in names.items() if count > 1), None):
         raise ValueError(f"'{twice}' is listed twice. Remove one.")
     return {name: name for name in names}
-
-
-Picked = Annotated[Selector, BeforeValidator(_field_shorthand, json_schema_input_type=str | Selector)]
-PickedProperty = Annotated[
-    PropertySelector, BeforeValidator(_field_shorthand, json_schema_input_type=str | PropertySelector)
-]
 
 
 class SlotSpec(StrictModel):
@@ -225,14 +242,21 @@ class LinkSpec(SlotSpec):
         return {"entity": self.entity, "record_set": self.record_set, "a": a, "b": b}
 
 
-def _one_or_list(spec: type[SlotSpec]) -> PlainValidator:
-    """Reads a slot, or a list of slots. A plain union would report each fault twice, under keys that no file has."""
-    listed: Any = list[spec]  # type: ignore[valid-type]
+class LookupSpec(StrictModel):
+    """Replaces values: by the `value` of the rows that have them as a `key`, or by the pairs under `values`."""
 
-    def validate(given: Any) -> Any:
-        return TypeAdapter(listed).validate_python(given) if isinstance(given, list) else spec.model_validate(given)
-
-    return PlainValidator(validate, json_schema_input_type=spec | listed)
+    croissant: str | None = Field(default=None, description="The manifest of the record set. Default: the mapping's.")
+    record_set: str | None = Field(default=None, description="The record set to look in, by name or @id.")
+    where: str | None = Field(default=None, description="A DuckDB SQL condition on its rows.")
+    key: Annotated[ListSelector | list[ListSelector], _one_or_list(PickedList)] | None = Field(
+        default=None, description="What a value must equal. Of several keys, the first with a hit decides."
+    )
+    value: PickedList | None = Field(default=None, description="What replaces the value.")
+    values: dict[str, Any] | None = Field(default=None, description="Pairs of old and new, in place of a record set.")
+    missing: Literal["drop", "keep", "fail"] = Field(default="drop", description="What becomes of a value with no hit.")
+    ambiguous: Literal["drop", "all", "fail"] = Field(
+        default="drop", description="What becomes of a value whose hits disagree."
+    )
 
 
 class MappingFile(StrictModel):
@@ -245,6 +269,7 @@ class MappingFile(StrictModel):
         default=None, description="This source's name in keys and priorities. Default: the file's stem."
     )
     ids: dict[str, Picked] = Field(default={}, json_schema_extra=_NAMED, description="Named selectors, for use.")
+    lookups: dict[str, LookupSpec] = Field(default={}, json_schema_extra=_NAMED, description="For lookup.")
     entities: dict[str, Annotated[EntitySpec | list[EntitySpec], _one_or_list(EntitySpec)]] = Field(
         default={}, json_schema_extra=_NAMED
     )

@@ -6,20 +6,20 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from biotope.core.errors import BiotopeError, Findings
-from biotope.engine.duckdb import DuckDB
-from biotope.mapping.axes import Axis, compile_axes
+from biotope.core.errors import BiotopeError
+from biotope.mapping.axes import compile_scan
 from biotope.mapping.links import compile_link
 from biotope.mapping.model import LinkSpec
 from biotope.mapping.prefixes import respelling
-from biotope.mapping.row import ROW_NUMBER, RowFields
+from biotope.mapping.row import ROW_NUMBER
+from biotope.mapping.rows import Rows
 from biotope.mapping.selector import Selected, SelectorCompiler
 from biotope.mapping.slot import Slot
-from biotope.model.claims import ClaimedProperty, ValueType
+from biotope.mapping.steps import Axis, Filter, LookUp, Step
+from biotope.model.claims import ANSWER_PARTS, ClaimedProperty, ValueType
 from biotope.model.prefixes import PrefixMap
 from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import distinct_names, quote
-from biotope.sql.relation import Relation
 
 _POSITION = ("_file", "_row")
 # No property's column has these names. DuckDB itself adds the last three, to Parquet files and to tables.
@@ -32,70 +32,77 @@ class SlotQuery:
     values: dict[str, Selected]  # by column: the properties, and the texts that `ClaimedProperty.written` names
     properties: tuple[ClaimedProperty, ...]
     where: str
-    axes: tuple[Axis, ...]
+    steps: tuple[Step, ...]
     lost_to_null: str  # a condition for the rows that `where` leaves out only because a negation meets a null
 
     @property
     def columns(self) -> list[str]:
         """The quoted columns of the claims."""
-        return [*self.ids, *_POSITION, *map(quote, self.values)]
+        return [*self.ids, *_POSITION, *map(quote, self.values), *self.answers]
 
     @property
     def id_columns(self) -> list[str]:
         """The quoted columns that hold ids, those of references too."""
         return [*self.ids, *(quote(claimed.column) for claimed in self.properties if claimed.entity)]
 
-    def sql(self, records: Relation, prefixes: PrefixMap | None = None) -> str:
-        steps, rows = dict[str, str](), str(records)
-        if self.where:
-            steps["filtered"], rows = select(["*"], rows, where=self.where), "filtered"
-        for axis in self.axes:
-            step = f"each_{axis.name}"
-            steps[step], rows = select(["*", f"unnest({axis.items}) AS {axis.column}"], rows), step
+    @property
+    def axes(self) -> list[Axis]:
+        """The axes whose items can be counted without a lookup."""
+        return [step for step in self.steps if isinstance(step, Axis) and step.is_countable]
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """The claims' columns about lookups, each with the column of the rows that it is taken from."""
+        lookups = (step for step in self.steps if isinstance(step, LookUp))
+        return {f"{step.stem}_{part}": step.column(part) for step in lookups for part in ANSWER_PARTS}
+
+    def sql(self, rows: Rows, prefixes: PrefixMap | None = None) -> str:
+        """The query of the claims, from the rows that have passed `steps`."""
         selected = self.ids | {quote(column): value for column, value in self.values.items()}
-        picked = {column: selected[column].sql if column in selected else column for column in self.columns}
-        finished = {
-            column: selected[column].finished(column) if column in selected else column for column in self.columns
-        }
-        steps["picked"] = select(_named(picked), rows)
+        picked = {column: column for column in self.columns} | self.answers
+        picked |= {column: value.sql for column, value in selected.items()}
+        finished = {column: column for column in self.columns}
+        finished |= {column: value.finished(column) for column, value in selected.items()}
+        order = {column: column for column in rows.order}
+        steps = rows.steps | {"picked": select(_named(picked | order), rows.source)}
         result = select(_named(finished), "picked")
         if prefixes:
-            steps["finished"] = result
+            steps["finished"] = select(_named(finished | order), "picked")
             steps["prefixed"], result = respelling(prefixes, self.columns, self.id_columns, "finished")
-        return with_steps(steps, result)
+        return with_steps(steps, f"{result}\nORDER BY {', '.join(order)}" if order else result)
 
 
-def compile_slot(
-    slot: Slot, row: RowFields, checker: DuckDB, findings: Findings, keep_text: Collection[str] = ()
-) -> SlotQuery:
+def compile_slot(slot: Slot, compiler: SelectorCompiler, keep_text: Collection[str] = ()) -> SlotQuery:
     """The slot's query. For the properties in `keep_text`, the claims also hold the value as the file spells it.
 
     A build compiles each slot twice: on the declared fields, to find faults early, and on the opened records.
     """
-    compiler = SelectorCompiler(slot.mapping, row, checker, findings)
+    findings = compiler.findings
     where = lost_to_null = ""
     if (condition := slot.content.where) and condition.strip():
         with findings.catching(slot.place("where")):
             where = _condition(condition, compiler)
             if as_meant := compiler.keeping_nulls(condition):
                 lost_to_null = f"({where}) IS NULL AND {as_meant.raw}"
-    axes = compile_axes(slot, row, findings)
-    ids = {name: compiler.id(selector, (*slot.keys, name)) for name, selector in slot.id_selectors.items()}
     properties, values = [], {}
+    if isinstance(slot.content, LinkSpec):
+        values["kind"], is_link = compile_link(slot, slot.content, compiler.row, findings)
+        where = f"({where}) AND {is_link}" if where and is_link else where or is_link
+    if where:
+        compiler.steps.append(Filter("filtered", where))
+    compile_scan(slot, compiler)
+    ids = {name: compiler.id(selector, (*slot.keys, name)) for name, selector in slot.id_selectors.items()}
     columns = _property_columns(list(slot.content.properties))
     for (name, selector), (column, text_column) in zip(slot.content.properties.items(), columns, strict=True):
         keys = (*slot.keys, "properties", name)
         value = values[column] = compiler.value(selector, keys)
-        text = compiler.as_written(selector, keys) if name in keep_text and not findings.errors else None
+        text = compiler.as_written(keys) if name in keep_text and not findings.errors else None
         if text:
             values[text_column] = Selected(text, ValueType("text"))
         collect = selector.merge == "collect"
         written = text_column if text else None
         properties.append(ClaimedProperty(name, column, value.type, collect, selector.entity, written))
-    if isinstance(slot.content, LinkSpec):
-        values["kind"], is_link = compile_link(slot, slot.content, row, findings)
-        where = f"({where}) AND {is_link}" if where and is_link else where or is_link
-    return SlotQuery(ids, values, tuple(properties), where, tuple(axes), lost_to_null)
+    return SlotQuery(ids, values, tuple(properties), where, tuple(compiler.steps), lost_to_null)
 
 
 def _property_columns(names: Sequence[str]) -> list[tuple[str, str]]:
@@ -116,12 +123,8 @@ def _condition(where: str, compiler: SelectorCompiler) -> str:
     outside_quotes = re.sub(r"""'[^']*'|"[^"]*\"""", "", where)
     if re.search(rf"\$(?!{ROW_NUMBER[1:]}\b)[a-z]", outside_quotes):
         raise BiotopeError(
-            "where filters rows before they are exploded, so it cannot use $item. To leave items out, make their id"
-            " null: `expr: CASE WHEN ... THEN $item END`.",
+            "where filters rows before they are exploded, so it cannot use $item. To leave items out, put it in the"
+            " scan: `scan: {explode: FIELD, where: ...}`.",
             code="item_in_where",
         )
-    condition = compiler.expression(where)
-    kind = condition.shape.kind
-    if kind not in ("boolean", "integer", "text", "unknown"):
-        raise BiotopeError(f"expected a condition, but this gives a {kind}.", code="not_a_condition", type=kind)
-    return condition.raw if kind == "boolean" else f"CAST({condition.raw} AS BOOLEAN)"
+    return compiler.condition(where)

@@ -68,7 +68,7 @@ def read_mapping(project: Project, path: Path, findings: Findings) -> Mapping:
     faults = Findings()
     content = document.parse(MappingFile, faults) or _without_faults(copy.deepcopy(document.data))
     findings.extend(faults)
-    for section in ("ids", "entities", "relations", "links"):
+    for section in ("ids", "lookups", "entities", "relations", "links"):
         for name in getattr(content, section):
             if not re.fullmatch(NAME, name):
                 findings.error(

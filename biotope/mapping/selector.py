@@ -1,17 +1,18 @@
-"""Compile a selector to SQL. Its steps, in order: follow `use`, pick a value, `split` it, and apply `as_curie`."""
+"""Compile a selector to SQL. Its steps, in order: follow `use`, pick a value, `split` it, look it up, transform it."""
 
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from biotope.core.errors import BiotopeError, Findings, Place, nearest
 from biotope.engine.duckdb import DuckDB
-from biotope.mapping.model import PropertySelector, Selector
+from biotope.mapping.model import ListSelector, LookupSpec, PropertySelector, Selector
 from biotope.mapping.read import KeyPath, Mapping
 from biotope.mapping.row import UNKNOWN, RowFields
+from biotope.mapping.steps import LookUp, Step
 from biotope.model.claims import SQL_TYPES, ValueType
 from biotope.sql.expressions import each
 from biotope.sql.quoting import literal
@@ -25,6 +26,7 @@ _NULL_TEXT = "CAST(NULL AS VARCHAR)"
 _WHITE_SPACE = "' ' || chr(9) || chr(10) || chr(13) || chr(160)"
 _NOT_WHITE_SPACE = r"'[^ \t\n\r\x{A0}]'"
 _KINDS: dict[type, ValueKind] = {bool: "boolean", int: "integer", float: "float", datetime.date: "date", str: "text"}
+Chain = Sequence[tuple[Selector, KeyPath]]  # a selector, then those that it uses, each with the keys that lead to it
 _TO_SCALAR = {"list": "Explode it with `scan`, and pick $item.", "struct": "Pick a member, as FIELD.MEMBER."}
 
 
@@ -48,7 +50,13 @@ class Selected:
 
 def followed(mapping: Mapping, selector: Selector, keys: KeyPath) -> tuple[Selector, KeyPath]:
     """The selector at the end of a chain of `use`, and where it is written."""
+    return chain_of(mapping, selector, keys)[-1]
+
+
+def chain_of(mapping: Mapping, selector: Selector, keys: KeyPath) -> Chain:
+    """A selector, the one that it uses, and so on."""
     chain: list[str] = []
+    selectors = [(selector, keys)]
     while (name := selector.use) is not None:
         if name in chain:
             circle = sorted(chain[chain.index(name) :])
@@ -68,7 +76,8 @@ def followed(mapping: Mapping, selector: Selector, keys: KeyPath) -> tuple[Selec
             )
         chain.append(name)
         selector, keys = mapping.content.ids[name], ("ids", name)
-    return selector, keys
+        selectors.append((selector, keys))
+    return selectors
 
 
 def split_text(text: str, delimiter: str) -> str:
@@ -78,10 +87,23 @@ def split_text(text: str, delimiter: str) -> str:
 
 
 class SelectorCompiler:
-    """Compiles the selectors and expressions of one slot. A faulty selector goes to the findings, and gives null."""
+    """Compiles the selectors and expressions of one slot. A faulty selector goes to the findings, and gives null.
 
-    def __init__(self, mapping: Mapping, row: RowFields, checker: DuckDB, findings: Findings) -> None:
+    The SQL holds for the rows after `steps`. `lookup_shape` gives the type of a lookup's values.
+    """
+
+    def __init__(
+        self,
+        mapping: Mapping,
+        row: RowFields,
+        checker: DuckDB,
+        findings: Findings,
+        lookup_shape: Callable[[str], Shape],
+    ) -> None:
         self.mapping, self.row, self.checker, self.findings = mapping, row, checker, findings
+        self.steps: list[Step] = []
+        self._lookup_shape = lookup_shape
+        self._values: dict[KeyPath, Column] = {}  # of the properties, before they get a property's type
 
     def id(self, selector: Selector, keys: KeyPath) -> Selected:
         """An id or an end: text, or null where the value is missing, blank or no scalar."""
@@ -93,12 +115,21 @@ class SelectorCompiler:
             return self.id(selector, keys)
         return self._compile(selector, keys, is_id=False, split=selector.split)
 
-    def as_written(self, selector: PropertySelector, keys: KeyPath) -> str | None:
+    def scalars(self, selector: ListSelector, keys: KeyPath, *, typed: bool) -> Column:
+        """A scalar or a list of scalars, as a lookup's key or value."""
+        with self.findings.catching(self.mapping.place(*keys)):
+            chain = chain_of(self.mapping, selector, keys)
+            column = with_prefix(*self.replaced(self.picked(chain, selector.split, typed=typed), chain, as_rows=False))
+            texts(column)  # refuses a struct
+            return column
+        return UNKNOWN
+
+    def as_written(self, keys: KeyPath) -> str | None:
         """SQL for the file's own text of a value that was parsed from text. None if a cast gives that text back.
 
         A cast would turn `250.10` into `250.1` and `True` into `true`, which is wrong if the property ends up as text.
         """
-        column = self._pick(*followed(self.mapping, selector, keys), typed=False)
+        column = self._values.get(keys, UNKNOWN)
         shape = column.shape
         return shape.text(column.raw) if shape.parsed and (shape.kind == "float" or shape.stored != JSON) else None
 
@@ -107,6 +138,13 @@ class SelectorCompiler:
 
         return bind_expression(text, lambda path: self.row.find(path, typed=True), self.checker)
 
+    def condition(self, text: str) -> str:
+        column = self.expression(text)
+        kind = column.shape.kind
+        if kind not in ("boolean", "integer", "text", "unknown"):
+            raise BiotopeError(f"expected a condition, but this gives a {kind}.", code="not_a_condition", type=kind)
+        return column.raw if kind == "boolean" else f"CAST({column.raw} AS BOOLEAN)"
+
     def keeping_nulls(self, condition: str) -> Column | None:
         """The condition with its negations true for null. None if it has no negation."""
         from biotope.mapping.expr.bind import bind_expression, keeping_nulls
@@ -114,40 +152,82 @@ class SelectorCompiler:
         tree = keeping_nulls(condition)
         return bind_expression(tree, lambda path: self.row.find(path, typed=True), self.checker) if tree else None
 
+    def picked(self, chain: Chain, split: str | None, *, typed: bool) -> Column:
+        """The value that the last selector of a chain picks, cut at `split`."""
+        specs = [self.mapping.content.lookups.get(selector.lookup or "") for selector, _ in chain]
+        is_kept = all(spec.missing == "keep" for spec in specs if spec)
+        column = self._pick(*chain[-1], typed=typed and is_kept and not (split or _curie_prefix(chain[-1][0])))
+        return Column(_split(column, split), Shape("list", item=TEXT)) if split else column
+
+    def replaced(self, column: Column, chain: Chain, *, as_rows: bool) -> tuple[Column, str]:
+        """A picked value after the chain's lookups, and the prefix that as_curie has yet to put before it.
+
+        With `ambiguous: all`, a scalar gives a row for each hit if `as_rows`, and else a list.
+        """
+        prefix = _curie_prefix(chain[-1][0]) if chain[-1][0].lookup is None else ""
+        for selector, keys in reversed(chain):
+            if selector.lookup is not None:
+                with self._errors_at(*keys, "lookup"):
+                    column = self._look_up(with_prefix(column, prefix), selector.lookup, keys, as_rows=as_rows)
+                column = self._hash(selector, keys, column) if _is_hashed(selector) else column
+                prefix = _curie_prefix(selector)
+        return column, prefix
+
     def _compile(self, written: Selector, keys: KeyPath, *, is_id: bool, split: str | None) -> Selected:
         """Every selector passes through these steps."""
         with self.findings.catching(self.mapping.place(*keys)):
-            selector, keys = followed(self.mapping, written, keys)
-            prefix = _curie_prefix(selector)
-            column = self._pick(selector, keys, typed=not (is_id or prefix or split))
-            if split:
-                items = each(_split(column, split), lambda item: _prefixed(prefix, item))
-                return Selected(items, ValueType("text", is_list=True))
-            if prefix or (is_id and not _is_hashed(selector)):
-                text = self._id_text(column, self.mapping.place(*keys))
+            chain = chain_of(self.mapping, written, keys)
+            column, prefix = self.replaced(self.picked(chain, split, typed=not is_id), chain, as_rows=is_id)
+            selector, at = next((link for link in chain if link[0].lookup), chain[-1])
+            if column.shape.item and (split or selector.lookup) and not is_id:
+                column = with_prefix(column, prefix)
+            elif prefix or (is_id and not _is_hashed(selector)):
+                text = self._id_text(column, self.mapping.place(*at))
                 return Selected(text, ValueType("text"), blank_is_null=True, prefix=prefix)
+            self._values[keys] = column
             return _as_property(column)
         return Selected(_NULL_TEXT, ValueType("text"))
+
+    def _look_up(self, column: Column, name: str, keys: KeyPath, *, as_rows: bool) -> Column:
+        """Add the step that looks a value up, or each item of a list."""
+        spec, asked, given = self.mapping.content.lookups.get(name), texts(column), column.shape.item or column.shape
+        as_list = bool(spec and spec.ambiguous == "all" and not as_rows and not asked.shape.item)
+        sql = _as_listed(asked.raw, spec) if column.shape.kind == "boolean" else asked.raw
+        sql = f"CASE WHEN {sql} IS NOT NULL THEN [{sql}] END" if as_list else sql
+        step = LookUp(name, keys, len(self.steps), sql, as_list or bool(asked.shape.item))
+        self.steps.append(step)
+        shape = self._lookup_shape(name) if spec else UNKNOWN.shape
+        if "unknown" in (shape.kind, given.kind) and (not spec or spec.missing == "keep" or shape.kind == "unknown"):
+            shape = UNKNOWN.shape
+        elif spec and spec.missing == "keep" and (given.kind, given.notation) != (shape.kind, shape.notation):
+            shape = TEXT
+        value = f"nullif({step.column('value')}, [])" if as_list else step.column("value")
+        return Column(value, Shape("list", item=shape) if step.is_list else shape)
 
     def _pick(self, selector: Selector, keys: KeyPath, *, typed: bool) -> Column:
         """The constant, hash, expression or field. `typed` says that a field's value is needed, not only its text."""
         if selector.value is not None:
             with self._errors_at(*keys, "value"):
-                return _constant(selector.value)
-        if _is_hashed(selector):
+                return constant(selector.value)
+        if _is_hashed(selector) and selector.lookup is None:
             return self._hash(selector, keys)
         if selector.expr is not None:
             with self._errors_at(*keys, "expr"):
                 return self.expression(selector.expr)
         with self._errors_at(*keys):
-            return UNKNOWN if selector.field is None else self.row.find(selector.field.split("."), typed=typed)
+            field = _field_of(selector)
+            return UNKNOWN if field is None else self.row.find(field.split("."), typed=typed)
 
-    def _hash(self, selector: Selector, keys: KeyPath) -> Column:
+    def _hash(self, selector: Selector, keys: KeyPath, looked_up: Column | None = None) -> Column:
+        """A `looked_up` value takes the place of its field among the parts, or else comes first."""
         parts = []
         for field in selector.args.fields:
             with self.findings.catching(self.mapping.place(*keys, "args", "fields")):
-                parts.append(self.row.find(field.split("."), typed=False))
-        if selector.expr is not None:
+                column = self.row.find(field.split("."), typed=False)
+                parts.append(looked_up if looked_up and field == _field_of(selector) else column)
+        if looked_up:
+            parts = parts if looked_up in parts else [looked_up, *parts]
+        elif selector.expr is not None:
             with self._errors_at(*keys, "expr"):
                 parts.insert(0, self.expression(selector.expr))
         texts = [
@@ -179,14 +259,49 @@ class SelectorCompiler:
         faults.stop_on_errors()
 
 
+def texts(column: Column) -> Column:
+    """A scalar as its text, or a list of scalars as a list of texts."""
+    leaf = column.shape.item or column.shape
+    if leaf.kind in ("list", "struct"):
+        what = f"list of {leaf.kind}s" if column.shape.item else "struct"
+        raise BiotopeError(f"expected text, not a {what}. {_TO_SCALAR[leaf.kind]}", code="not_a_scalar", type=what)
+    if column.shape.item:
+        return Column(each(column.raw, lambda item: _text(Column(item, leaf))), Shape("list", item=TEXT))
+    return Column(_text(column), TEXT)
+
+
+def with_prefix(column: Column, prefix: str) -> Column:
+    """A value, or each item of a list, behind the prefix of as_curie."""
+    if not prefix:
+        return column
+    plain = texts(column)
+    prefixed = (
+        each(plain.raw, lambda item: _prefixed(prefix, item)) if plain.shape.item else _prefixed(prefix, plain.raw)
+    )
+    return Column(prefixed, plain.shape)
+
+
+def _as_listed(boolean: str, spec: LookupSpec | None) -> str:
+    """A boolean's text as the lookup's `values` spell it, since a file has `TRUE` where YAML has `true`."""
+    keys = [key for key in (spec and spec.values) or {} if key.lower() in ("true", "false")]
+    cases = " ".join(f"WHEN {literal(key.lower())} THEN {literal(key)}" for key in keys)
+    return f"CASE lower(trim({boolean})) {cases} ELSE {boolean} END" if cases else boolean
+
+
+def _field_of(selector: Selector) -> str | None:
+    """The field that a selector picks. A hash of one field need not name it again to look it up."""
+    is_implied = _is_hashed(selector) and all(pick is None for pick in (selector.use, selector.value, selector.expr))
+    return selector.field or (next(iter(selector.args.fields), None) if is_implied else selector.field)
+
+
 def _curie_prefix(selector: Selector) -> str:
-    """What as_curie puts before the value, such as `hgnc:`. A constant is never transformed."""
-    is_curie = selector.transform == "as_curie" and selector.value is None
+    """What as_curie puts before the value, such as `hgnc:`. A constant is transformed only after a lookup."""
+    is_curie = selector.transform == "as_curie" and (selector.value is None or selector.lookup is not None)
     return f"{selector.args.prefix}{selector.args.separator}" if is_curie else ""
 
 
 def _is_hashed(selector: Selector) -> bool:
-    return selector.transform == "hash_id" and selector.value is None
+    return selector.transform == "hash_id" and (selector.value is None or selector.lookup is not None)
 
 
 def _prefixed(prefix: str, text: str) -> str:
@@ -204,7 +319,7 @@ def _split(column: Column, delimiter: str) -> str:
     return split_text(_text(column), delimiter)
 
 
-def _constant(value: object) -> Column:
+def constant(value: object) -> Column:
     """A list of whole and decimal numbers is of floats; a list of any other mix is of text."""
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, list | dict | bytes) for item in items):

@@ -52,6 +52,14 @@ class Slot:
         """The selectors of `id`, of `source` and `target`, or of `a` and `b`. Each gives the column of that name."""
         return {name: part for name, part in self.content.required.items() if isinstance(part, Selector)}
 
+    @property
+    def selectors(self) -> dict[KeyPath, Selector]:
+        """All the slot's selectors, by the keys that lead to them from the slot."""
+        content, selectors = self.content, dict[KeyPath, Selector]()
+        selectors |= {("scan", "explode", name): axis for name, axis in content.scan.explode.items()}
+        selectors |= {(name,): selector for name, selector in self.id_selectors.items()}
+        return selectors | {("properties", name): selector for name, selector in content.properties.items()}
+
     def place(self, *keys: str | int) -> Place:
         """The file and line of the slot, or of a key in it."""
         return self.mapping.place(*self.keys, *keys)

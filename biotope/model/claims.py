@@ -18,6 +18,7 @@ SQL_TYPES: dict[Scalar, str] = {
 LinkKind = Literal["same", "different", "replaced_by"]
 Numbering = Literal["row", "line"]  # what `_row` counts: the table's rows, or the file's lines
 POSITION_BITS = 48
+ANSWER_PARTS = ("key", "file", "row")  # what a claim keeps of a lookup: see `LookupUse.column`
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,40 @@ class Link:
 
 
 @dataclass(frozen=True)
+class Miss:
+    """A value that a lookup has no answer for, or several `candidates`, and the first row that has it."""
+
+    value: str
+    candidates: str | None
+    file: str
+    row: int
+
+
+@dataclass(frozen=True)
+class LookupUse:
+    """One selector's use of a lookup, and how many values it asked for.
+
+    The claims have the columns `<column>_key`, `<column>_file` and `<column>_row`: the value that was looked up, and
+    the row that answered. For a list, they are lists. A selector inside another lookup has no `column`.
+    """
+
+    lookup: str
+    keys: tuple[str | int, ...]  # those that lead to the selector in its file
+    column: str | None
+    files: tuple[str, ...]  # of the lookup
+    numbering: Numbering
+    asked: int
+    missing: int
+    ambiguous: int
+    examples: tuple[Miss, ...]
+    asked_numbering: Numbering  # of the examples' rows
+
+    @property
+    def selector(self) -> str:
+        return ".".join(map(str, self.keys))
+
+
+@dataclass(frozen=True)
 class Claims:
     """The table of one slot's claims: a row for each node or edge that the slot states, before any merging.
 
@@ -81,6 +116,8 @@ class Claims:
     list_index: int = 0  # in a list of slots under one name, each of which ranks as a file of its own
     end_places: tuple[tuple[str, Place], ...] = ()  # where `source` and `target`, or each reference, are written
     numbering: Numbering = "row"
+    lookups: tuple[LookupUse, ...] = ()
+    misses: str | None = None  # a table: lookup, selector, value, problem, policy, candidates, count, file, row
 
     def property(self, name: str) -> ClaimedProperty | None:
         return next((claimed for claimed in self.properties if claimed.name == name), None)
@@ -103,6 +140,8 @@ class SlotOutput:
     doubled_prefix: str | None  # an id to which as_curie gave the prefix that it had already
     numbering: Numbering = "row"
     negated: int = 0  # rows with `negated` true that became edges, though the slot never mentions that field
+    lookups: tuple[LookupUse, ...] = ()
+    misses: str | None = None  # see `Claims.misses`
 
 
 @dataclass(frozen=True)

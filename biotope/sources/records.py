@@ -28,6 +28,7 @@ from biotope.sources.origins import (
     sourced,
 )
 from biotope.sql.expressions import struct_of
+from biotope.sql.joins import lookup_join
 from biotope.sql.query import select
 from biotope.sql.quoting import quote
 from biotope.sql.relation import Relation
@@ -187,7 +188,7 @@ class _RecordSetReader:
         relation = parts[0].relation
         if links:
             joins = [
-                f"LEFT JOIN {source} ON {' AND '.join(_same_text(by_leaf[a], by_leaf[b]) for a, b in pairs)}"
+                lookup_join(source, ((_text(by_leaf[a]), _text(by_leaf[b])) for a, b in pairs))
                 for source, pairs in zip(sources[1:], links.values(), strict=True)
             ]
             order = ", ".join(f"{alias}._file, {alias}._row" for alias in aliases)
@@ -256,8 +257,8 @@ def _subquery(part: _OriginRows, fields: Sequence[SourcedField], alias: str) -> 
     return f"({query}) AS {alias}", [Column(f"{alias}.{name}", column.shape) for column, name in named]
 
 
-def _same_text(a: Column, b: Column) -> str:
-    return f"{a.shape.text(a.raw)} = {b.shape.text(b.raw)}"
+def _text(column: Column) -> str:
+    return column.shape.text(column.raw)
 
 
 def _composed(field: Field, by_leaf: dict[SourcedField, Column]) -> Column:

@@ -60,6 +60,15 @@ def _say_provenance(element: Json) -> None:
     )
     if total > len(records):
         say(f"... and {total - len(records):,} more. --limit lists more of them.")
+    section(
+        "Lookups",
+        ("record", "selector", "value", "lookup", "answered by"),
+        (
+            (_position(r), each["selector"], shown(each["value"]), each["lookup"], _answerer(each))
+            for r in records
+            for each in r.get("lookups", ())
+        ),
+    )
     joins = [join for record in records for join in record["joined_by"]]
     if keys := {f"{join['key']} = {', '.join(join['values'])}": join["rules"] for join in joins}:
         heading("Keys")
@@ -69,6 +78,10 @@ def _say_provenance(element: Json) -> None:
         heading("Properties")
     for prop in element["properties"]:
         _say_property(prop)
+
+
+def _answerer(answer: Json) -> str:
+    return f"{answer['file']} {_position(answer)}"
 
 
 def _own_id(given: str | list[str]) -> str:
@@ -84,6 +97,8 @@ def _say_property(prop: Json) -> None:
     say(f"  {name(prop['name'])} = {shown(prop['value'])}" + (f" ({prop['item_count']:,} items)" if cut else ""))
     if prop["winner"]:
         say(f"    from    {_origin(prop['winner'])}")
+        for answer in prop["winner"].get("lookups", ()):
+            say(f"    via     {shown(answer['value'])} in the lookup {answer['lookup']}, {_answerer(answer)}")
     for other in prop["agreeing"]:
         say(
             f"    also    {_origin(other)}"

@@ -8,6 +8,7 @@ from biotope.cli.render.diff import change_note, metric_lines
 from biotope.cli.render.output import say, say_table
 from biotope.cli.render.wording import Json, at, heading, name, section, shown, some
 from biotope.core.errors import counted
+from biotope.model.prefixes import PREFIXES_FILE
 
 _SKIPPED = {
     "causes": "the causes of orphans",
@@ -95,6 +96,8 @@ def _orphans(summary: Json) -> None:
         for cause in group["causes"] or ():
             example = shown(cause["example"]) + (f" -> {shown(cause['match'])}" if cause["match"] else "")
             say(f"  - {cause['text']} ({counted(cause['edges'], 'edge')}; {example})")
+            if line := cause["suggested_line"]:
+                say(f"    Put this in {PREFIXES_FILE}:  {line}")
         if group["causes"] and (rest := group["edges"] - sum(cause["edges"] for cause in group["causes"])):
             say(f"  - {counted(rest, 'edge')} with rarer causes")
     section(

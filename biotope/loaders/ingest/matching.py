@@ -9,6 +9,7 @@ from biotope.core.errors import Findings, Place, nearest
 from biotope.loaders.ingest.casts import ColumnType
 from biotope.loaders.ingest.mapfiles import Lookup, find_name
 from biotope.sql.expressions import has_match
+from biotope.sql.joins import lookup_join
 from biotope.sql.quoting import literal
 from biotope.sql.relation import Relation
 
@@ -50,12 +51,12 @@ class Match:
         at = self.alias
         keys = [f"{at}_key{index}" for index in range(len(self.conditions))]
         stored = ", ".join(f"{c.stored} AS {key}" for c, key in zip(self.conditions, keys, strict=True))
-        equal = " AND ".join(f"{c.type.cast(c.text)} = {key}" for c, key in zip(self.conditions, keys, strict=True))
-        return f"""LEFT JOIN (
+        ids = f"""(
             SELECT {", ".join(keys)}, count(*) AS {at}_rows,
                 CASE WHEN min(_id) = max(_id) AND count(_id) = count(*) THEN min(_id) END AS {self.id}
             FROM (SELECT {stored}, {self.stored_id} AS _id FROM {self.relation}) AS {at}_all GROUP BY {", ".join(keys)}
-        ) AS {at} ON {equal}"""
+        ) AS {at}"""
+        return lookup_join(ids, zip((c.type.cast(c.text) for c in self.conditions), keys, strict=True))
 
     @property
     def cause(self) -> str:
