@@ -36,8 +36,10 @@ def measure(folder: Path, url: str, rows: int, repeats: int) -> dict[str, list[R
     for _ in range(repeats):
         times["COPY"].append(timed([*psql, "-o", "patient.txt", "-c", "COPY patient TO STDOUT"], folder))
         times["snapshot"].append(timed([*BIOTOPE, "add", url, "--force"], folder))
-        stored = duckdb.read_parquet(str(folder / "data/snapshots/postgres/patient.parquet")).count("admitted")
-        if stored.fetchone() != (rows,):
+        stored = (
+            duckdb.read_parquet(str(folder / "data/snapshots/postgres/patient.parquet")).count("admitted").fetchall()
+        )
+        if stored != [(rows,)]:
             sys.exit(f"the snapshot has the wrong rows: {stored}")
     return times
 

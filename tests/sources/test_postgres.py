@@ -95,6 +95,15 @@ def test_no_value_changes(project, postgres, url, monkeypatch):
     assert rows("t", "CAST(COLUMNS(*) AS VARCHAR)") == [tuple(text for *_, text in cases), (None,) * len(cases)]
 
 
+def test_a_numeric_gets_a_type_that_holds_its_last_row_too(project, postgres, url):
+    postgres.sql("""
+        CREATE TABLE t AS SELECT n::numeric AS a, n + 0.5 AS b, n::numeric AS c FROM generate_series(1, 10001) AS n;
+        INSERT INTO t VALUES (0.5, 123456789012345678, NULL)""")
+    project.run("add", url, "--table", "t")
+    copied = rows("t")
+    assert (copied[0], copied[-1]) == ((1, "1.5", 1), (0.5, "123456789012345678", None))
+
+
 def test_the_password_is_stored_and_shown_nowhere(project, postgres, url, monkeypatch, tmp_path):
     monkeypatch.delenv("PGPASSWORD")
     monkeypatch.setenv("PGPASSFILE", str(tmp_path / "none"))

@@ -73,12 +73,13 @@ def reporting() -> Iterator[None]:
 
 def copy_out(connection: Connection, values: Sequence[str], table: str, path: Path, names: Sequence[str]) -> str:
     """Copy values from a table into a file, and return the SQL with which DuckDB reads them as text under `names`."""
-    # The constant keeps a row of one null from being an empty line.
-    statement = f"COPY (SELECT {', '.join(['0', *values])} FROM {table}) TO STDOUT (FORMAT csv)"
+    if len(values) < 2:  # a row of one null would be an empty line
+        values, names = ["0", *values], ["_present", *names]
+    statement = f"COPY (SELECT {', '.join(values)} FROM {table}) TO STDOUT (FORMAT csv)"
     with reporting(), connection.cursor().copy(statement):
         longest = _write_rows(connection, path)
         _finish(connection)
-    columns = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in ("_present", *names))
+    columns = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in names)
     options = f"allow_quoted_nulls = false, hive_partitioning = false, max_line_size = {max(longest + 1, _LINE_BYTES)}"
     return f"read_csv({file_literal(path)}, columns = {{{columns}}}, {_CSV}, {options})"
 

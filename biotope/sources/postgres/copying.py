@@ -11,7 +11,7 @@ from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
 from biotope.sources.postgres.catalog import ServerTable
 from biotope.sources.postgres.connection import Connection, copy_out
-from biotope.sql.expressions import each, matches
+from biotope.sql.expressions import each, has_any
 from biotope.sql.query import select
 from biotope.sql.quoting import distinct_names, quote
 
@@ -24,6 +24,7 @@ _TYPES = {
     "timestamp without time zone": "TIMESTAMP",
     "timestamp with time zone": "TIMESTAMPTZ",
 }
+_SAMPLE = 10_000  # rows from which to guess the type of a `numeric`. A later one that does not fit costs another pass
 _PARQUET = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, USE_TMP_FILE false"
 
 
@@ -35,6 +36,10 @@ class _Column:
     server_type: str
     type: str
     is_list: bool
+
+    @property
+    def is_unsized_numeric(self) -> bool:
+        return self.server_type.startswith("numeric") and not self.is_list and not _decimal(self.server_type)
 
     def sent(self, column: str) -> str:
         """What the server is asked for. A cast to text takes the padding off `character(n)`."""
@@ -52,6 +57,8 @@ class _Column:
     def _cast(self, text: str) -> str:
         if self.type.startswith(("DATE", "TIMESTAMP")):  # DuckDB overlooks the era; Parquet has no infinity
             text = f"CASE WHEN suffix({text}, 'BC') OR suffix({text}, 'infinity') THEN 'out of range' ELSE {text} END"
+        elif self.is_unsized_numeric and self.type != _TEXT:
+            text = f"CASE WHEN NOT {_holds(self.type, text)} THEN 'too precise' ELSE {text} END"
         return text if self.type == _TEXT else f"CAST({text} AS {self.type})"
 
 
@@ -63,7 +70,7 @@ def copy_table(
     columns = {column: _column(quote(names[column]), kind) for column, kind in table.columns.items()}
     sent, spool = [column.sent(name) for name, column in columns.items()], engine.scratch / "snapshot.csv"
     rows = copy_out(connection, sent, f"{quote(table.schema)}.{quote(table.table)}", spool, list(names.values()))
-    columns |= _typed_numerics(engine, rows, columns)
+    columns |= _typed_numerics(engine, f"(FROM {rows} LIMIT {_SAMPLE})", columns)
 
     def write() -> None:
         query = select([f"{column.value} AS {column.name}" for column in columns.values()], rows)
@@ -74,6 +81,7 @@ def copy_table(
     except EngineError as error:
         if not error.of_data:
             raise
+        columns |= _typed_numerics(engine, rows, columns)
         for name, example in _misfits(engine, rows, columns).items():
             columns[name] = replace(columns[name], type=_TEXT)
             message = f"'{name}' is kept as text, since Parquet has no {table.columns[name]} such as '{example:.80}'."
@@ -85,31 +93,33 @@ def copy_table(
 
 def _column(name: str, server_type: str) -> _Column:
     item = server_type.removesuffix("[]")
-    size = re.fullmatch(r"numeric\(([0-9]+),([0-9]+)\)", item)
-    is_decimal = size and int(size[2]) <= int(size[1]) <= 38
-    type_ = f"DECIMAL({size[1]},{size[2]})" if size and is_decimal else _TYPES.get(re.sub(r"\(.*\)", "", item), _TEXT)
+    type_ = _decimal(item) or _TYPES.get(re.sub(r"\(.*\)", "", item), _TEXT)
     return _Column(name, item, type_, is_list=item != server_type)
 
 
+def _decimal(server_type: str) -> str | None:
+    size = re.fullmatch(r"numeric\(([0-9]+),([0-9]+)\)", server_type)
+    return f"DECIMAL({size[1]},{size[2]})" if size and int(size[2]) <= int(size[1]) <= 38 else None
+
+
 def _typed_numerics(engine: DuckDB, rows: str, columns: dict[str, _Column]) -> dict[str, _Column]:
-    """A `numeric` of any size becomes an integer or a float, if that holds each of its values exactly."""
-    numerics = {
-        name: column
-        for name, column in columns.items()
-        if column.server_type.startswith("numeric") and column.type == _TEXT and not column.is_list
-    }
-    if not numerics:
-        return {}
-    largest = []
-    for text in (column.name for column in numerics.values()):
-        digits = f"length(trim(translate({text}, '-.', ''), '0'))"
-        needs = f"WHEN {text} IS NULL OR {matches(text, '-?[0-9]{1,18}')} THEN 0"
-        largest.append(f"max(CASE {needs} WHEN {digits} <= 15 AND length({text}) < 300 THEN 1 ELSE 2 END)")
-    kinds = engine.row("numeric_sizes", select(largest, rows))
-    return {
-        name: replace(column, type=("BIGINT", "DOUBLE", _TEXT)[kind or 0])
-        for (name, column), kind in zip(numerics.items(), kinds, strict=True)
-    }
+    """Make each `numeric` of any size an integer or a float, if that holds all its values in `rows` exactly."""
+    numerics = {name: column for name, column in columns.items() if column.is_unsized_numeric}
+    choices = [
+        f"CASE WHEN NOT coalesce(bool_or(NOT {_holds('BIGINT', column.name)}), FALSE) THEN 'BIGINT'"
+        f" WHEN bool_and({_holds('DOUBLE', column.name)}) THEN 'DOUBLE' ELSE '{_TEXT}' END"
+        for column in numerics.values()
+    ]
+    types = engine.row("numeric_types", select(choices, rows)) if numerics else ()
+    return {name: replace(column, type=type_) for (name, column), type_ in zip(numerics.items(), types, strict=True)}
+
+
+def _holds(type_: str, text: str) -> str:
+    """Whether BIGINT or DOUBLE holds a `numeric` exactly, given as the server writes it."""
+    if type_ == "BIGINT":
+        return f"(strlen({text}) <= 18 AND NOT {has_any(text, '.NI')})"
+    digits = f"strlen(trim(translate({text}, '-.', ''), '0'))"
+    return f"CASE WHEN strlen({text}) <= 15 THEN TRUE ELSE {digits} <= 15 AND strlen({text}) < 300 END"
 
 
 def _misfits(engine: DuckDB, rows: str, columns: dict[str, _Column]) -> dict[str, str]:
