@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from biotope.core.errors import BiotopeError
     from biotope.export.target import Target
-    from biotope.graph.diff.compare import diff
     from biotope.graph.graph import Graph
     from biotope.pipeline.build import build
+    from biotope.release.diff import diff
 
 __version__ = "1.0.0"
 __all__ = ["BiotopeError", "Graph", "Target", "__version__", "build", "diff"]
@@ -22,7 +22,7 @@ _HOMES = {
     "Graph": "biotope.graph.graph",
     "Target": "biotope.export.target",
     "build": "biotope.pipeline.build",
-    "diff": "biotope.graph.diff.compare",
+    "diff": "biotope.release.diff",
 }
 
 

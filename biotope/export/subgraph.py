@@ -76,7 +76,8 @@ def _by_label(store: Store, labels: Sequence[str]) -> tuple[Relation, Sequence[E
     def names_of(kind: ElementType) -> list[str]:
         return [kind.label, *getattr(kind, "ancestors", ())]
 
-    known = list(dict.fromkeys(name for kind in (*catalog.nodes, *catalog.edges) for name in names_of(kind)))
+    kinds: list[ElementType] = [*catalog.nodes, *catalog.edges]
+    known = list(dict.fromkeys(name for kind in kinds for name in names_of(kind)))
     findings = Findings()
     for label in (label for label in labels if label not in known):
         findings.error(

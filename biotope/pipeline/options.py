@@ -28,11 +28,10 @@ class Options:
 
     def settings_files(self, project: Project) -> list[Path]:
         """The files, other than manifests and data, that the graph depends on. Some may not exist."""
+        rules = {*project.schemas.glob("*"), *project.schemas.glob("*/*.properties")} - {*project.expectation_files}
         return [
             *project.mapping_files(self.mappings_dir),
-            *sorted(
-                {*project.schemas.glob("*"), *project.schemas.glob("*/*.properties")} - {*project.expectation_files}
-            ),
+            *sorted(path for path in rules if not path.name.endswith(".schema.json")),
             self.alignment or project.alignment,
             project.intent_file,
         ]

@@ -1,1 +1,1 @@
-"""What a graph must meet to be released: `schemas/expect.yaml`, its checks and its first draft."""
+"""What makes a build a release: the expectations that it must meet, and its comparison with another."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic import Field, PlainValidator, TypeAdapter, WithJsonSchema, model_validator
 
 from biotope.core.errors import Findings, Place
 from biotope.core.project import Project
@@ -118,6 +119,12 @@ class Entry(StrictModel):
 class Expectation:
     entry: Entry
     place: Place
+
+
+def schema_text() -> str:
+    """The file's JSON Schema, with which editors complete and check it."""
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "biotope expectations"}
+    return json.dumps(head | TypeAdapter(list[Entry]).json_schema(), indent=2) + "\n"
 
 
 def read_expectations(project: Project, findings: Findings) -> list[Expectation]:

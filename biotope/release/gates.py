@@ -48,7 +48,7 @@ def _warn_of_absent_label(expectation: Expectation, now: Figures, graph: Store, 
     entry, (label, _) = expectation.entry, expectation.entry.subject
     is_unwanted = entry.max and not entry.max.amount and entry.measure in ("nodes", "edges")
     if entry.measure and label != WILDCARD and not is_unwanted and not now.types(Subject(entry.measure, label)):
-        known = [kind.label for kind in (*graph.catalog.nodes, *graph.catalog.edges)]
+        known = [node.label for node in graph.catalog.nodes] + [edge.label for edge in graph.catalog.edges]
         message = f"no row gave the label '{label}'. {nearest(label, known)}"
         findings.warn(message, expectation.place, code="unknown_label", label=label, known=known)
 

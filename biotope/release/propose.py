@@ -13,6 +13,7 @@ from biotope.model.schema import SAME_AS, NodeType
 from biotope.release.figures import Figures, Subject
 
 _HEAD = """\
+# yaml-language-server: $schema=expect.schema.json
 # What a build must meet before it replaces the last. Drafted by `biotope expect`: edit it freely.
 # An entry with `severity: warn` only warns. One with `sql:` holds a query that must give no row.
 """
@@ -26,9 +27,8 @@ def draft_expectations(store: Store) -> tuple[str, int]:
     figures, catalog = Figures(store), store.catalog
     changes = [f'{{{part}: "*", max_drop: 5%, max_growth: 25%}}' for part in ("nodes", "edges")]
     sections = {"Against the last build, or --baseline": changes}
-    sections |= {
-        kind.label: list(_entries(store, figures, kind)) for kind in (*catalog.nodes, *catalog.edges) if kind.count
-    }
+    kinds: list[ElementType] = [*catalog.nodes, *catalog.edges]
+    sections |= {kind.label: list(_entries(store, figures, kind)) for kind in kinds if kind.count}
     text = _HEAD + "".join(
         f"\n# {title}\n" + "".join(f"- {entry}\n" for entry in own) for title, own in sections.items()
     )

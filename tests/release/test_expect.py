@@ -1,8 +1,11 @@
 """Expectations, the baseline, `--strict` and `biotope expect`."""
 
+import json
 import shutil
 
+import jsonschema
 import pytest
+from ruamel.yaml import YAML
 
 import biotope
 
@@ -129,7 +132,12 @@ def test_the_draft_holds_for_its_build_and_stops_a_loss(lab):
     lab.build()
     lab.run("expect")
     assert "- {nodes: gene, source: lab, min: 3, max_drop: 5%}\n" in lab.read("schemas/expect.yaml")
-    assert "expect.yaml" not in lab.build().err
+    again = lab.build()
+    assert "expect.yaml" not in again.err
+    assert "Nothing changed" in again.out
+    jsonschema.validate(
+        YAML().load(lab.read("schemas/expect.yaml")), json.loads(lab.read("schemas/expect.schema.json"))
+    )
     assert "--force" in lab.run("expect", code=1).err
     lab.write("data/lab/t.csv", ROWS.replace("d,D,Date,a\n", ""))
     lab.build(code=1)

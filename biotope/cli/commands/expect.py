@@ -21,6 +21,7 @@ def expect(build_dir: BuildDir = None, stdout: ToStdout = False, force: Force = 
       biotope build && biotope expect
     """
     from biotope.graph.graph import reader_of
+    from biotope.release.expect_file import schema_text
     from biotope.release.propose import draft_expectations
 
     with open_graph(build_dir) as (graph, warnings), progress("Measuring"), reader_of(graph).store() as store:
@@ -34,5 +35,6 @@ def expect(build_dir: BuildDir = None, stdout: ToStdout = False, force: Force = 
         message = f"{shown} exists. Pass --force to replace it, or --stdout to see the draft."
         raise BiotopeError(message, code="file_exists", file=shown)
     write_text(path, text)
+    write_text(project.permit(path.with_suffix(".schema.json")), schema_text())
     summary = f"Wrote {shown}, with {counted(entries, 'entry', 'entries')} that this build meets. Review the limits."
     return Outcome(data | {"file": shown}, warnings, summary=[summary])

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from biotope.engine.base import Settings
-from biotope.engine.duckdb import DuckDB
 from biotope.graph.diff.elements import PARTS, Part, Version, changed_edges, changed_nodes, versions
 from biotope.graph.diff.matching import Matching, match_nodes
 from biotope.graph.diff.tables import write_tables
 from biotope.graph.diff.values import changed_values
-from biotope.graph.locate import find_stored_graph
 from biotope.graph.provenance import Json
-from biotope.graph.reader import GraphReader
 from biotope.graph.record import BuildRecord
 from biotope.graph.store import Store
 from biotope.model.catalog import ALIASES, CATALOG, Catalog
 from biotope.sql.query import select, with_steps
 from biotope.sql.relation import Relation
 
-PathLike = str | os.PathLike[str]
 CHANGES = {
     "nodes": ("added", "removed", "renamed", "merged", "split", "changed"),
     "edges": ("added", "removed", "changed"),
@@ -31,42 +24,28 @@ _OF_PROPERTIES = ("properties_added", "properties_removed", "properties_retyped"
 _EXAMPLES = 3
 
 
-def diff(
-    old: PathLike,
-    new: PathLike,
-    *,
-    out: PathLike | None = None,
-    threads: int | None = None,
-    memory_limit: str | None = None,
-    temp_dir: PathLike | None = None,
-) -> Json:
-    """Compare two build folders. The result is what `biotope diff --json` prints.
-
-    With `out`, every change is also written to CSV files in that folder.
-    """
-    readers = [GraphReader(find_stored_graph(Path(path))) for path in (old, new)]
-    settings = Settings(threads, memory_limit, Path(temp_dir).resolve() if temp_dir else None)
-    with DuckDB(Path(tempfile.gettempdir()), settings) as engine, readers[0].unchanged(), readers[1].unchanged():
-        was, now = (Store(engine, r.folder, r.catalog, side) for r, side in zip(readers, ("old", "new"), strict=True))
-        was.verify()
-        now.verify()
-        matching = match_nodes(was, now)
-        changes = _changes(was, now, matching)
-        labels = {part: _by_label(was, now, part, changes[part]) for part in PARTS}
-        values = {}
-        for part in PARTS:
-            traced = "change IN ('added', 'removed', 'changed')" if out else "change = 'changed'"
-            wanted = engine.view(f"diff_traced_{part}", select(["*"], changes[part], where=traced))
-            values[part] = changed_values(was, now, part, wanted)
-        if out:
-            write_tables(engine, Path(out), changes["nodes"], values, matching)
-        return {
-            **{part: {name: sum(entry[name] for entry in labels[part]) for name in CHANGES[part]} for part in PARTS},
-            "labels": labels,
-            "values": [entry for part in PARTS for entry in _by_property(now, values[part])],
-            "inputs": _inputs(was.folder, now.folder),
-            **_metrics(was.catalog, now.catalog),
-        }
+def compare(was: Store, now: Store, out: Path | None) -> Json:
+    """All differences of two graphs in one engine. With `out`, every change is also written to CSV files there."""
+    engine = now.engine
+    was.verify()
+    now.verify()
+    matching = match_nodes(was, now)
+    changes = _changes(was, now, matching)
+    labels = {part: _by_label(was, now, part, changes[part]) for part in PARTS}
+    values = {}
+    for part in PARTS:
+        traced = "change IN ('added', 'removed', 'changed')" if out else "change = 'changed'"
+        wanted = engine.view(f"diff_traced_{part}", select(["*"], changes[part], where=traced))
+        values[part] = changed_values(was, now, part, wanted)
+    if out:
+        write_tables(engine, out, changes["nodes"], values, matching)
+    return {
+        **{part: {name: sum(entry[name] for entry in labels[part]) for name in CHANGES[part]} for part in PARTS},
+        "labels": labels,
+        "values": [entry for part in PARTS for entry in _by_property(now, values[part])],
+        "inputs": _inputs(was.folder, now.folder),
+        **_metrics(was.catalog, now.catalog),
+    }
 
 
 def since_previous(store: Store, folder: Path, most: float) -> Json | None:
