@@ -133,7 +133,7 @@ def _resolve(
 
     Keys are applied, since a merge can change a node's class, but only if the project has no errors.
     """
-    rules = replace(plan.rules, keys=()) if findings.errors or not slots else plan.rules
+    rules = replace(plan.rules, keys=(), decisions=()) if findings.errors or not slots else plan.rules
     resolved = []
     with findings.catching():
         identity = identify(tables, plan.labels.entities, rules, findings)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from biotope.merge.checks.unranked_conflicts import ConflictChecker
 from biotope.merge.columns import PropertyColumn, property_columns, unite_properties
+from biotope.merge.corrections import Corrections, CuratedNode
 from biotope.merge.identity.identify import Identity
 from biotope.merge.resolve.by_aggregate import resolve_by_aggregate
 from biotope.merge.resolve.by_join import resolve_by_join, suits_join
@@ -44,15 +45,25 @@ class MergedNodes:
 
 
 def merge_nodes(
-    tables: ClaimTables, identity: Identity, label: str, labels: Labels, checker: ConflictChecker
+    tables: ClaimTables,
+    identity: Identity,
+    label: str,
+    labels: Labels,
+    checker: ConflictChecker,
+    curated: Mapping[str, CuratedNode],
 ) -> MergedNodes:
-    rules, has_keys = identity.rules, label in labels.keyed
+    rules = identity.rules
+    joined_by_curation = (curated.get(decision.ids[0]) for decision in rules.decisions if decision.action == "same")
+    has_keys = label in labels.keyed or any(node and node.label == label for node in joined_by_curation)
     entities = {entity for kind in identity.kinds if kind.label == label for entity in kind.entities}
     slots = [claims for claims in tables.of_nodes if claims.label in entities]
     with tables.engine.about(subject_of(label, slots)):
         reserved = ("id", SAME_AS) if has_keys else ("id",)
         columns = property_columns(unite_properties(tables, label, slots, rules.priorities, reserved, checker.findings))
-        table, conflicts = _resolve(tables, identity, label, slots, columns, checker)
+        corrections = Corrections(identity, curated, label, columns, checker.findings)
+        table, conflicts = _resolve(tables, identity, label, slots, columns, checker, corrections)
+        table = corrections.applied(tables.engine, table, slots)
+        conflicts = conflicts and corrections.open_conflicts(tables.engine, conflicts)
     columns = [*columns, _SAME_AS] if has_keys else columns
     node_type = NodeType(
         label,
@@ -73,6 +84,7 @@ def _resolve(
     slots: Sequence[Claims],
     columns: Sequence[PropertyColumn],
     checker: ConflictChecker,
+    corrections: Corrections,
 ) -> tuple[Relation, Relation | None]:
     """The `table` and `conflicts` of `MergedNodes`. Inputs are dropped early, as all labels' results are held."""
     engine, with_values = tables.engine, [claims for claims in slots if claims.properties]
@@ -91,7 +103,7 @@ def _resolve(
     winners = (
         resolve_by_join(tables, identity, candidates, nodes) if by_join else resolve_by_aggregate(engine, candidates)
     )
-    checker.check(candidates, winners)
+    checker.check(corrections.settled(engine, candidates), winners)
 
     if not winners.reads_claims:
         engine.drop(claims)

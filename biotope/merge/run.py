@@ -8,23 +8,25 @@ from pathlib import Path
 
 from biotope.core.errors import Findings
 from biotope.engine.base import Engine
-from biotope.merge.checks.over_merging import list_duplicates, warn_of_duplicates
-from biotope.merge.checks.prefix_variants import warn_of_prefix_variants
+from biotope.merge.checks.self_loops import warn_of_self_loops
 from biotope.merge.checks.unranked_conflicts import ConflictChecker
 from biotope.merge.conflicts import store_conflicts
+from biotope.merge.corrections import CuratedNode, find_nodes
+from biotope.merge.drops import Drops
 from biotope.merge.edge_claims import EdgeClaims, reference_claims, relation_claims
 from biotope.merge.edges import merge_edges
 from biotope.merge.identity.identify import Identity, identify
+from biotope.merge.identity_tables import store_identity
 from biotope.merge.nodes import MergedNodes, merge_nodes
 from biotope.merge.orphans import report_orphans
 from biotope.merge.stubs import Stubs, add_stubs
-from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, table_of
+from biotope.model.catalog import CONFLICTS, table_of
 from biotope.model.claim_tables import ClaimTables, subject_of
 from biotope.model.claims import Claims
+from biotope.model.identity import DROPPED, IdentityRecord, LinkCount
 from biotope.model.schema import EdgeType, NodeType, OnConflict, Orphans
 from biotope.rules.labels import Labels
 from biotope.rules.read import Rules
-from biotope.sql.query import select
 from biotope.sql.relation import Relation
 
 
@@ -34,6 +36,7 @@ class WrittenGraph:
     edges: tuple[EdgeType, ...]
     conflicts: int
     stubs: dict[str, int]
+    identity: IdentityRecord
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,10 @@ class GraphWriter:
         checker = ConflictChecker(engine, rules.priorities, self.on_conflict, findings)
         with engine.scope():
             tables = ClaimTables(engine, self.folder, slots)
-            identity = self._write_identity(tables, labels, rules)
-            nodes = [merge_nodes(tables, identity, label, labels, checker) for label in labels.entities]
+            identity, curated, drops, link_counts = self._write_identity(tables, labels, rules)
+            nodes = [merge_nodes(tables, identity, label, labels, checker, curated) for label in labels.entities]
             edges = [relation_claims(tables, label, labels, rules.priorities, findings) for label in labels.relations]
-            edges += reference_claims(nodes, labels)
+            edges = [drops.from_edges(claims) for claims in (*edges, *reference_claims(nodes, labels))]
             stubs = add_stubs(engine, identity, edges) if edges and self.orphans == "stub" else None
 
             node_types = tuple(self._write_nodes(merged, stubs) for merged in nodes)
@@ -62,24 +65,23 @@ class GraphWriter:
             edge_types = tuple(edge_type for edge_type, _ in written)
             conflicts = [*(merged.conflicts for merged in nodes), *(lost for _, lost in written)]
             count = self._write_conflicts(tables, [lost for lost in conflicts if lost], node_types, edge_types)
-        return WrittenGraph(node_types, edge_types, count, stubs.counts if stubs else {})
+        preferences = {label: listed for label in labels.entities if (listed := rules.identity.preference(label))}
+        record = IdentityRecord(tuple(drops.decisions), link_counts, preferences)
+        return WrittenGraph(node_types, edge_types, count, stubs.counts if stubs else {}, record)
 
-    def _write_identity(self, tables: ClaimTables, labels: Labels, rules: Rules) -> Identity:
-        """Decide identity, and store why. Of the result's relations, only `table` outlives this call."""
-        engine, folder = self.engine, self.folder
+    def _write_identity(
+        self, tables: ClaimTables, labels: Labels, rules: Rules
+    ) -> tuple[Identity, dict[str, CuratedNode], Drops, tuple[LinkCount, ...]]:
+        """Decide identity, less the dropped nodes, and store why. Of its relations, only `table` outlives this call."""
+        engine, findings = self.engine, self.findings
         with engine.scope() as scope, engine.about("identity: what merged, and why"):
-            identity = identify(tables, labels.entities, rules, self.findings)
+            identity = identify(tables, labels.entities, rules, findings)
             scope.keep(identity.table, *identity.inputs)
-            warn_of_prefix_variants(tables, identity, self.findings)
-            aliases = select(["id", "node"], identity.table, where="id <> node", order_by="element, vertex")
-            engine.store("store_aliases", aliases, folder / ALIASES)
-            matches = select(["claim", "key", "key_value_id AS hub"], identity.matches, order_by="key, claim, hub")
-            engine.store("store_matches", matches, folder / MATCHES)
-            if engine.store("store_duplicates", list_duplicates(tables, identity), folder / DUPLICATES):
-                warn_of_duplicates(
-                    tables, identity, engine.stored("duplicates_file", folder / DUPLICATES), self.findings
-                )
-        return identity
+            curated = find_nodes(engine, identity, findings)
+            drops = Drops(engine, identity, curated, findings)
+            identity = drops.from_nodes(identity, self.folder / DROPPED)
+            scope.keep(identity.table, *drops.tables)
+            return identity, curated, drops, store_identity(tables, identity, self.folder, findings)
 
     def _write_nodes(self, nodes: MergedNodes, stubs: Stubs | None) -> NodeType:
         label = nodes.type.label
@@ -98,6 +100,7 @@ class GraphWriter:
             edges = merge_edges(engine, identity, claims, checker)
             count = engine.store(f"store_{label}", edges.stored_rows(with_orphans=self.orphans == "keep"), edges_path)
             orphans = engine.store(f"store_{label}_orphans", edges.stored_orphans(), orphans_path)
+            warn_of_self_loops(engine, identity, claims, edges_path, self.findings)
             if orphans:
                 report_orphans(engine, label, orphans_path, orphans, self.orphans, self.findings)
             return replace(claims.type, count=count, orphans=orphans), edges.conflicts and scope.keep(edges.conflicts)

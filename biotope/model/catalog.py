@@ -4,10 +4,12 @@
     edges/<label>.parquet      source, target, properties
     orphans/<label>.parquet    source, target, properties, _claim, _no_source, _no_target
     claims/*.parquet           one for each slot, named by `Claims.table`
-    aliases.parquet            id, node: the ids that nodes gave up when keys merged them
+    aliases.parquet            id, node: the ids that nodes gave up when keys, links or curation merged them
     matches.parquet            claim, key, hub: claims with the same key and hub hold the same key value
     conflicts.parquet          label, id, target, property, claim, value, winner, winning_value, _file, _row
     duplicates.parquet         node, source, id, claim: the ids of a source that has several in one node
+    refused.parquet            links and key matches that were refused, if any: see `model.identity`
+    dropped.parquet            id, decision: the ids of the nodes that curation drops, if any
 
 In `conflicts`, `id` is a node's id or an edge's source, `claim` and `winner` are claim numbers, and values are
 text. A table is one file, or a folder of parts.
@@ -23,6 +25,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from biotope.core.errors import BiotopeError, Finding, Place
 from biotope.model.claims import Claims
+from biotope.model.identity import IdentityRecord
 from biotope.model.prefixes import Prefix
 from biotope.model.schema import EdgeType, Key, NodeType, Orphans
 
@@ -70,6 +73,7 @@ class Catalog:
     conflicts: int
     stubs: dict[str, int] = field(default_factory=dict)  # nodes that `--orphans stub` added, by label
     warnings: tuple[Finding, ...] = ()
+    identity: IdentityRecord = field(default_factory=IdentityRecord)
     links: tuple[Claims, ...] = ()  # the slots of links, numbered after `claims`
     prefixes: tuple[Prefix, ...] = ()  # for `PrefixMap`
     vocabulary: dict[str, str] = field(default_factory=dict)  # each label's CURIE in the project's LinkML schema

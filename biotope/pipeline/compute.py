@@ -110,7 +110,8 @@ def store_graph(engine: Engine, folder: Path, prepared: Prepared, claims: list[C
     catalog = Catalog(
         intent.content.name, intent.content.purpose, tuple(intent.entities), tuple(intent.relations), written.nodes,
         written.edges, plan.deferred, of_elements, plan.rules.keys, options.orphans, written.conflicts, written.stubs,
-        tuple(findings), links=tuple(each for each in claims if each.link), prefixes=plan.mappings.prefixes.entries,
+        tuple(findings), identity=written.identity,
+        links=tuple(each for each in claims if each.link), prefixes=plan.mappings.prefixes.entries,
     )  # fmt: skip
     catalog.write(folder)
     return catalog

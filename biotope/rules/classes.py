@@ -102,6 +102,11 @@ class Model:
                 queue += [ancestor for ancestor in self.lineage(absorbed.label) if ancestor not in queue]
         return queue
 
+    def are_related(self, one: str, other: str) -> bool:
+        """Whether records of two classes may share a node: one is the other, its subclass, or aligned with it."""
+        a, b = self.get(one), self.get(other)
+        return bool(a and b and (a in self.united(b) or b in self.united(a)))
+
     def below(self, of: Class) -> list[Class]:
         """The mapped classes among this one and its subclasses."""
         return [mapped for mapped in self.classes.values() if mapped.is_mapped and self.is_a(mapped.label, of)]

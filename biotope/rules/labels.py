@@ -51,6 +51,8 @@ def read_labels(
     labels.references = list(dict.fromkeys(reference_label(slot.label, name) for slot, name in pointing))
     in_keys = {mappings.bound[member.slot].slot.label for key in rules.keys for member in key.members}
     labels.keyed = {e for e in labels.entities if any(ancestor.label in in_keys for ancestor in rules.model.lineage(e))}
+    linked = _linked_entities(mappings, rules.model, findings if mappings.complete else Findings())
+    labels.keyed |= {e for e in labels.entities if any(rules.model.are_related(e, other) for other in linked)}
     for bound in mappings.bound:
         if isinstance(bound.slot.content, EntitySpec) and (namespace := _namespace(bound.slot, bound.slot.content)):
             labels.namespaces.setdefault(bound.slot.label, namespace)
@@ -59,6 +61,7 @@ def read_labels(
     _check_properties(entities, rules.model, labels, findings)
     _choose_edge_keys(relations, labels, findings)
     if mappings.complete and mappings.files:
+        _check_dropped_labels(rules, [*labels.relations, *labels.references], findings)
         _check_declared(intent.entities, [slot.label for slot in entities], "entity", findings)
         deferred = [slot.label for slot in mappings.slots if slot.is_deferred]
         references = [label.lower() for label in labels.references]
@@ -78,14 +81,29 @@ def _named_entities(slots: Sequence[Slot], model: Model, findings: Findings) -> 
             if entity in known:
                 named.append(str(entity))
             elif entity:
-                findings.error(
-                    f"no entity '{entity}'. {nearest(entity, known)}",
-                    place,
-                    code="unknown_entity",
-                    entity=entity,
-                    known=known,
-                )
+                _refuse_entity(entity, known, place, findings)
     return named
+
+
+def _linked_entities(mappings: Mappings, model: Model, findings: Findings) -> set[str]:
+    known = [each.label for each in model.classes.values() if not each.is_relation]
+    places = {slot.place("entity"): slot.link.entity for slot in mappings.link_slots if slot.link and slot.link.entity}
+    for place, entity in places.items():
+        if entity not in known:
+            _refuse_entity(entity, known, place, findings)
+    return set(places.values())
+
+
+def _refuse_entity(entity: str, known: list[str], place: Place, findings: Findings) -> None:
+    message = f"no entity '{entity}'. {nearest(entity, known)}"
+    findings.error(message, place, code="unknown_entity", entity=entity, known=known)
+
+
+def _check_dropped_labels(rules: Rules, known: list[str], findings: Findings) -> None:
+    for drop in rules.decisions:
+        if drop.label is not None and drop.label not in known:
+            message = f"no mapping has the relation '{drop.label}'. {nearest(drop.label, known)}"
+            findings.error(message, drop.place, code="unknown_label", label=drop.label, known=known)
 
 
 def _namespace(slot: Slot, entity: EntitySpec) -> str | None:
@@ -166,7 +184,7 @@ def _check_properties(entities: Sequence[Slot], model: Model, labels: Labels, fi
                 )
             if name == SAME_AS and slot.label in labels.keyed:
                 findings.error(
-                    f"'{SAME_AS}' holds the other ids of nodes that keys merge. Rename the property.",
+                    f"'{SAME_AS}' holds the other ids of nodes that keys or links merge. Rename the property.",
                     place,
                     code="reserved_name",
                     name=SAME_AS,

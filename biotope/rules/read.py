@@ -8,10 +8,13 @@ from pathlib import Path
 from biotope.core.errors import Findings
 from biotope.core.project import Project
 from biotope.mapping.bind import Mappings
+from biotope.model.identity import Decision
 from biotope.model.schema import Key
 from biotope.rules.alignment import read_alignment
 from biotope.rules.classes import Model, read_model
+from biotope.rules.curation import read_curation
 from biotope.rules.folder import SchemaFiles, list_schemas
+from biotope.rules.identity import IdentityRules, read_identity
 from biotope.rules.keys import read_keys
 from biotope.rules.linkml import LinkMLSchema, read_linkml
 from biotope.rules.priorities import Priorities, read_priorities
@@ -23,6 +26,8 @@ class Rules:
     model: Model
     keys: tuple[Key, ...]
     priorities: Priorities
+    identity: IdentityRules
+    decisions: tuple[Decision, ...]
     linkml: LinkMLSchema | None
 
 
@@ -52,7 +57,13 @@ def read_rules(project: Project, mappings: Mappings, alignment: Path | None, fin
             keys += read_alignment(project, alignment, mappings, findings)
     for a, b in (key.aligns for key in keys if key.aligns):
         model.absorb(a, b)
-    return Rules(model, tuple(keys), read_priorities(project, files.priorities, model, types, findings), linkml)
+    priorities = read_priorities(project, files.priorities, model, types, findings)
+    identity, decisions = IdentityRules(model, linkml), tuple[Decision, ...]()
+    with findings.catching():
+        identity = read_identity(project, model, linkml, mappings, types, findings)
+    with findings.catching():
+        decisions = read_curation(project, mappings, identity, findings)
+    return Rules(model, tuple(keys), priorities, identity, decisions, linkml)
 
 
 def _sources(files: SchemaFiles, mappings: Mappings, xml: list[XmlElement], findings: Findings) -> dict[str, str]:

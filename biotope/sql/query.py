@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
+from biotope.sql.quoting import literal
 from biotope.sql.relation import Relation
 
 _LINE = 100
@@ -43,6 +44,12 @@ def subquery(query: str) -> str:
 def no_rows(**columns: str) -> str:
     """An empty query with these columns and SQL types."""
     return f"SELECT {', '.join(f'CAST(NULL AS {kind}) AS {name}' for name, kind in columns.items())} WHERE FALSE"
+
+
+def constant_rows(rows: Sequence[Sequence[object]], **columns: str) -> str:
+    """A query of a few rows that Python holds, with these columns and SQL types."""
+    lists = (f"CAST({literal([row[n] for row in rows])} AS {kind}[])" for n, kind in enumerate(columns.values()))
+    return "SELECT " + ", ".join(f"unnest({values}) AS {name}" for values, name in zip(lists, columns, strict=True))
 
 
 def name_part(text: str) -> str:

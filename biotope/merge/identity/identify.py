@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from biotope.core.errors import Findings
-from biotope.merge.identity.clusters import cluster_ids
+from biotope.merge.identity.clusters import Clusters, cluster_ids
 from biotope.merge.identity.ids import Ids, number_ids
 from biotope.merge.identity.kinds import NodeKind, assign_kinds, single_kinds
 from biotope.merge.identity.naming import name_clusters
+from biotope.merge.identity.vertices import NO_RECORD
 from biotope.model.claim_tables import ClaimTables, slot_of
 from biotope.rules.read import Rules
 from biotope.sql.query import no_rows, select
@@ -22,8 +23,8 @@ from biotope.sql.relation import Relation
 class Identity:
     """The node that each id belongs to.
 
-    `table` has a row for each id: `id`; `vertex`, the first claim on the id; `node`, the id that its node keeps;
-    `element`, the first claim on the node, which is the node's number; and the node's `kind`.
+    `table` has a row for each id: `id`; `vertex`, the first claim on the id, if it has a record; `node`, the id that
+    its node keeps; `element`, the first claim on the node, which is the node's number; and the node's `kind`.
     """
 
     table: Relation
@@ -31,11 +32,10 @@ class Identity:
     ids: Ids
     kinds: tuple[NodeKind, ...]
     rules: Rules
-    has_merges: (
-        bool  # some node has several ids. If not, every id is its node's, and joins to follow ids can be left out.
-    )
-    matches: Relation  # why ids merged: see `Clusters.matches`
+    has_merges: bool  # some node may have several ids. If not, joins to follow ids can be left out.
+    clusters: Clusters  # why ids merged, and what was refused
     merged_ids: Relation  # root, id, claim: each slot's first claim on each id of a node with several ids or entities
+    most_ids: int  # a bound on the rows of `table`
 
     def labelled(self, label: str) -> str:
         """SQL: whether `kind` is that of a node with this label."""
@@ -58,20 +58,25 @@ def identify(tables: ClaimTables, entities: Sequence[str], rules: Rules, finding
     with engine.about("identity: which ids are one node"):
         ids = number_ids(tables, entities)
         clusters = cluster_ids(tables, ids, rules)
+        most_ids = sum(ids.new_ids.values()) + sum(2 * links.count for links in tables.of_links)
         if not clusters.roots and not ids.has_mixed_entities:
             alone = select(["id", "vertex", "id AS node", "vertex AS element", "kind"], ids.table)
             table = engine.view("identity", alone)
             merged_ids = engine.view("merged_ids", no_rows(root="BIGINT", id="VARCHAR", claim="BIGINT"))
             kinds = single_kinds(entities)
-            return Identity(table, (ids.table,), ids, tuple(kinds), rules, False, clusters.matches, merged_ids)
+            return Identity(table, (ids.table,), ids, tuple(kinds), rules, False, clusters, merged_ids, most_ids)
 
         with engine.scope() as scope:
             rooted = engine.table("ids_with_roots", _with_roots(ids, clusters.roots))
             merged_ids = scope.keep(engine.table("merged_ids", _merged_ids(ids, rooted)))
             with_kinds, kinds = assign_kinds(tables, ids, rules, merged_ids, findings)
-            naming = name_clusters(tables.of_nodes, ids, rules, with_kinds, clusters.matches, kinds)
-            table = scope.keep(engine.table("identity", _with_nodes(rooted, engine.table("clusters", naming))))
-    return Identity(table, (), ids, tuple(kinds), rules, clusters.roots is not None, clusters.matches, merged_ids)
+            naming = name_clusters(tables.of_nodes, ids, rules, with_kinds, clusters, kinds)
+            nodes = engine.table("clusters", naming)
+            all_ids = [_with_nodes(rooted, nodes)]
+            if clusters.vertices and clusters.roots:
+                all_ids.append(_without_records(clusters.vertices, clusters.roots, nodes))
+            table = scope.keep(engine.table("identity", union_all(all_ids)))
+    return Identity(table, (), ids, tuple(kinds), rules, clusters.roots is not None, clusters, merged_ids, most_ids)
 
 
 def _with_roots(ids: Ids, roots: Relation | None) -> str:
@@ -94,6 +99,16 @@ def _merged_ids(ids: Ids, rooted: Relation) -> str:
         group_by=f"root, id, {slot_of('_claim')}",
     )
     return union_all([in_one_slot, in_several])
+
+
+def _without_records(vertices: Relation, roots: Relation, nodes: Relation) -> str:
+    """The ids that links brought to a node. Those of a cluster without any record belong to none."""
+    return select(
+        ["id", "vertex", "node", "element", "merged.kind"],
+        vertices,
+        joins=[f"JOIN {roots} USING (vertex)", f"JOIN {nodes} merged USING (root)"],
+        where=f"vertex >= {NO_RECORD}",
+    )
 
 
 def _with_nodes(rooted: Relation, clusters: Relation) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from biotope.mapping.selector import Selected
 from biotope.merge.columns import column_stems, renamed
 from biotope.merge.identity.ids import Ids
 from biotope.model.claim_tables import ClaimTables, slot_of
@@ -65,10 +66,15 @@ class KeyLinks:
         self._references = [field for field in self.fields if field.is_reference]
         self._value_columns = [field.value for field in self.fields]
 
-    def waits_for(self, others: Sequence[KeyLinks]) -> bool:
-        """Whether one of the other keys may still merge the targets of this key's references."""
-        changing = {self._families[other._members[0][1].label] for other in others}
-        return any(changing & self._target_families(field) for field in self._references)
+    @property
+    def family(self) -> str:
+        """The family of classes whose nodes the key merges."""
+        return self._families[self._members[0][1].label]
+
+    @property
+    def awaited(self) -> set[str]:
+        """The families that the key's references point at. When their nodes merge, it may match more."""
+        return {family for field in self._references for family in self._target_families(field)}
 
     def match(self, roots: Relation | None) -> Relation:
         """The claims whose value another id holds too, with references compared by the `roots` found so far.
@@ -193,7 +199,9 @@ def _comparable(claimed: ClaimedProperty | None, compared_with: Sequence[Claimed
     if not claimed:
         return f"CAST(NULL AS {'VARCHAR' if is_mixed else compared_with[0].type.sql})"
     column = quote(claimed.column)
-    if not is_mixed or claimed.type.scalar == "text":
+    if claimed.type.scalar == "text" and not claimed.entity:
+        return Selected(column, claimed.type, blank_is_null=True).finished(column)  # a blank matches nothing
+    if not is_mixed or claimed.entity:
         return column
     text = f"CAST({column} AS VARCHAR)"
     if claimed.type.scalar != "float":

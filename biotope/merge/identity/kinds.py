@@ -37,7 +37,9 @@ def assign_kinds(
     entity = by_slot("claim", {claims.slot: ids.entities.index(claims.label) for claims in tables.of_nodes})
     with_own_kinds = engine.view("merged_id_entities", select(["root", "id", "claim", f"{entity} AS kind"], merged_ids))
     keyed = ({tables.slots[member.slot].label for member in key.members} for key in rules.keys)
-    if not ids.has_mixed_entities and all(len(labels) == 1 for labels in keyed):
+    is_linked = tables.of_links or any(decision.action == "same" for decision in rules.decisions)
+    may_mix = ids.has_mixed_entities or (is_linked and len(ids.entities) > 1)
+    if not may_mix and all(len(labels) == 1 for labels in keyed):
         return with_own_kinds, kinds
 
     mixed = engine.table("mixed_clusters", _mixed_clusters(with_own_kinds))
@@ -97,8 +99,11 @@ def _refuse_two_labels(
         cause = f"{counted(count, 'id')}, such as {first_id!r}, would be both {classes}"
         fix = "Give each its own prefix with as_curie"
     else:
-        cause = f"keys make {counted(count, 'node')}, such as the one of {first_id!r} and {last_id!r}, both {classes}"
-        fix = "Put the key on the classes that it tells apart"
+        means, one = ("keys or links", "key or link") if tables.of_links else ("keys", "key")
+        cause = (
+            f"{means} make {counted(count, 'node')}, such as the one of {first_id!r} and {last_id!r}, both {classes}"
+        )
+        fix = f"Put the {one} on the classes that it tells apart"
     findings.error(
         f"{cause}, but a node has one label. {fix}, or make one a subclass of the other in schemas/model.yaml.",
         places[labels[-1]],

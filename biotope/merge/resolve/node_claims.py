@@ -44,7 +44,7 @@ def list_nodes(engine: Engine, identity: Identity, label: str, side_by_side: Seq
         where = f"{is_labelled} AND {in_pass}" if in_pass else is_labelled
         return select(columns, identity.table, where=where, group_by="element, node")
 
-    return in_passes(engine, name, sum(identity.ids.new_ids.values()) * _BYTES_PER_ID, "element", of_pass)
+    return in_passes(engine, name, identity.most_ids * _BYTES_PER_ID, "element", of_pass)
 
 
 def are_own_nodes(identity: Identity, slots: Sequence[Claims]) -> bool:
