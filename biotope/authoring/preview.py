@@ -17,8 +17,9 @@ from biotope.merge.checks.prefix_variants import warn_of_prefix_variants
 from biotope.merge.columns import unite_properties
 from biotope.merge.identity.identify import identify
 from biotope.model.claim_tables import ClaimTables
-from biotope.model.claims import ClaimedProperty, Claims, ValueType
+from biotope.model.claims import ClaimedProperty, Claims, LookupUse, ValueType
 from biotope.pipeline.check import check
+from biotope.pipeline.column_labels import with_column_labels
 from biotope.pipeline.dry_run import DryRun, open_dry_run
 from biotope.pipeline.plan import Plan
 from biotope.sources.records import record_files
@@ -39,6 +40,7 @@ class FilePreview:
     nodes: list[tuple[str, str, dict[str, Any]]] = field(default_factory=list)
     edges: list[tuple[None, str, str, str, dict[str, Any]]] = field(default_factory=list)
     resolutions: list[Resolution] = field(default_factory=list)
+    lookups: list[LookupUse] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def preview(project: Project, chosen: Sequence[Path], rows: int, settings: Setti
     """Preview the `chosen` mappings, or all. The others are read too, since their nodes may be ends of these edges."""
     own = project.mapping_files()
     checked = check(project, list(dict.fromkeys([*own, *chosen])))
-    plan, findings = checked.plan, checked.findings
+    plan, findings = checked.plan, Findings(each for each in checked.findings if each.code != "unconfirmed_label")
     if not own and not chosen:
         findings.warn("mappings/ has no mapping. Start one with `biotope map scaffold`.", code="no_mapping")
     files = {
@@ -68,11 +70,17 @@ def preview(project: Project, chosen: Sequence[Path], rows: int, settings: Setti
     for bound in shown:
         files[bound.slot.place().file].properties[bound.slot.place().path] = bound.properties
     with open_dry_run(project, settings) as dry_run:
-        tables = dry_run.tables(_read(dry_run, plan, shown, findings))
+        read = _read(dry_run, plan, shown, findings)
+        with findings.catching():
+            plan, read = with_column_labels(plan, read, findings)
+        tables = dry_run.tables(read)
         for claims in tables.slots:
             if file := files.get(claims.place.file):
                 file.properties[claims.place.path] = claims.properties
                 _add_samples(file, tables, claims, rows)
+        for claims in (*tables.slots, *tables.of_links):
+            if file := files.get(claims.place.file):
+                file.lookups += [use for use in claims.lookups if use.column or use not in file.lookups]
         slots = [edges for claims in tables.slots if claims.place.file in files for edges in edge_slots(claims)]
         for edges, resolution in _resolve(tables, plan, slots, findings):
             files[edges.claims.place.file].resolutions.append(resolution)

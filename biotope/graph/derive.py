@@ -84,6 +84,7 @@ class _Derivation:
         self.findings.stop_on_errors()
         followed = [edge for edge in store.catalog.edges if set(_names_of(edge)) & set(names)]
         parts = [select(_ENDS, store.edges(edge)) for edge in followed]
+        parts += [select(_ENDS[::-1], store.edges(edge)) for edge in followed if edge.symmetric]
         edges = union_all(parts) or no_rows(source="VARCHAR", target="VARCHAR")
         pairs = closure(store.engine, f"{rule.label}_closure", edges, rule.spec.max_edges)
         if pairs is None:
@@ -194,7 +195,7 @@ class _Derivation:
 
 def _names_of(edge: EdgeType) -> tuple[str, ...]:
     """The names by which a closure may ask for an edge type."""
-    return (edge.label,)
+    return (edge.label, *edge.ancestors)
 
 
 def _edge_columns(columns: list[tuple[str, DuckDBPyType]]) -> tuple[list[str], tuple[Property, ...]]:

@@ -102,6 +102,13 @@ def _explain_elements(
             for entry in values[element]:
                 if pair := by_name.get(entry["name"]):
                     entry |= {"value": parsed(pair[0]), "item_count": pair[1]}
+    if aggregates := [prop for prop in properties if prop.aggregate]:
+        query = select(["_n", *(as_json(quote(prop.column)) for prop in aggregates)], subquery(stored))
+        for element, *results in store.engine.rows("aggregates", query):
+            totals = {prop.name: (result, prop.aggregate) for prop, result in zip(aggregates, results, strict=True)}
+            for entry in values[element]:
+                if total := totals.get(entry["name"]):
+                    entry |= {"value": parsed(total[0]), "merge": total[1]}
     return explained
 
 
@@ -128,6 +135,8 @@ def explain_edge(store: Store, source: str, label: str, target: str, limit: int)
         message = f"the graph has no edge label '{label}'. {nearest(label, by_label)}"
         raise BiotopeError(message, code="unknown_label", label=label, known=list(by_label))
     edge, ends = by_label[label], (_node_id(store, source), _node_id(store, target))
+    if edge.symmetric:
+        ends = min(ends), max(ends)
     with engine.scope():
         between = engine.table("edges_between", _edges_between(store, edge, ends))
         count = engine.row("edges_count", f"SELECT count(*) FROM {between}")[0]
@@ -177,11 +186,12 @@ def _explain_relation(
         )
         for name, end in zip(("source_ids", "target_ids"), ends, strict=True)
     )
+    orders = [(sources, targets), (targets, sources)] if edge.symmetric else [(sources, targets)]
     between = union_all(
         select(
             [f"{as_json('[source, target]')} AS id, _claim, _file, _row", *claimed_values(slot, edge.properties)],
             store.claims(slot),
-            where=f"source IN (FROM {sources}) AND target IN (FROM {targets})",
+            where=" OR ".join(f"source IN (FROM {one}) AND target IN (FROM {other})" for one, other in orders),
         )
         for slot in slots_of(store.catalog, edge)
     )

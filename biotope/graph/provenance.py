@@ -48,10 +48,12 @@ def value_column(number: int) -> str:
 
 def claimed_values(claims: Claims, properties: Sequence[Property]) -> list[str]:
     """What a slot says of each property, as the merge read it, in JSON: a `value_column` for each."""
-    return [
-        f"{as_json(value_as(claims.property(prop.name), prop.type))} AS {value_column(number)}"
-        for number, prop in enumerate(properties)
-    ]
+    values = []
+    for number, prop in enumerate(properties):
+        claimed = claims.property(prop.name)
+        wanted = claimed.type if claimed and prop.aggregate else prop.type  # a count is not of its values' type
+        values.append(f"{as_json(value_as(claimed, wanted))} AS {value_column(number)}")
+    return values
 
 
 def _answers_for(prop: Property, answers: list[Json]) -> Json:

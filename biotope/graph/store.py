@@ -8,7 +8,7 @@ from pathlib import Path
 from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
 from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, Catalog, table_of
-from biotope.model.claim_tables import claim_number
+from biotope.model.claim_tables import numbered_claims
 from biotope.model.claims import Claims
 from biotope.model.schema import EdgeType, NodeType
 from biotope.sql.relation import Relation
@@ -37,7 +37,7 @@ class Store:
         """A slot's claims, with their number as `_claim`."""
         stored, key = self._view(claims.table), f"claims of slot {claims.slot}"
         if key not in self._views:
-            numbered = f"SELECT *, {claim_number(claims.slot)} AS _claim FROM {stored}"
+            numbered = numbered_claims(claims, stored)
             with self.engine.lasting():
                 self._views[key] = self.engine.view(f"{self._prefix}_numbered_claims_{claims.slot}", numbered)
         return self._views[key]

@@ -12,6 +12,7 @@ from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.axes import are_crossed, claim_count
 from biotope.mapping.bind import BoundSlot
+from biotope.mapping.column_labels import store_by_label
 from biotope.mapping.lookups.misses import Outcome, report_misses
 from biotope.mapping.negation import count_negated, ignored_negation
 from biotope.mapping.prefixes import narrowed
@@ -58,7 +59,9 @@ class ClaimWriter:
                 content = f"{name_part(bound.slot.label)}-from-{name_part(bound.record_set.name)}"
                 table = stem_path.with_name(f"{content}-{stem_path.name}-{index}.parquet")
                 with findings.catching(place), self.engine.about(_subject(place)), self.engine.scope():
-                    outputs.append(self._store(bound, self._transformed(bound, records, findings), str(table)))
+                    outputs.append(
+                        self._store(bound, self._transformed(bound, records, findings), str(table), findings)
+                    )
                     for lookup in self._runner.open(bound.lookups).values():
                         findings.extend(lookup.warnings)
             findings.extend(records.warnings)
@@ -86,7 +89,7 @@ class ClaimWriter:
         findings.extend(own)
         return records
 
-    def _store(self, bound: BoundSlot, records: Records, table: str) -> SlotOutput:
+    def _store(self, bound: BoundSlot, records: Records, table: str, findings: Findings) -> SlotOutput:
         faults, lookups = Findings(), self._runner.open(bound.lookups)
         row = RowFields(bound.record_set.name, records.columns, {}, records.row_number)
         compiler = SelectorCompiler(
@@ -114,11 +117,28 @@ class ClaimWriter:
                 self.engine.store(f"{name}_cleaned", cleaned, self.folder / table)
         if with_line_breaks:
             remove(self.folder / faulty)
+        labels: tuple[tuple[str, int], ...] = ()
+        if bound.slot.label_from_column:
+            table, labels = self._sorted_by_label(name, bound, query, records, table, findings)
         count = total - dropped
         return SlotOutput(
             table, records.files, query.properties, count, dropped, with_line_breaks, lost_to_null, doubled,
-            records.numbering, negated, tuple(outcome.use for outcome in outcomes), misses,
+            records.numbering, negated, tuple(outcome.use for outcome in outcomes), misses, labels,
         )  # fmt: skip
+
+    def _sorted_by_label(
+        self, name: str, bound: BoundSlot, query: SlotQuery, records: Records, unsorted: str, findings: Findings
+    ) -> tuple[str, tuple[tuple[str, int], ...]]:
+        """Replace a table of claims by one that is sorted by label. Returns its name, and the labels' counts."""
+        table, own = unsorted.removesuffix(".parquet") + "-by-label.parquet", Findings()
+        with self.engine.scope():
+            claims = self.engine.stored(f"{name}_unsorted", self.folder / unsorted)
+            labels = store_by_label(
+                self.engine, name, bound.slot, query, claims, records.files, self.folder / table, own
+            )
+        remove(self.folder / unsorted)
+        findings.extend(own)
+        return table, labels
 
     def _store_misses(self, name: str, outcomes: Sequence[Outcome], claims_table: str) -> str | None:
         """Store the values that the slot's lookups missed or found ambiguous, if there are any."""
@@ -164,7 +184,7 @@ def claims_of(bound: BoundSlot, output: SlotOutput) -> Claims:
     return Claims(
         bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
         output.files, output.properties, output.table, output.count, output.dropped, slot.link, slot.list_index,
-        tuple(end_places.items()), output.numbering, output.lookups, output.misses,
+        tuple(end_places.items()), output.numbering, output.lookups, output.misses, output.labels,
     )  # fmt: skip
 
 

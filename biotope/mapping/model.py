@@ -76,8 +76,9 @@ class PropertySelector(ListSelector):
         default=None,
         description="Makes this a reference to a node of that entity, written as the edge <entity>_<property>.",
     )
-    merge: Literal["collect"] | None = Field(
-        default=None, description="collect keeps all distinct values as a sorted list, in place of one winner."
+    merge: Literal["collect", "count", "sum", "min", "max"] | None = Field(
+        default=None,
+        description="Combines all values, in place of one winner. collect keeps the distinct ones as a sorted list.",
     )
 
 
@@ -166,6 +167,9 @@ class SlotSpec(StrictModel):
         dict[str, PickedProperty],
         BeforeValidator(_properties_shorthand, json_schema_input_type=dict[str, PickedProperty] | list[str]),
     ] = Field(default={}, description="A selector for each name, or a list of fields.")
+    label: Picked | None = Field(
+        default=None, description="Takes each element's label from its row. The slot's name is their parent."
+    )
     other_fields: bool = Field(
         default=False, description="Make a property of every scalar or list field that no selector of the slot names."
     )
@@ -187,7 +191,7 @@ class SlotSpec(StrictModel):
     @property
     def is_stub(self) -> bool:
         """Whether the slot is still as `map scaffold` wrote it."""
-        filled = (self.where, self.properties, self.other_fields, self.scan.explode)
+        filled = (self.where, self.label, self.properties, self.other_fields, self.scan.explode)
         return not any((*self.required.values(), *filled))
 
 
@@ -212,6 +216,7 @@ class RelationSpec(SlotSpec):
     key: list[str] | None = Field(
         default=None, description="The properties that tell two edges apart; the others merge. Default: all."
     )
+    symmetric: bool = Field(default=False, description="A-B and B-A are one edge, with the smaller id first.")
     deferred: bool = Field(default=False, description="Skip this relation for now, and count it.")
 
     @property

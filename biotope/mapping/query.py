@@ -29,7 +29,7 @@ _RESERVED = ("id", "source", "target", "file_row_number", "file_index", "rowid")
 @dataclass(frozen=True)
 class SlotQuery:
     ids: dict[str, Selected]  # `id`, `source` and `target`, or `a` and `b`
-    values: dict[str, Selected]  # by column: the properties, and the texts that `ClaimedProperty.written` names
+    values: dict[str, Selected]  # by column: the properties, their `ClaimedProperty.written` texts, and `_label`
     properties: tuple[ClaimedProperty, ...]
     where: str
     steps: tuple[Step, ...]
@@ -101,7 +101,10 @@ def compile_slot(slot: Slot, compiler: SelectorCompiler, keep_text: Collection[s
             values[text_column] = Selected(text, ValueType("text"))
         collect = selector.merge == "collect"
         written = text_column if text else None
-        properties.append(ClaimedProperty(name, column, value.type, collect, selector.entity, written))
+        aggregate = None if selector.merge == "collect" else selector.merge
+        properties.append(ClaimedProperty(name, column, value.type, collect, selector.entity, written, aggregate))
+    if slot.content.label:
+        values["_label"] = compiler.label(slot.content.label, (*slot.keys, "label"))
     return SlotQuery(ids, values, tuple(properties), where, tuple(compiler.steps), lost_to_null)
 
 

@@ -113,7 +113,31 @@ class SelectorCompiler:
         """A property's value. That of a reference is an id."""
         if selector.entity:
             return self.id(selector, keys)
-        return self._compile(selector, keys, is_id=False, split=selector.split)
+        value = self._compile(selector, keys, is_id=False, split=selector.split)
+        shape = self._values.get(keys, Column(value.sql, UNKNOWN.shape if value.sql == _NULL_TEXT else TEXT)).shape
+        if selector.merge == "sum" and (kind := (shape.item or shape).kind) not in ("integer", "float", "unknown"):
+            self.findings.error(
+                f"sum adds numbers, and this is {kind}. Use `expr: TRY_CAST(FIELD AS DOUBLE)`, or another merge.",
+                self.mapping.place(*keys, "merge"),
+                code="sum_of_text",
+                type=kind,
+            )
+        return value
+
+    def label(self, selector: Selector, keys: KeyPath) -> Selected:
+        """The text that an element's label is made from."""
+        with self.findings.catching(self.mapping.place(*keys)):
+            chain = chain_of(self.mapping, selector, keys)
+            column = with_prefix(*self.replaced(self.picked(chain, None, typed=False), chain, as_rows=True))
+            if column.shape.item:
+                first = f"{selector.field or 'FIELD'}[1]"
+                raise BiotopeError(
+                    f'this is a list, and an element has one label. Pick an item: `label: {{expr: "{first}"}}`.',
+                    code="not_a_scalar",
+                    type="list",
+                )
+            return Selected(texts(column).raw, ValueType("text"))
+        return Selected(_NULL_TEXT, ValueType("text"))
 
     def scalars(self, selector: ListSelector, keys: KeyPath, *, typed: bool) -> Column:
         """A scalar or a list of scalars, as a lookup's key or value."""

@@ -19,6 +19,11 @@ class Slot:
     keys: KeyPath
     label: str
     content: EntitySpec | RelationSpec | LinkSpec
+    parent: str | None = None  # once the rows are read, each label that a column gives is a slot under this name
+
+    @property
+    def label_from_column(self) -> bool:
+        return self.content.label is not None
 
     @property
     def section(self) -> str:
@@ -58,6 +63,7 @@ class Slot:
         content, selectors = self.content, dict[KeyPath, Selector]()
         selectors |= {("scan", "explode", name): axis for name, axis in content.scan.explode.items()}
         selectors |= {(name,): selector for name, selector in self.id_selectors.items()}
+        selectors |= {("label",): content.label} if content.label else {}
         return selectors | {("properties", name): selector for name, selector in content.properties.items()}
 
     def place(self, *keys: str | int) -> Place:

@@ -9,10 +9,12 @@ from dataclasses import dataclass, replace
 
 from biotope.core.errors import Findings
 from biotope.mapping.bind import BoundSlot
+from biotope.merge.aggregates import contribution
 from biotope.model.claim_tables import ClaimTables, slot_name, value_as
 from biotope.model.claims import ClaimedProperty, Claims, Scalar, ValueType
 from biotope.model.schema import SAME_AS, Key, Property
 from biotope.rules.classes import fold
+from biotope.rules.merges import refuse_different_merges
 from biotope.rules.priorities import Priorities
 from biotope.sql.query import select
 from biotope.sql.quoting import distinct_names, quote, union_all
@@ -69,9 +71,13 @@ def claim_rows(tables: ClaimTables, slots: Sequence[Claims], ids: str, columns: 
     queries = []
     for claims in slots:
         mapped = {claimed.name: claimed for claimed in claims.properties}
-        values = [renamed(value_as(mapped.get(each.prop.name), each.prop.type), each.value) for each in columns]
+        values = [renamed(_claimed_value(mapped.get(each.prop.name), each.prop), each.value) for each in columns]
         queries.append(select([f"{ids}, _claim, _file, _row", *values], tables.view(claims)))
     return union_all(queries)
+
+
+def _claimed_value(claimed: ClaimedProperty | None, prop: Property) -> str:
+    return contribution(claimed, prop) if prop.aggregate else value_as(claimed, prop.type)
 
 
 def with_kept_texts(slots: Sequence[BoundSlot], keys: Sequence[Key]) -> list[BoundSlot]:
@@ -117,6 +123,9 @@ def unite_properties(
     columns = distinct_names(by_name, [*reserved, "_n", "file_row_number"])
     united = []
     for (name, mentions), column in zip(by_name.items(), columns, strict=True):
+        if any(claimed.aggregate for _, claimed in mentions):
+            united.append(_aggregate(tables, label, mentions, column, findings))
+            continue
         collect = any(claimed.collect for _, claimed in mentions)
         value_type = _common_type(tables, label, mentions, findings)
         if collect:
@@ -125,6 +134,28 @@ def unite_properties(
         is_reference = any(claimed.entity for _, claimed in mentions)
         united.append(Property(name, column, value_type, collect, is_reference, ranking))
     return united
+
+
+def _aggregate(
+    tables: ClaimTables, label: str, mentions: Sequence[_Mention], column: str, findings: Findings
+) -> Property:
+    """A property that some slot counts, adds or takes the extreme of. That holds for the values of all slots."""
+    claims, first = next((claims, claimed) for claims, claimed in mentions if claimed.aggregate)
+    merges = ((each.aggregate or "collect", of.place) for of, each in mentions if each.aggregate or each.collect)
+    faults = Findings()
+    refuse_different_merges(first.name, merges, faults)
+    scalar = "integer" if first.aggregate == "count" else _common_type(tables, label, mentions, faults).scalar
+    if first.aggregate == "sum" and scalar not in ("integer", "float"):
+        types = ", ".join(f"{each.type} at {of.place}" for of, each in mentions)
+        faults.error(
+            f"sum adds numbers of one type, and {label}.{first.name} is {types}. Cast it, or rename one.",
+            claims.place,
+            code="sum_of_text",
+            type=scalar,
+        )
+    faults.stop_on_errors()
+    findings.extend(faults)
+    return Property(first.name, column, ValueType(scalar), aggregate=first.aggregate)
 
 
 def _common_type(tables: ClaimTables, label: str, mentions: Sequence[_Mention], findings: Findings) -> ValueType:
@@ -139,7 +170,7 @@ def _common_type(tables: ClaimTables, label: str, mentions: Sequence[_Mention], 
         scalar, scalars = "float", {"float"}
     shapes = {claimed.type.is_list for _, claimed in filled}
     common = ValueType(scalar, any(shapes))
-    if len(scalars) > 1 or (len(shapes) > 1 and not any(claimed.collect for _, claimed in mentions)):
+    if len(scalars) > 1 or (len(shapes) > 1 and not any(each.collect or each.aggregate for _, each in mentions)):
         types = ", ".join(f"{claimed.type} at {claims.place}" for claims, claimed in filled)
         findings.warn(
             f"{label}.{first.name} is {types}, so all its values are written as {common}.",

@@ -60,6 +60,8 @@ class Drops:
         if not own and not self._dropped:
             return edges
         pairs = [(drop.nodes[0], drop.nodes[1], number) for number, drop in own.items()]
+        if edges.type.symmetric:
+            pairs += [(target, source, number) for source, target, number in pairs if source != target]
         judged = [self._judged(part.query, pairs) for part in edges.parts]
         by = "_by_edge, _by_node"
         all_judged = subquery(union_all(select([by], subquery(query)) for query in judged))

@@ -50,7 +50,13 @@ def relation_claims(
         ClaimsBetween(ends, claim_rows(tables, [c for c in slots if c.ends == ends], "source, target", columns))
         for ends in all_ends
     ]
-    return EdgeClaims(EdgeType(label, labels.term(label), all_ends, tuple(properties), key), slots, columns, parts)
+    symmetric, ancestors = label in labels.symmetric, tuple(each.label for each in priorities.model.lineage(label)[1:])
+    if symmetric:  # the smaller id comes first, whichever entity it is of
+        all_ends = tuple(dict.fromkeys([*all_ends, *((target, source) for source, target in all_ends)]))
+    edge_type = EdgeType(
+        label, labels.term(label), all_ends, tuple(properties), key, symmetric=symmetric, ancestors=ancestors
+    )
+    return EdgeClaims(edge_type, slots, columns, parts)
 
 
 def reference_claims(all_nodes: Sequence[MergedNodes], labels: Labels) -> list[EdgeClaims]:

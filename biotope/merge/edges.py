@@ -53,6 +53,8 @@ def merge_edges(engine: Engine, identity: Identity, edges: EdgeClaims, checker: 
         return _merge_in_place(engine, identity, edges)
     label, conflicts = edges.type.label, None
     claims = union_all(_with_ends_followed(part, identity, edges) for part in edges.parts)
+    if edges.type.symmetric:
+        claims = _with_smaller_id_first(claims)
     if _outside_key(edges):
         table, conflicts = _resolve(engine, edges, claims, checker)
     else:
@@ -92,6 +94,12 @@ def _with_ends_followed(part: ClaimsBetween, identity: Identity, edges: EdgeClai
     values = [f"claimed.{column.value}" for column in edges.columns]
     origin = "_claim, _file, _row" if _outside_key(edges) else "_claim"
     return select([*ends, *values, origin, *flags], f"{subquery(part.query)} claimed", joins=joins)
+
+
+def _with_smaller_id_first(claims: str) -> str:
+    pairs = [("source", "target"), ("target", "source"), ("_no_source", "_no_target"), ("_no_target", "_no_source")]
+    swapped = (f"CASE WHEN pair.source > pair.target THEN pair.{b} ELSE pair.{a} END AS {a}" for a, b in pairs)
+    return select([f"* REPLACE ({', '.join(swapped)})"], f"{subquery(claims)} pair")
 
 
 def _first_claim(edges: EdgeClaims, window: str = "") -> str:
@@ -144,7 +152,8 @@ def _resolve(
 
 def _ends_stay(identity: Identity, edges: EdgeClaims) -> bool:
     """Whether a relation's claims are its edges as they stand, but for repeats. `_merge_in_place` needs that."""
-    return not (identity.has_merges or edges.type.reference or _outside_key(edges)) and len(edges.parts) == 1
+    may_move = identity.has_merges or edges.type.symmetric
+    return not (may_move or edges.type.reference or _outside_key(edges)) and len(edges.parts) == 1
 
 
 def _merge_in_place(engine: Engine, identity: Identity, edges: EdgeClaims) -> MergedEdges:

@@ -61,6 +61,14 @@ def value_as(claimed: ClaimedProperty | None, wanted: ValueType) -> str:
     return f"CAST(NULL AS {wanted.sql})"  # a list gives way to a scalar only if it has no value at all
 
 
+def numbered_claims(claims: Claims, stored: Relation, where: str = "") -> str:
+    """A query of a slot's rows in its stored table, with their number as `_claim`."""
+    if claims.family is None:
+        return select(["*", f"{claim_number(claims.slot)} AS _claim"], stored, where=where)
+    conditions = " AND ".join(filter(None, (f"_label = {literal(claims.label)}", where)))
+    return select(["*", f"{claim_number(claims.slot, '_position')} AS _claim"], stored, where=conditions)
+
+
 def slot_name(claims: Claims) -> str:
     """What a slot is called in SQL, such as `slot_2_hgnc`."""
     return re.sub(r"[^a-z0-9]+", "_", f"slot_{claims.slot}_{claims.source.lower()}").rstrip("_")
@@ -91,5 +99,4 @@ class ClaimTables:
         has_ids = " AND ".join(f"{column} IS NOT NULL" for column in ids)
         with self.engine.about(f"{claims.place} {claims.place.path}"):
             file = self.engine.stored(f"{name}_file", folder / claims.table)
-            columns = ["*", f"{claim_number(claims.slot)} AS _claim"]
-            return self.engine.view(name, select(columns, file, where=has_ids if claims.dropped else ""))
+            return self.engine.view(name, numbered_claims(claims, file, has_ids if claims.dropped else ""))

@@ -17,7 +17,9 @@ SQL_TYPES: dict[Scalar, str] = {
 }
 LinkKind = Literal["same", "different", "replaced_by"]
 Numbering = Literal["row", "line"]  # what `_row` counts: the table's rows, or the file's lines
+Aggregate = Literal["count", "sum", "min", "max"]
 POSITION_BITS = 48
+MAX_SLOTS = 1 << 13  # a claim's number leaves two bits free
 ANSWER_PARTS = ("key", "file", "row")  # what a claim keeps of a lookup: see `LookupUse.column`
 
 
@@ -44,6 +46,7 @@ class ClaimedProperty:
     collect: bool = False  # `merge: collect`
     entity: str | None = None  # what a reference points at
     written: str | None = None  # a second column with the value as the file spells it: "250.10" beside 250.1
+    aggregate: Aggregate | None = None  # any other `merge`
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,9 @@ class Claims:
     A claim's number is `slot << POSITION_BITS` plus its position in the table, so the sixth claim of slot 2 is
     2 * 2**48 + 5, and numbers run in the order mapping file, slot, row.
 
+    A slot with `label:` becomes a family of slots: itself, and one for each label that the column gives. They share
+    one table, which is sorted by a column `_label`. Its `_position` is that in the order of the rows.
+
     `graph.json` stores this class and those in it under their fields' names.
     """
 
@@ -118,6 +124,8 @@ class Claims:
     numbering: Numbering = "row"
     lookups: tuple[LookupUse, ...] = ()
     misses: str | None = None  # a table: lookup, selector, value, problem, policy, candidates, count, file, row
+    labels: tuple[tuple[str, int], ...] = ()  # what a column gives, with counts, until each has become a slot
+    family: int | None = None  # then, the number of the slot that they came from
 
     def property(self, name: str) -> ClaimedProperty | None:
         return next((claimed for claimed in self.properties if claimed.name == name), None)
@@ -142,6 +150,7 @@ class SlotOutput:
     negated: int = 0  # rows with `negated` true that became edges, though the slot never mentions that field
     lookups: tuple[LookupUse, ...] = ()
     misses: str | None = None  # see `Claims.misses`
+    labels: tuple[tuple[str, int], ...] = ()  # see `Claims.labels`
 
 
 @dataclass(frozen=True)

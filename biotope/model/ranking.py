@@ -41,17 +41,23 @@ class ClaimOrder:
     """The order of `best_first` as one integer for each claim, its precedence. The least wins.
 
     A precedence is the claim's number with the slots renumbered, the best first. If slot 2 beats slot 0, then claim
-    (2, 7) has the precedence (0, 7), and claim (0, 3) has (2, 3). So it can be turned back into the claim's number.
+    (2, 7) has the precedence (0, 7), and claim (0, 3) has (2, 3). So it can be turned back into the claim's number,
+    unless slots tie: those for the labels of one column are ordered by their rows alone.
     """
 
     slots: tuple[int, ...]  # the best first
+    ties: tuple[tuple[int, int], ...] = ()  # a slot, and the earlier one of its family whose place it shares
 
     @staticmethod
     def of(slots: Iterable[Claims], ranking: Ranking | None) -> ClaimOrder:
-        return ClaimOrder(tuple(claims.slot for claims in best_first(slots, ranking)))
+        ordered, firsts = best_first(slots, ranking), dict[int | None, int]()
+        in_families = (claims for claims in ordered if claims.family is not None and claims.count)
+        pairs = ((claims.slot, firsts.setdefault(claims.family, claims.slot)) for claims in in_families)
+        return ClaimOrder(tuple(claims.slot for claims in ordered), tuple((a, b) for a, b in pairs if a != b))
 
     def precedence(self, claim: str) -> str:
-        return _renumbered(claim, dict(zip(self.slots, sorted(self.slots), strict=True)))
+        places = dict(zip(self.slots, sorted(self.slots), strict=True))
+        return _renumbered(claim, places | {slot: places[first] for slot, first in self.ties})
 
     def claim(self, precedence: str) -> str:
         return _renumbered(precedence, dict(zip(sorted(self.slots), self.slots, strict=True)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from biotope.core.errors import Place
-from biotope.model.claims import ValueType
+from biotope.model.claims import Aggregate, ValueType
 
 SAME_AS = "same_as"
 WILDCARD = "*"
@@ -37,11 +37,12 @@ class Property:
     collect: bool = False
     reference: bool = False  # a reference is ranked like a value, and stored as an edge
     ranking: Ranking | None = None
+    aggregate: Aggregate | None = None
 
     @property
     def is_ranked(self) -> bool:
         """Whether one claim's value wins. Otherwise all values are combined, and none can lose."""
-        return not self.collect
+        return not (self.collect or self.aggregate)
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ class EdgeType:
     count: int = 0  # edges written
     orphans: int = 0  # edges with a missing end, written or not
     rule: str = ""  # of a relation from `schemas/derived.yaml`: its SQL, or `closure of is_a, part_of`
+    symmetric: bool = False  # then the source is the smaller id
+    ancestors: tuple[str, ...] = ()  # for a label from a column, the name of its slot
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Findings, Place, counted
@@ -17,6 +17,7 @@ from biotope.merge.run import GraphWriter
 from biotope.model.catalog import Catalog
 from biotope.model.claims import Claims, RecordSetOutput
 from biotope.pipeline.cache import digest
+from biotope.pipeline.column_labels import with_column_labels
 from biotope.pipeline.folder import pointing_to
 from biotope.pipeline.inputs import DataInputs, stamps
 from biotope.pipeline.options import Options
@@ -70,8 +71,13 @@ def _digest_of(project: Project, slots: list[BoundSlot]) -> str:
     contents = [
         (bound.slot.label, bound.slot.content, bound.slot.mapping.content.ids, bound.keep_text) for bound in slots
     ]
+    lookups = [
+        (bound.slot.keys, bound.slot.place().file, lookup.name, lookup.spec, lookup.lines)
+        for bound in slots
+        for lookup in bound.lookups
+    ]
     data = stamps(project, _data_of(project, slots).paths(project))
-    return digest(slots[0].record_set.id, data, contents, slots[0].prefixes)
+    return digest(slots[0].record_set.id, data, contents, lookups, slots[0].prefixes)
 
 
 def read_claims(
@@ -84,12 +90,21 @@ def read_claims(
             output = outputs[name] = last.get(name) or writer.write(slots, f"claims/{name}")
             findings.extend(output.warnings)
             for bound, stored in zip(slots, output.slots, strict=True):
-                if name in last:
-                    share(last_graph / stored.table, writer.folder / stored.table)
+                for table in filter(None, (stored.table, stored.misses)) if name in last else ():
+                    share(last_graph / table, writer.folder / table)
                 warn_of_slot(bound, stored, findings)
                 claims.append(claims_of(bound, stored))
-    findings.stop_on_errors()
+    writer.close()
+    if findings.errors:
+        raise BiotopeError(pointing_to(None, findings))
     return sorted(claims, key=lambda each: each.slot), outputs
+
+
+def with_labels_read(prepared: Prepared, claims: list[Claims]) -> tuple[Prepared, list[Claims]]:
+    """The plan and the claims, with a slot for each label that a column has given."""
+    plan, claims = with_column_labels(prepared.plan, claims, prepared.findings)
+    prepared.findings.stop_on_errors()
+    return replace(prepared, plan=plan), claims
 
 
 def store_graph(engine: Engine, folder: Path, prepared: Prepared, claims: list[Claims], options: Options) -> Catalog:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from biotope.core.errors import Findings
+from biotope.core.errors import Finding, Findings
 from biotope.core.project import Project
 from biotope.engine.duckdb import DuckDB
 from biotope.export.targets import check_settings
@@ -13,10 +15,16 @@ from biotope.mapping.bind import BoundSlot, Mappings, bind_mappings, by_record_s
 from biotope.mapping.intent import Intent, read_intent
 from biotope.merge.columns import with_kept_texts
 from biotope.model.catalog import Deferred
+from biotope.rules.classes import fold
 from biotope.rules.derived import DerivedRule, read_derived
 from biotope.rules.labels import Labels, read_labels
 from biotope.rules.read import Rules, read_rules
 from biotope.rules.vocabulary import Vocabulary, check_vocabulary
+
+_ABOUT_LABELS = (
+    "unknown_entity", "unknown_class", "unknown_class_field", "unknown_label", "unknown_view", "unused_merge_key",
+    "declared_but_unbound", "class_may_be_misspelled",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,8 @@ class Plan:
     labels: Labels
     derived: list[DerivedRule]
     vocabulary: Vocabulary | None  # if the project has a LinkML schema
+    with_mappings: Callable[[Mappings, Findings], Plan]  # plans again, for the slots that labels from a column add
+    unconfirmed: tuple[Finding, ...] = ()  # faults that hold unless a column gives the label that they name
 
     @property
     def by_record_set(self) -> list[list[BoundSlot]]:
@@ -57,6 +67,30 @@ def make_plan(
         project, project.mapping_files() if mapping_files is None else mapping_files, checker, findings
     )
     alignment = alignment or (project.alignment if project.alignment.is_file() else None)
+    with_mappings = partial(_plan, project, checker, intent, mapping_files, alignment)
+    if not any(slot.label_from_column for slot in mappings.slots):
+        return with_mappings(mappings, findings)
+    faults, known = Findings(), {fold(slot.label) for slot in mappings.slots}
+    plan = with_mappings(mappings, faults)
+    unconfirmed = tuple(
+        fault
+        for fault in faults
+        if fault.code in _ABOUT_LABELS and fold(fault.facts.get("class_name", "")) not in known
+    )
+    findings.extend(fault for fault in faults if fault not in unconfirmed)
+    return replace(plan, unconfirmed=unconfirmed)
+
+
+def _plan(
+    project: Project,
+    checker: DuckDB,
+    intent: Intent,
+    mapping_files: list[Path] | None,
+    alignment: Path | None,
+    mappings: Mappings,
+    findings: Findings,
+) -> Plan:
+    """Read the rules, and check them against the bound mappings."""
     rules = read_rules(project, mappings, alignment, findings)
     mappings.bound = with_kept_texts(mappings.bound, rules.keys)
     derived: list[DerivedRule] = []
@@ -81,4 +115,5 @@ def make_plan(
             Names(mappings, rules.model, labels, [rule.label for rule in derived]).check(
                 expectations, checker, findings
             )
-    return Plan(intent, mappings, rules, labels, derived, vocabulary)
+    with_mappings = partial(_plan, project, checker, intent, mapping_files, alignment)
+    return Plan(intent, mappings, rules, labels, derived, vocabulary, with_mappings)

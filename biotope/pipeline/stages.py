@@ -111,7 +111,7 @@ class Stages:
     def _compute(self, last: Cache, settings: dict[str, str], engine_name: str, spark_master: str | None) -> None:
         from biotope.graph.reports import write_reports
         from biotope.mapping.claims import ClaimWriter
-        from biotope.pipeline.compute import prepare, read_claims, store_graph
+        from biotope.pipeline.compute import prepare, read_claims, store_graph, with_labels_read
         from biotope.pipeline.record import write_record
 
         cache, folder, checker = self.cache, self.draft.folder / GRAPH, self._duckdb(Settings(threads=1))
@@ -122,6 +122,7 @@ class Stages:
             engine.steps = self.steps
             writer = ClaimWriter(engine, checker, self.project, folder)
             claims, cache.claims = read_claims(writer, prepared, self.draft.build_dir / GRAPH, last.claims)
+            prepared, claims = with_labels_read(prepared, claims)
             catalog = store_graph(engine, folder, prepared, claims, self.options)
         if prepared.plan.derived or prepared.plan.vocabulary:
             from biotope.pipeline.finish import finish_graph

@@ -153,17 +153,21 @@ def read_model(
     for slot in mappings.slots:
         defined = model.define(slot.label, slot.place())
         is_relation = not isinstance(slot.content, EntitySpec)
-        if defined.place == slot.place():
+        if defined.place == slot.place() and defined.label == slot.label:
             defined.is_relation = is_relation
         elif defined.label != slot.label or defined.is_relation != is_relation:
+            subject = f"the label {slot.label}, from a column," if slot.parent else "the name"
+            other = defined.place.path if defined.label in defined.place.path.split(".") else defined.label
             findings.error(
-                f"the name clashes with {defined.place.path} at {defined.place}: names of entities and relations must"
+                f"{subject} clashes with {other} at {defined.place}: names of entities and relations must"
                 " differ by more than underscores. Rename one.",
                 slot.place(),
                 code="label_clash",
                 label=slot.label,
                 other=str(defined.place),
             )
+        if slot.parent and fold(slot.parent) != fold(slot.label):
+            defined.parents[fold(slot.parent)] = slot.place("label")
         defined.is_mapped = True
         defined.mapped |= {fold(name): name for name in slot.content.properties}
         for name in slot.content.properties:

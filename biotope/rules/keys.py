@@ -83,6 +83,14 @@ def check_key_types(name: str, place: Place, columns: list[list[ClaimedProperty]
                 key=name,
                 field=listing.name,
             )
+        elif combined := next((claimed for claimed in properties if claimed.aggregate), None):
+            findings.error(
+                f"{name}: '{combined.name}' is a {combined.aggregate} of several rows, which cannot be part of a key.",
+                place,
+                code="invalid_key_field",
+                key=name,
+                field=combined.name,
+            )
         elif len({claimed.entity is None for claimed in properties}) > 1:
             findings.error(
                 f"{name}: '{properties[0].name}' is a reference in one mapping and a value in another.",

@@ -13,6 +13,7 @@ from biotope.mapping.selector import followed
 from biotope.mapping.slot import Slot
 from biotope.model.schema import SAME_AS
 from biotope.rules.classes import Model
+from biotope.rules.merges import check_merges
 from biotope.rules.read import Rules
 
 
@@ -26,6 +27,7 @@ class Labels:
     terms: dict[str, str] = field(default_factory=dict)
     namespaces: dict[str, str] = field(default_factory=dict)
     edge_keys: dict[str, list[str]] = field(default_factory=dict)
+    symmetric: set[str] = field(default_factory=set)  # the relations that any slot says so of
     keyed: set[str] = field(default_factory=set)  # the entities whose nodes may get `same_as`
 
     def term(self, label: str) -> str:
@@ -60,6 +62,8 @@ def read_labels(
     _refuse_twin_terms(active, labels, findings)
     _check_properties(entities, rules.model, labels, findings)
     _choose_edge_keys(relations, labels, findings)
+    labels.symmetric = {slot.label for slot in relations if getattr(slot.content, "symmetric", False)}
+    check_merges(active, rules.model, findings)
     if mappings.complete and mappings.files:
         _check_dropped_labels(rules, [*labels.relations, *labels.references], findings)
         _check_declared(intent.entities, [slot.label for slot in entities], "entity", findings)
@@ -162,7 +166,8 @@ def _check_properties(entities: Sequence[Slot], model: Model, labels: Labels, fi
     edges = {label.lower(): (label, "") for label in labels.relations + labels.entities}
     together = [{part.label for part in model.united(each)} for each in model.classes.values() if each.is_mapped]
     for slot in entities:
-        related = [other for other in entities if any({slot.label, other.label} <= each for each in together)]
+        relatives = set[str]().union(*(each for each in together if slot.label in each))
+        related = [other for other in entities if other.label in relatives]
         for name, wanted in slot.content.properties.items():
             place, label = slot.place("properties", name), reference_label(slot.label, name)
             for other in related:
@@ -219,7 +224,7 @@ def _choose_edge_keys(relations: Sequence[Slot], labels: Labels, findings: Findi
                 )
             elif any(wanted.merge for mentioned, wanted in mentions if mentioned == name):
                 findings.error(
-                    f"'{name}' is collected from several rows, so it cannot tell them apart.",
+                    f"'{name}' is merged from several rows, so it cannot tell them apart.",
                     slot.place("key"),
                     code="invalid_key_field",
                     label=slot.label,

@@ -93,8 +93,10 @@ def _join(join: Json) -> str:
 
 
 def _say_property(prop: Json) -> None:
-    cut = prop.get("item_count", 0) > len(prop["value"]) if not prop["winner"] else False
+    cut = prop["item_count"] > len(prop["value"]) if prop.get("item_count") else False
     say(f"  {name(prop['name'])} = {shown(prop['value'])}" + (f" ({prop['item_count']:,} items)" if cut else ""))
+    if "merge" in prop:
+        say(f"    by      merge: {prop['merge']}")
     if prop["winner"]:
         say(f"    from    {_origin(prop['winner'])}")
         for answer in prop["winner"].get("lookups", ()):
@@ -103,7 +105,7 @@ def _say_property(prop: Json) -> None:
         say(
             f"    also    {_origin(other)}"
             if prop["winner"]
-            else f"    adds    {shown(other['value'])} from {_origin(other)}"
+            else f"    {'over' if 'merge' in prop else 'adds'}    {shown(other['value'])} from {_origin(other)}"
         )
     _say_rest(prop["agreeing_count"] - len(prop["agreeing"]))
     for loser in prop["losers"]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from biotope.engine.base import Engine
+from biotope.merge.aggregates import aggregated
 from biotope.merge.columns import PropertyColumn
 from biotope.merge.resolve.candidates import CONFLICT_COLUMNS, ELEMENT_ORDER, Candidates, Winners, as_text, in_passes
 from biotope.model.claim_tables import slot_of
@@ -41,6 +42,8 @@ def resolve_by_aggregate(engine: Engine, candidates: Candidates) -> Winners:
 def _combined(column: PropertyColumn, *, is_grouped: bool) -> str:
     """The value of a property that is not ranked, over a group of claims or of an element's only claim."""
     value = column.value
+    if column.prop.aggregate:
+        return aggregated(value, column.prop) if is_grouped else value
     if not is_grouped:
         return f"list_sort(list_distinct({value}))"
     items = f"flatten(list({value}) FILTER (WHERE {value} IS NOT NULL))"
@@ -70,8 +73,11 @@ def _best_claims(candidates: Candidates, in_pass: str) -> str:
             continue
         order, least = ClaimOrder.of(candidates.slots, column.prop.ranking), column.companion("best")
         if_given = f"CASE WHEN {value} IS NOT NULL THEN {precedences.setdefault(order, column.companion('order'))} END"
-        aggregates += [f"arg_min({value}, {if_given}) AS {value}", f"min({if_given}) AS {least}"]
-        results += [value, f"{order.claim(least)} AS {column.winner}"]
+        best, winner = (
+            (f"arg_min(_claim, {if_given})", least) if order.ties else (f"min({if_given})", order.claim(least))
+        )
+        aggregates += [f"arg_min({value}, {if_given}) AS {value}", f"{best} AS {least}"]
+        results += [value, f"{winner} AS {column.winner}"]
     ordered = ["*", *(f"{order.precedence('_claim')} AS {name}" for order, name in precedences.items())]
     steps = {
         "ordered": select(ordered, candidates.claims, where=in_pass),

@@ -14,7 +14,7 @@ from biotope.merge.resolve.candidates import NO_MISSING_END, Candidates, Winners
 from biotope.merge.resolve.node_claims import slot_column, with_references_followed
 from biotope.model.claim_tables import ClaimTables, slot_name
 from biotope.model.claims import Claims
-from biotope.model.ranking import best_first
+from biotope.model.ranking import ClaimOrder, best_first
 from biotope.model.schema import SAME_AS
 from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import literal, union_all
@@ -27,6 +27,8 @@ def suits_join(identity: Identity, slots: Sequence[Claims], columns: Sequence[Pr
     """Whether one join for each slot is worth trying. The caller must also check `_has_slot_twice`."""
     is_narrow = len(slots) <= _MOST_SLOTS and sum(len(claims.properties) for claims in slots) <= _MOST_VALUES
     all_ranked = all(column.prop.is_ranked for column in columns)
+    if ClaimOrder.of(slots, None).ties:  # then no order of the slots is that of their claims
+        return False
     return identity.has_merges and is_narrow and all_ranked and all(map(identity.ids.are_all_new, slots))
 
 
