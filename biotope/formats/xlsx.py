@@ -3,35 +3,32 @@
 from __future__ import annotations
 
 import csv
-import datetime
-import re
-import warnings
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-from biotope.core.errors import nearest
+import biotope
+from biotope.core.errors import BiotopeError, Findings, nearest
+from biotope.formats import sheets
 from biotope.formats.base import Description, ReadRequest, TableSpec
 from biotope.formats.delimited.format import Delimited
 from biotope.formats.delimited.layout import SAMPLE_ROWS
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
+from biotope.formats.parse_cache import ParseCache, Parsed, ParsedFile, stamp
 
 UNREAD_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 
-_ROW_BYTES, _CELL_BYTES = 100, 20  # what the empty rows and cells before a far-off one count as, once unpacked
-_BARE_FORMULA = re.compile(rb'<c r="(\w+)"(?: s="\d+"| t="n")*><f[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>')
-_ESCAPED = re.compile("_x((?![dD][89a-fA-F])[0-9a-fA-F]{4})_")  # ECMA-376's ST_Xstring
-_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError, OSError)
+_AS_COPIED = Dialect("utf-8", ",", quoted=True, padded=False, doubles_quotes=True)
+_BATCH_ROWS = 10_000
 
 
 class Workbook(Delimited):
-    """Each sheet is a table. It is copied to CSV, so that titles, headers and types are found as in any other."""
+    """Each sheet is a table. It is copied to CSV, so that titles, headers and types are found as in any other.
+
+    A workbook is opened once for all its sheets, whose cells are kept until it changes.
+    """
 
     name = "xlsx"
     suffixes = (".xlsx", ".xlsm")
@@ -42,22 +39,28 @@ class Workbook(Delimited):
 
     def tables(self, request: ReadRequest) -> Sequence[TableSpec]:
         """The sheets that hold anything. In a union of workbooks with one each, their names do not matter."""
-        file = request.files[0]
-        with _opened(file) as book:
-            sheets = [TableSpec(sheet.title) for sheet in book.worksheets if any(map(any, _rows(sheet, file)))]
-        return [TableSpec()] if len(request.files) > 1 and len(sheets) == 1 else sheets
+        _, parsed = self._parsed(request, request.files[0])
+        specs = [table.spec for table in parsed.tables]
+        return [TableSpec()] if len(request.files) > 1 and len(specs) == 1 else specs
 
-    def as_text(
-        self, file: DataFile, dialect: Dialect, copy: Path, table: str = "", limit: int | None = None
-    ) -> tuple[DataFile, Dialect]:
-        _copy_sheet(file, table, copy, limit and 2 * limit + SAMPLE_ROWS)
-        as_copied = Dialect("utf-8", ",", quoted=True, padded=False, doubles_quotes=True)
-        return file.stored_at(copy), as_copied.over(dialect)
+    def text_of(self, request: ReadRequest, index: int, copy: Path) -> tuple[DataFile, Dialect]:
+        from pyarrow import parquet
 
-    def describe(self, request: ReadRequest) -> Description:
-        suffix = f"[{request.table}]" if request.table else ""
-        sheets = [replace(file, display_path=file.display_path + suffix) for file in request.files]
-        return super().describe(replace(request, files=sheets))
+        file = request.files[index]
+        folder, parsed = self._parsed(request, file)
+        known = [table.spec.name for table in parsed.tables]
+        name = request.table or next(iter(known), "")
+        if name not in known:
+            fix = "If the workbook has changed, run `biotope add --rebake`."
+            message = f"there is no sheet '{name}' with cells. {nearest(name, known)} {fix}"
+            raise file.error(message, code="missing_table", table=name, known=known)
+        if faults := [fault for fault in parsed.warnings if fault.facts["sheet"] == name]:
+            raise BiotopeError(faults)
+        with parquet.ParquetFile(folder / parsed.file_name(known.index(name))) as kept:
+            rows = chain.from_iterable(batch["cells"].to_pylist() for batch in kept.iter_batches(_BATCH_ROWS))
+            _write(file, list(islice(rows, request.limit and 2 * request.limit + SAMPLE_ROWS)), copy)
+        sheet = replace(file, display_path=f"{file.display_path}[{name}]") if request.wanted is None else file
+        return sheet.stored_at(copy), _AS_COPIED.over(request.dialect)
 
     def stored_part(self, dialect: Dialect) -> Dialect:
         return replace(dialect, encoding=None, separator=None, quoted=None, padded=None, doubles_quotes=None)
@@ -70,74 +73,40 @@ class Workbook(Delimited):
         main = max(tables, key=lambda each: each.rows > 0 and len(each.columns) > 1)  # the first that is no cover
         return [sheet, f"{stem}/{sheet}", *[stem] * (table is main)]
 
-
-@contextmanager
-def _opened(file: DataFile) -> Iterator[Any]:
-    import openpyxl
-
-    with file.path.open("rb") as stream, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions, which play no part here
-        try:
-            file.check_expansion(sum(part.file_size for part in zipfile.ZipFile(stream).infolist()))
-            with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as book:
-                yield book
-        except _DAMAGED as error:
-            if isinstance(error, OSError) and error.errno:
-                raise
-            cause = str(error.__cause__ or error).splitlines()[0] if str(error) else "it is damaged"
-            raise file.error(f"not a readable xlsx workbook: {cause}. Save it again.", code="damaged_file") from error
+    def _parsed(self, request: ReadRequest, file: DataFile) -> tuple[Path, ParsedFile]:
+        code = biotope.__version__, stamp(Path(__file__)), stamp(Path(sheets.__file__))
+        cache = ParseCache(request.project, request.engine.scratch)
+        return cache.get(file, self.name, code, {}, lambda: _parse(file))
 
 
-def _copy_sheet(file: DataFile, name: str, target: Path, limit: int | None) -> None:
-    """Write the sheet with this name, or else the first, as CSV."""
-    with _opened(file) as book, target.open("w", encoding="utf-8", newline="") as copy:
-        sheets = {sheet.title: sheet for sheet in book.worksheets}
-        if name and name not in sheets:
-            fix = "If the workbook has changed, run `biotope add --rebake`."
-            message = f"there is no sheet '{name}'. {nearest(name, sheets)} {fix}"
-            raise file.error(message, code="missing_table", table=name, known=list(sheets))
-        sheet = sheets[name] if name else book.worksheets[0]
-        _refuse_bare_formulas(sheet, file)
-        rows = list(islice(_rows(sheet, file), limit))
-        width = max(map(len, rows), default=0)
-        file.check_expansion(width * sum(map(bool, rows)))
+def first_sheet_as_text(file: DataFile, dialect: Dialect, copy: Path) -> tuple[DataFile, Dialect]:
+    """Write a workbook's first sheet to `copy`, and return that with its dialect. Nothing is kept of the parse."""
+    with sheets.opened_workbook(file) as book:
+        sheets.refuse_bare_formulas(book.worksheets[0], file)
+        _write(file, list(sheets.rows_of(book.worksheets[0], file)), copy)
+    return file.stored_at(copy), _AS_COPIED.over(dialect)
+
+
+def _parse(file: DataFile) -> Iterator[Parsed]:
+    """The rows of each sheet that holds anything. A sheet's fault is kept with them, and stops only its own readers."""
+    import pyarrow as pa
+
+    with sheets.opened_workbook(file) as book:
+        for sheet in book.worksheets:
+            faults = Findings()
+            with faults.catching():
+                sheets.refuse_bare_formulas(sheet, file)
+            yield from (replace(fault, facts=fault.facts | {"sheet": sheet.title}) for fault in faults)
+            rows, waiting, has_cells = sheets.rows_of(sheet, file), list[list[str]](), False
+            while batch := list(islice(rows, _BATCH_ROWS)):
+                waiting += batch
+                if has_cells := has_cells or any(batch):
+                    yield TableSpec(sheet.title), pa.record_batch({"cells": pa.array(waiting, pa.list_(pa.string()))})
+                    waiting = []
+
+
+def _write(file: DataFile, rows: Sequence[list[str]], target: Path) -> None:
+    width = max(map(len, rows), default=0)
+    file.check_expansion(width * sum(map(bool, rows)))
+    with target.open("w", encoding="utf-8", newline="") as copy:
         csv.writer(copy).writerows(row + [""] * (width - len(row)) if row else row for row in rows)
-
-
-def _refuse_bare_formulas(sheet: Any, file: DataFile) -> None:
-    """Refuse a formula that was saved without its result, which openpyxl would take for an empty cell."""
-    with sheet._get_source() as xml:
-        last = b""
-        while chunk := xml.read(1 << 20):
-            if formula := _BARE_FORMULA.search(last + chunk):
-                cell, fix = formula[1].decode(), "Open the workbook in a spreadsheet program, and save it."
-                message = f"the formula in {cell} has no stored result. {fix}"
-                raise file.error(message, code="formula_without_result", cell=cell)
-            last = chunk[-10_000:]
-
-
-def _rows(sheet: Any, file: DataFile) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
-    unpacked = 0
-    for row in sheet.iter_rows():
-        unpacked += _ROW_BYTES + _CELL_BYTES * len(row)
-        file.check_expansion(unpacked)
-        cells = [_text(cell) for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        yield cells
-
-
-def _text(cell: Any) -> str:
-    match value := cell.value:
-        case None:
-            return ""
-        case bool():
-            return str(value).upper()
-        case int() if re.fullmatch("00+", cell.number_format or ""):
-            return str(value).zfill(len(cell.number_format))  # a code such as 02139, kept as a number
-        case datetime.datetime() if value.time() == datetime.time() and "h" not in cell.number_format.lower():
-            return value.date().isoformat()
-        case str() if "_x" in value:
-            return _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), value)
-    return str(value)

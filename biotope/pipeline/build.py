@@ -92,5 +92,5 @@ def build(
         again = {"targets": targets, **options.as_arguments(project), "memory_limit": memory_limit}
         write_script(project, build_dir, draft.folder, again | {"allow_outside": list(map(str, allowed))})
         stages.cache.write(draft.folder)
-        warnings = [*stages.cache.target_warnings, *draft.publish()]
+        warnings = [*stages.cache.data.unread_files(project), *stages.cache.target_warnings, *draft.publish()]
         return Built(project, build_dir, targets or [default_target(project, build_dir)], warnings, stages.steps)

@@ -14,7 +14,7 @@ from biotope.croissant.validate import validate_manifest
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.bind import BoundSlot
 from biotope.pipeline.plan import Plan, make_plan
-from biotope.sources.drift import changed_files
+from biotope.sources.drift import changed_files, new_files
 from biotope.sources.records import open_records
 
 
@@ -40,7 +40,8 @@ def check(project: Project, mapping_files: list[Path] | None = None, alignment: 
     for path in manifests:
         with findings.catching():
             findings.extend(validate_manifest(project, path))
-            changed = changed_files(project, read_manifest(project, path))
+            manifest = read_manifest(project, path)
+            changed = [*changed_files(project, manifest), *new_files(project, manifest)]
             findings.extend(
                 finding for finding in changed if finding.place.file not in told and finding.message not in errors
             )

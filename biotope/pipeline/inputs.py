@@ -37,6 +37,13 @@ class DataInputs:
             paths += [manifest.path, *record_files(project, manifest, manifest.record_set(record_set))]
         return list(dict.fromkeys(paths))
 
+    def unread_files(self, project: Project) -> list[Finding]:
+        """A warning for each manifest whose folder has gained files. They change nothing, and are not cached."""
+        from biotope.sources.drift import new_files
+
+        names = dict.fromkeys(name for name, _ in self.record_sets)
+        return [each for name in names for each in new_files(project, read_manifest(project, project.root / name))]
+
 
 def stamps(project: Project, paths: Iterable[Path]) -> list[tuple[str, Stamp]]:
     """The state of files before this command read them."""

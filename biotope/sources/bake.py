@@ -173,8 +173,8 @@ class Baker:
             node["biotope:union"] = True
         if entry.format and table.table.name:
             node[f"biotope:{entry.format.table_term}"] = table.table.name
-        if entry.format and entry.format.has_dialect_per_table:
-            node["csvw:dialect"] = table.dialect.to_manifest(table.chosen)
+        if entry.format and entry.format.has_dialect_per_table and (terms := table.dialect.to_manifest(table.chosen)):
+            node["csvw:dialect"] = terms
         reference = {"fileSet" if entry.includes else "fileObject": {"@id": file["@id"]}}
         before = old.fields if old else ()
         ids = Ids(field.node.text("@id") for field in before)

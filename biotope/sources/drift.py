@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from biotope.core.errors import Finding, Findings, Place, counted
+from biotope.core.errors import BiotopeError, Finding, Findings, Place, counted
 from biotope.core.project import Project
+from biotope.croissant.manifest import manifest_path
 from biotope.croissant.model import Manifest, Resource
 from biotope.formats.file import DataFile
 from biotope.sources.locate import Locator, is_remote
@@ -104,3 +105,26 @@ def changed_files(project: Project, manifest: Manifest) -> list[Finding]:
             with findings.catching():
                 findings.extend(Drift(resource, locator.files(resource)).warnings())
     return [replace(finding, severity="warning") for finding in findings]
+
+
+def new_files(project: Project, manifest: Manifest) -> list[Finding]:
+    """A warning if an added folder has gained files that no manifest describes."""
+    locator = Locator(project, manifest)
+
+    def has_own_manifest(path: Path) -> bool:
+        places = (place for place in (path, *path.parents) if locator.base in place.parents)
+        return any(manifest_path(project, place).is_file() for place in places)
+
+    try:
+        paths = [path for path in locator.unlisted() if path.name[:2] != "~$" and not has_own_manifest(path)]
+    except BiotopeError:  # a new link that leads out of the project
+        return []
+    if not paths:
+        return []
+    names, folder = [path.relative_to(locator.base).as_posix() for path in paths], project.shown(locator.base)
+    listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
+    message = (
+        f"it has {counted(len(names), 'file')} that its manifest lacks, and that nothing reads: {listed}."
+        f" Run `biotope add --rebake {folder}`."
+    )
+    return [Finding(message, Place(folder), "warning", code="new_files", facts={"files": names[:100]})]

@@ -101,6 +101,20 @@ class Locator:
             raise refusal or BiotopeError(message, resource.node.place, code="missing_file", file=wanted)
         return files
 
+    def unlisted(self) -> list[Path]:
+        """The files of a folder that `add` described, for which the manifest has no resource."""
+        resources = [each for each in self.manifest.resources.values() if not each.containers]
+        if self._added is None or self.base == self.project.root or not any("-file" in each.id for each in resources):
+            return []
+        urls = {name for each in resources for name in (each.url, unquote(each.url))}
+        file_sets = [each for each in resources if each.includes]
+
+        def is_listed(path: Path) -> bool:
+            name = path.relative_to(self.base).as_posix()
+            return name in urls or self._shown(path) in urls or any(self._matches(each, name) for each in file_sets)
+
+        return [path for path in files_under(self.project, self.base) if not is_listed(path)]
+
     def _has_no_folder(self, resource: Resource) -> bool:
         """Whether looking for an archive's files on disk would find those of other datasets."""
         return self.base == self.project.root and not all(map(_fixed_folder, resource.includes or [resource.url]))

@@ -48,7 +48,7 @@ def test_json_layouts(data, name, content):
         (["9007199254740993", "0.5"], ["9007199254740993", "0.5"]),
         (["1" * 41, "2"], ["1" * 41, "2"]),
         (["true", "false"], [True, False]),
-        (['["x"]', '"y"'], ['["x"]', "y"]),
+        (['["x"]', '"y"'], [["x"], ["y"]]),
     ],
 )
 def test_json_values_are_exact(data, written, values):

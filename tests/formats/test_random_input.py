@@ -26,7 +26,7 @@ PIECES = [
     "--",
     "_x000D_",
 ]
-NOT_IN_XML = ("\0", "\r", "\r\n", "_x000D_")
+NOT_IN_XML = ("\0", "\r", "\r\n", "_x000D_")  # openpyxl writes the last as it is, and so as an escape
 
 
 def texts(seed, without=()):

@@ -26,11 +26,9 @@ class Delimited(Format):
     name = "delimited"
     suffixes: ClassVar[tuple[str, ...]] = (".csv", ".tsv", ".tab")
 
-    def as_text(
-        self, file: DataFile, dialect: Dialect, copy: Path, table: str = "", limit: int | None = None
-    ) -> tuple[DataFile, Dialect]:
-        """The delimited text of a table, and its dialect. A format that holds cells in another way writes `copy`."""
-        return file, dialect
+    def text_of(self, request: ReadRequest, index: int, copy: Path) -> tuple[DataFile, Dialect]:
+        """One file's delimited text, and its dialect. A format that holds cells in another way writes `copy`."""
+        return request.files[index], request.dialect
 
     def read(self, request: ReadRequest) -> FileRows:
         if request.terms("union") and len(request.files) > 1:
@@ -110,7 +108,7 @@ class Delimited(Format):
     def _open(self, request: ReadRequest, index: int, pick: Pick) -> DelimitedTable:
         step = request.step_of(index)
         copy = request.engine.scratch / f"{step}.cells.csv"
-        text, dialect = self.as_text(request.files[index], request.dialect, copy, request.table, request.limit)
+        text, dialect = self.text_of(request, index, copy)
         return open_table(request.engine, text, step, dialect, pick=pick, limit=request.limit)
 
 
