@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from biotope.core.errors import Finding
 from biotope.core.files import Stamp, stamp_of
 from biotope.core.project import Project
 from biotope.croissant.manifest import all_manifests, read_manifest
@@ -38,7 +39,7 @@ class DataInputs:
         return list(dict.fromkeys(paths))
 
     def unread_files(self, project: Project) -> list[Finding]:
-        """A warning for each manifest whose folder has gained files. They change nothing, and are not cached."""
+        """A warning for each manifest whose folder has gained files, which the cache knows nothing of."""
         from biotope.sources.drift import new_files
 
         names = dict.fromkeys(name for name, _ in self.record_sets)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from biotope.formats.delimited.cells import Splitter, TextRow
 from biotope.formats.delimited.header import body_of, find_header
-from biotope.formats.delimited.likeness import is_number, values_at
+from biotope.formats.delimited.likeness import heads_numbers, is_number, values_at
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 
@@ -44,7 +44,7 @@ def find_separator(lines: Sequence[str], file: DataFile, dialect: Dialect, marks
     merits = {separator: merit(separator) for separator in SEPARATORS}
     best = max(merits, key=merits.__getitem__)
     is_named = file.suffix in (".csv", ".tsv", ".tab")
-    return " " if not merits[best][0] and not is_named and _is_spaced(lines, dialect, marks) else best
+    return " " if not merits[best][0] and _is_spaced(lines, dialect, marks, is_named=is_named) else best
 
 
 def _holds_tab(row: TextRow) -> bool:
@@ -55,8 +55,11 @@ def _names_columns(row: TextRow) -> bool:
     return not is_number(row.cells[0]) and not re.search(r":\S", row.cells[0])
 
 
-def _is_spaced(lines: Sequence[str], dialect: Dialect, marks: tuple[str, ...]) -> bool:
-    """Whether spaces cut all lines into the same number of cells. Prose has no column of numbers or codes."""
+def _is_spaced(lines: Sequence[str], dialect: Dialect, marks: tuple[str, ...], *, is_named: bool) -> bool:
+    """Whether spaces cut all lines into the same number of cells. Prose has no column of numbers or codes.
+
+    A file that `is_named` as a table may well have one column, so it needs three, with a name above numbers.
+    """
     aligned = with_quoting(lines, replace(dialect, separator=" ", padded=True))
     first, *rows = body_of(list(Splitter(lines, aligned, marks))) or [TextRow(1, [], [])]
     widths = {len(row.cells) for row in rows}
@@ -65,6 +68,8 @@ def _is_spaced(lines: Sequence[str], dialect: Dialect, marks: tuple[str, ...]) -
     is_quoted = first.lines[0].startswith('"')
     if len(first.cells) != width and not (len(first.cells) == width - 1 and (is_quoted or width > 2)):
         return False
+    if is_named:
+        return width > 2 and bool(heads_numbers(first, rows))
     columns = (values_at(index, rows) for index in range(width))
     return is_quoted or any(values and all(re.search("[0-9]", value) for value in values) for values in columns)
 

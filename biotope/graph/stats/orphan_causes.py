@@ -25,7 +25,8 @@ PREFIX_PATTERN = r"^.*[:/#_=]"
 _SPACE, _VERSION = r"[\s\pZ\x{200B}\x{FEFF}]", r"\.[0-9]+$"
 # In what a missing id differs from a known one that has the same core, apart from the prefix.
 _DIFFERENCES = """list_filter([
-    CASE WHEN missing.id <> missing.unspaced OR known.id <> known.unspaced THEN 'whitespace' END,
+    CASE WHEN missing.composed <> missing.unspaced OR known.composed <> known.unspaced THEN 'whitespace' END,
+    CASE WHEN (missing.id = missing.composed) <> (known.id = known.composed) THEN 'accents' END,
     CASE WHEN (missing.prefix <> known.prefix AND missing.lower_prefix = known.lower_prefix)
       OR replace(missing.local_id, '0', '') <> replace(known.local_id, '0', '') THEN 'case' END,
     CASE WHEN lower(missing.local_id) <> lower(known.local_id) THEN 'padding' END,
@@ -120,8 +121,9 @@ def _with_parts(ids: str) -> str:
         f"regexp_extract(unspaced, {literal(_VERSION)}) AS version",
         "substr(unspaced, len(prefix) + 1, len(unspaced) - len(prefix) - len(version)) AS local_id",
     ]
+    unspaced = f"regexp_replace(composed, {literal(_SPACE)}, '', 'g') AS unspaced"
     steps = {
-        "ids": select(["*", f"regexp_replace(id, {literal(_SPACE)}, '', 'g') AS unspaced"], subquery(ids)),
+        "ids": select(["*", "nfc_normalize(id) AS composed", unspaced], subquery(ids)),
         "parts": select(parts, "ids"),
     }
     core = r"regexp_replace(lower(local_id), '(^|[^0-9])0+([0-9])', '\1\2', 'g') AS core"

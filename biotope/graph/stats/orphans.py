@@ -24,6 +24,7 @@ _EDGES_SAMPLED = 60  # for the examples: many edges may share one missing id
 _HOLD_WITHOUT_NODES = ("swapped", "class")  # the causes that say more than "the class has no node"
 _SPELLINGS = {
     "whitespace": "without white space",
+    "accents": "with accents in the same Unicode form",
     "case": "in another letter case",
     "padding": "with other zero padding",
     "version": "without regard to a version suffix",
