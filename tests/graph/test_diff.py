@@ -84,6 +84,21 @@ def test_each_kind_of_change_is_counted_listed_and_traced(project):
     assert "near.parquet is damaged" in project.run("diff", "old", code=1).err
 
 
+def test_a_link_renames_a_node_and_a_correction_is_the_source_of_its_value(project):
+    release(project, ["a,gene,c1,Ash", "b,gene,c2,Beech"], ["a,b,x,n"])
+    mapping = project.read("mappings/lab.mapping.yaml")
+    link = """links:\n  new: {entity: gene, record_set: genes, a: id, b: {expr: "'NEW:' || id"}}\n"""
+    project.write("mappings/lab.mapping.yaml", mapping + link)
+    project.write("schemas/identity.yaml", "gene: {prefixes: [NEW]}")
+    project.write("schemas/curation.yaml", "- {node: a, set: {name: Alder}, reason: a typo}")
+    project.build()
+    result = project.run("diff", "--out", "changes", "--json").json
+    assert (+Counter(result["nodes"]), +Counter(result["edges"])) == ({"renamed": 2, "changed": 1}, {})
+    assert [",".join(row.values()) for row in table("changes/values.csv")] == [
+        "changed,gene,NEW:a,,,name,Ash,Alder,lab,data/lab/genes.csv,1,curation,schemas/curation.yaml,1"
+    ]
+
+
 def test_a_graph_of_release_1_is_compared_with_todays(project):
     shutil.unpack_archive(Path(__file__).parent.parent / "stored" / "graph-1.zip", project.root)
     shutil.copytree("build", "old")

@@ -13,7 +13,7 @@ from biotope.model.claim_tables import value_as
 from biotope.model.claims import Claims
 from biotope.model.ranking import ClaimOrder
 from biotope.model.schema import Property
-from biotope.sql.query import no_rows, select, subquery, with_steps
+from biotope.sql.query import constant_rows, no_rows, select, subquery, with_steps
 from biotope.sql.quoting import literal, quote, union_all
 from biotope.sql.relation import Relation
 
@@ -115,7 +115,26 @@ def _origins_of(own: Version, names: Collection[str | None], side: Side, values:
             for name in ("file", "row")
         ),
     ]
-    return with_steps(steps, select(columns, "claimed", where="is_given", group_by="position, property"))
+    query = select(columns, "claimed", where="is_given", group_by="position, property")
+    if corrections := _corrections(own):
+        steps |= {"given": query, "corrections": corrections}
+        curated = [literal(label), "elements._n AS position", "fix.property", "'curation'", "fix.file", "fix.line"]
+        steps["curated"] = select(curated, "corrections fix", joins=["JOIN elements USING (id)"])
+        query = "FROM given ANTI JOIN curated USING (position, property)\nUNION ALL\nFROM curated"
+    return with_steps(steps, query)
+
+
+def _corrections(own: Version) -> str | None:
+    """A query of the values that curation sets, which are above those of every source. None if it sets none."""
+    places = {
+        (decision.nodes[0], name): decision.place
+        for decision in reversed(own.store.catalog.identity.decisions)
+        for name in decision.values
+    }
+    if own.part == "edges" or not places:
+        return None
+    rows = [(*value, place.file, place.line) for value, place in places.items()]
+    return constant_rows(rows, id="VARCHAR", property="VARCHAR", file="VARCHAR", line="BIGINT")
 
 
 def _claimed(own: Version, claims: Claims, properties: Sequence[Property], slots: Sequence[Claims]) -> str:
