@@ -124,6 +124,17 @@ def test_tables_of_format_1_can_be_added_to_upserted_and_built(project):
     )
 
 
+def test_tables_of_format_2_keep_their_ledger_and_null_values(project):
+    """tables-2.zip has the files in conftest.py, and an upsert that gave hospitals `beds`. Never write it again."""
+    shutil.unpack_archive(Path(__file__).parents[2] / "stored" / "tables-2.zip", project.root)
+    project.write("more/hospital.csv", "hospital_id,name,beds\n2,East,-9\n")
+    project.run("load", "more", "--name", "clinic", "--mode", "upsert")
+    project.build("--orphans", "fail")
+    assert project.nodes()["hospital:2"][1] == {"hospital_id": 2, "name": "East"}
+    for key, origin in {1: "second/hospital.csv row 2", 2: "more/hospital.csv row 1"}.items():
+        assert origin in project.run("explain", f"hospital:{key}").out
+
+
 def test_new_files_keep_a_storage_version_that_duckdb_1_reads(changed):
     changed.project.run(*OVERWRITE)
     version = "SELECT tags['storage_version'] FROM duckdb_databases() WHERE database_name = 'clinic'"
