@@ -33,6 +33,8 @@ COMMANDS = (
     "view",
     "explain",
     "query",
+    "resolve",
+    "serve",
     "diff",
     "load",
     "ingest",

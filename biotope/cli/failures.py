@@ -10,9 +10,9 @@ from typing import Any, cast
 import typer
 from typer._click import exceptions as parser
 
-from biotope.cli.render.findings import finding_json, say_findings
+from biotope.cli.render.findings import say_findings
 from biotope.cli.render.output import say_json
-from biotope.core.errors import BiotopeError, Finding, Place, UsageError
+from biotope.core.errors import BiotopeError, Finding, Place, UsageError, finding_json
 from biotope.core.limits import out_of_memory
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130

@@ -15,9 +15,9 @@ import typer
 
 from biotope.cli.options import AsJson
 from biotope.cli.prompts import no_prompts
-from biotope.cli.render.findings import finding_json, say_findings
+from biotope.cli.render.findings import say_findings
 from biotope.cli.render.output import say_json, say_lines
-from biotope.core.errors import Finding
+from biotope.core.errors import Finding, finding_json
 
 
 @dataclass(frozen=True)

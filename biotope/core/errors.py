@@ -41,6 +41,19 @@ class Finding:
         return ": ".join(part for part in (str(self.place), self.place.path, self.message) if part)
 
 
+def finding_json(finding: Finding) -> dict[str, Any]:
+    place = finding.place
+    return {
+        "severity": finding.severity,
+        "code": finding.code,
+        "path": place.path,
+        "message": finding.message,
+        "file": place.file or None,
+        "line": place.line,
+        "facts": finding.facts,
+    }
+
+
 class BiotopeError(Exception):
     """A refusal or failure that the user can fix. It carries every finding of the phase that stopped."""
 

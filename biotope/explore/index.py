@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from biotope.engine.duckdb import DuckDB
-from biotope.explore.nodes import named_nodes
+from biotope.explore.nodes import named_nodes, nodes_by_id
 from biotope.explore.terms import Rank, terms
 from biotope.graph.store import Store, stored_path
 from biotope.model.catalog import ALIASES, CONFLICTS, Catalog, table_of
 from biotope.model.schema import EdgeType
-from biotope.sql.query import select
-from biotope.sql.quoting import distinct_names, file_literal, quote
+from biotope.sql.query import select, subquery
+from biotope.sql.quoting import distinct_names, file_literal, quote, union_all
 from biotope.sql.relation import Relation
 
 _PARQUET = "FORMAT parquet, ROW_GROUP_SIZE 16384, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 500, COMPRESSION lz4"
@@ -66,6 +66,19 @@ class IndexedStore(Store):
 def write_index(store: Store, index: Path) -> None:
     for (table, by), path in _files(store.catalog, index).items():
         store.engine.copy(f"index_{path.stem}", _sorted(store, index, table, by), path, _PARQUET)
+
+
+def much_claimed(store: Store) -> list[str]:
+    """The ids with the most records, if they have some 20,000 or more. A sample of the claims is enough to tell."""
+    slots = [claims for claims in store.catalog.claims if not claims.ends]
+    sample = union_all(f"SELECT id FROM {store.claims(claims)} WHERE hash(_n) % 1000 = 0" for claims in slots)
+    if not sample:
+        return []
+    columns, join = ["coalesce(node, id)"], f"LEFT JOIN {store.aliases()} USING (id)"
+    query = select(
+        columns, subquery(sample), joins=[join], group_by="1", having="count(id) >= 20", order_by="count(*) DESC"
+    )
+    return [*nodes_by_id(store, (row[0] for row in store.engine.rows("much_claimed", f"{query}\nLIMIT 100")))]
 
 
 def _files(catalog: Catalog, index: Path) -> dict[tuple[str, str], Path]:

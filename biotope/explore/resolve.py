@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from biotope.core.errors import BiotopeError, UsageError, nearest
 from biotope.explore.nodes import Node, named_nodes
 from biotope.explore.terms import folded
 from biotope.graph.store import Store
+from biotope.model.prefixes import PrefixMap
 from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import literal
 
@@ -80,14 +82,13 @@ def _cleaned(names: Sequence[str]) -> list[str]:
 
 def _cells(text: str, column: str) -> list[str]:
     """The cells below the first one that holds the column's name."""
-    headers: list[str] = []
     for separator in _SEPARATORS:
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
         for row in rows:
-            headers = max(headers, row, key=len)
             if column.casefold() in (names := [cell.strip().casefold() for cell in row]):
                 position = names.index(column.casefold())
                 return [cell for below in rows for cell in below[position : position + 1]]
+    headers = _cleaned([cell for line in text.splitlines()[:3] for cell in re.split(f"[{_SEPARATORS}]", line)])
     message = f"the table has no column '{column}'. {nearest(column, headers)}"
     raise UsageError(message, code="unknown_field", field=column, known=headers)
 
@@ -95,8 +96,10 @@ def _cells(text: str, column: str) -> list[str]:
 def _resolve_names(store: Store, terms: str, names: list[str], label: str | None) -> list[Resolution]:
     engine = store.engine
     with engine.scope():
-        listed = f"(SELECT unnest(CAST({literal(names)} AS VARCHAR[])) AS input)"
-        given = engine.table("given_names", select(["input", f"{folded('input')} AS term"], listed))
+        prefixes = PrefixMap(store.catalog.prefixes)
+        pairs = [[name, spelled] for name in names for spelled in {name, prefixes.respelled(name)}]
+        listed = f"(SELECT unnest(CAST({literal(pairs)} AS VARCHAR[][])) AS pair)"
+        given = engine.table("given_names", select(["pair[1] AS input", f"{folded('pair[2]')} AS term"], listed))
         steps = {
             "matches": select(
                 ["input", "node", "field", "2 * rank + CAST(text <> input AS INTEGER) AS weakness"],

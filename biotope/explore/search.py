@@ -9,6 +9,7 @@ from typing import NamedTuple
 from biotope.explore.index import IndexedStore
 from biotope.explore.nodes import Node, nodes_by_id
 from biotope.explore.terms import Rank, folded
+from biotope.model.prefixes import PrefixMap
 from biotope.sql.quoting import literal
 
 _TERMS_PER_HIT = 4  # several terms of one node may match
@@ -43,16 +44,19 @@ class _Match(NamedTuple):
 
 
 def search(store: IndexedStore, text: str, limit: int, label: str | None = None) -> Hits:
-    term: str = store.engine.row("term", f"SELECT {folded(literal(text.strip()))}")[0]
+    text = text.strip()
+    term: str = store.engine.row("term", f"SELECT {folded(literal(text))}")[0]
     of_label = f" AND label = {literal(label)}" if label else ""
 
     def matches(how: int, rows: str, order: str = "") -> list[_Match]:
         query = f"SELECT rank, node, field, text FROM {rows} {order} LIMIT {_TERMS_PER_HIT * (limit + 1)}"
         return [_Match(how, *row) for row in store.engine.rows("search", query)] if term else []
 
-    other_case = f"text <> {literal(text.strip())}"
-    equal = f"{store.terms()} WHERE term = {literal(term)}{of_label}"
-    found = matches(_EXACT, equal, f"ORDER BY rank, {other_case}, node, field")
+    other_case = f"text <> {literal(text)}"
+    found: list[_Match] = []
+    for spelling in dict.fromkeys([PrefixMap(store.catalog.prefixes).respelled(text), text]):
+        equal = f"{store.terms()} WHERE term = {folded(literal(spelling))}{of_label}"
+        found += matches(_EXACT, equal, f"ORDER BY rank, {other_case}, node, field")
     begins = f"term > {literal(term)} AND term < {literal(term + chr(0x10FFFF))}{of_label}"
     first = f"(FROM {store.terms()} WHERE {begins} LIMIT {_BEGINNINGS})"
     found += matches(_BEGINS, first, "ORDER BY rank, strlen(term), term, node, field")

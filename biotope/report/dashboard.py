@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from biotope.core.errors import counted
 from biotope.core.files import write_text
 from biotope.core.project import Project
 from biotope.loaders.dictionary.load import LoadResult, making_dashboard
 from biotope.loaders.dictionary.model import Entity
 from biotope.loaders.dictionary.profile import Summary
+from biotope.report.diagrams import Link, linked_types
+from biotope.report.layout import Box
 from biotope.report.page import page
 
 
 def write_dashboard(project: Project, result: LoadResult) -> str:
     """Write `dashboards/<name>.html`, and return that path."""
     entities, rows = result.record.model.entities, {entity.name: entity.total for entity in result.entities}
+    links = _links(entities)
+    boxes = {entity.name: Box("type", [entity.name, counted(rows[entity.name], "row")]) for entity in entities}
     data = {
         "name": result.name,
         "schema": result.record.schema,
@@ -33,12 +38,13 @@ def write_dashboard(project: Project, result: LoadResult) -> str:
             }
             for entity in entities
         ],
-        "links": _links(entities),
+        "links": links,
+        "diagram": asdict(linked_types(boxes, [Link(link["from"], link["to"], [link["field"]]) for link in links])),
         "fields": [_field(summary) for summary in result.summaries or ()],
     }
     with making_dashboard(result.name):
         path = project.permit(project.root / "dashboards" / f"{result.name}.html")
-        write_text(path, page(result.name, "dashboard", data))
+        write_text(path, page(result.name, ("dashboard.js", "dashboard.css"), data))
     return project.shown(path)
 
 

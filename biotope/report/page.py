@@ -1,29 +1,31 @@
-"""One HTML file that works offline, and in which data is only ever text."""
+"""One HTML file that needs no other, and in which data is only ever text."""
 
 from __future__ import annotations
 
 import base64
-import gzip
 import hashlib
 import html
 import json
+from collections.abc import Sequence
 from importlib import resources
 
+# The scripts and styles of the explorer. A script that provides `source`, which answers its questions, comes first.
+EXPLORER = ("overview.js", "search.js", "node.js", "problems.js", "explorer.js", "explorer.css")
+_SHARED = ("page.js", "diagram.js", "page.css")
 
-def page(title: str, asset: str, data: object) -> str:
-    """A page that `assets/<asset>.js` draws from `data`, with the helpers of `assets/page.js`.
 
-    `assets/<asset>.css` adds to the shared styles. `data` is anything JSON holds, so neither NaN nor infinity.
+def page(title: str, assets: Sequence[str], data: object = None, *, is_served: bool = False) -> str:
+    """A page that the scripts among `assets` draw from `data`, which is anything that JSON holds.
+
+    Only its own script may run. It can fetch nothing, except from its server if it `is_served`.
     """
-    plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-    script = _asset("page.js") + _asset(f"{asset}.js")
-    # Only these two scripts may run, and nothing may be fetched.
-    policy = (
-        f"default-src 'none'; script-src {_digest(script.encode())} {_digest(plotly)};"
-        " style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'none'"
+    script, style = (
+        "".join(_asset(name) for name in (*_SHARED, *assets) if name.endswith(end)) for end in (".js", ".css")
     )
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:"
+    policy += "; base-uri 'none'; form-action 'none'" + ("; connect-src 'self'" if is_served else "")
     payload = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
-    packed = base64.b64encode(gzip.compress(plotly, compresslevel=4, mtime=0)).decode()
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -33,13 +35,12 @@ def page(title: str, asset: str, data: object) -> str:
 <link rel="icon" href="data:,">
 <title>{html.escape(title)}</title>
 <style>
-{_asset("page.css")}{_asset(f"{asset}.css")}</style>
+{style}</style>
 </head>
 <body>
-<noscript>This page draws itself with JavaScript. It uses no network.</noscript>
-<main></main>
+<noscript>This page draws itself with JavaScript. It does not use the internet.</noscript>
+<main tabindex="-1"></main>
 <script type="application/json" id="data">{payload}</script>
-<script type="application/gzip" id="plotly">{packed}</script>
 <script>{script}</script>
 </body>
 </html>
@@ -48,8 +49,3 @@ def page(title: str, asset: str, data: object) -> str:
 
 def _asset(name: str) -> str:
     return (resources.files("biotope.report") / "assets" / name).read_text(encoding="utf-8")
-
-
-def _digest(script: bytes) -> str:
-    """The hash by which a Content Security Policy allows an inline script."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(script).digest()).decode()}'"

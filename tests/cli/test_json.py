@@ -26,6 +26,8 @@ SUCCESSES = {
     "view": [],
     "explain": ["g1"],
     "query": ["FROM gene"],
+    "resolve": ["new.person"],
+    "serve": ["--port", "0"],
     "diff": ["build", "build"],
     "load": ["tables", "--name", "people", "--dictionary", "dictionary.csv"],
     "ingest": ["new.person", "--database", "breeding.duckdb", "--maps", "maps"],
@@ -61,6 +63,7 @@ def test_every_command_prints_json_when_it_succeeds_and_asks_nothing(project, mo
     with duckdb.connect("breeding.duckdb") as database:
         database.execute("CREATE TABLE person (name VARCHAR)")
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True, raising=False)
+    monkeypatch.setattr("biotope.server.app.run", lambda sessions, listener: (sessions.close(), listener.close()))
     results = {name: strict(project.run(*name.split(), *words, "--json").out) for name, words in SUCCESSES.items()}
     assert results["init"]["name"] == "second"
     assert results["map scaffold"]["text"] == project.read("draft.yaml")

@@ -4,45 +4,41 @@
 
 import json
 
-from browser import chromium, open_page  # noqa: F401
+import pytest
+from browser import chromium, open_page, settled  # noqa: F401
 
-from biotope.report import overview
+from biotope.report import contents
 
+pytestmark = pytest.mark.slow
 HOSTILE = "</script><img src=x onerror=alert(1)><b>bold</b>&amp;<!--"
 
 
 def drawn(project, open_page):
     project.run("view", "--html", "out/report.html")
-    page = open_page(project.root / "out/report.html")
-    page.wait_for_selector("body[data-drawn]")
-    return page
+    return settled(open_page(project.root / "out/report.html"))
 
 
-def data_of(text):
-    return json.loads(text.split('id="data">')[1].split("</script>")[0])
+def first_hit(page, text, title):
+    page.get_by_role("combobox").first.fill(text)
+    page.get_by_role("listbox").get_by_role("option").first.click()
+    return settled(page, title).inner_text("main")
 
 
 def test_the_example_page(example, open_page):
     page = drawn(example, open_page)
-    assert page.locator(".tile b").all_inner_texts() == ["13", "7", "3", "0", "2", "1"]
-    assert page.locator(".diagram .type text").all_text_contents() in (
-        ["gene", "7 nodes", "disease", "6 nodes"],
-        ["disease", "6 nodes", "gene", "7 nodes"],
-    )
-    assert "drug_treats_disease · deferred" in page.inner_text("#types")
-    assert "clinic + genome + registry" in page.text_content("#sources .plot")
-    assert page.locator("#degrees .plot .bars").count() == 2
-    assert "Gene.name = registry, genome" in page.inner_text("#conflicts")
+    assert page.locator(".tile b").all_inner_texts()[:5] == ["13", "7", "3", "2", "0"]
+    assert {"gene\n7 nodes", "disease\n6 nodes"} <= set(page.locator(".box.type").all_inner_texts())
+    assert "clinic + genome + registry" in page.inner_text("main")
 
-    page.fill("input", "NCBIGENE:7157")
-    assert page.locator(".results button").count() == 1
-    node = page.inner_text(".node")
-    assert "cellular tumor antigen p53 from genome, data/genome/genes.csv row 1" in node
-    assert "symbol = TP53 Gene.key_symbol" in node
-    page.click(".node >> text=Li-Fraumeni syndrome")
-    assert page.inner_text(".node code >> nth=0") == "clinic:D1"
-    page.fill("input", "nothing like this")
-    assert "No node of the sample matches" in page.inner_text(".node")
+    node = first_hit(page, "cellular tumor", "TP53")
+    assert "Not kept: cellular tumor antigen p53\ngenome data/genome/genes.csv, row\xa01" in node
+    assert "the same symbol (TP53) Gene.key_symbol" in node
+    page.get_by_role("link", name="Li-Fraumeni syndrome").click()
+    assert settled(page, "Li-Fraumeni syndrome").url.endswith("#/node?id=clinic:D1")
+    page.go_back()
+    page.reload()
+    settled(page, "TP53").get_by_role("link", name="Data quality").click()
+    assert "Gene.name = registry, genome" in settled(page, "Data quality").inner_text("main")
 
 
 def test_data_stays_text_and_trouble_stands_out(project, open_page):
@@ -66,23 +62,28 @@ def test_data_stays_text_and_trouble_stands_out(project, open_page):
         )
     project.build()
     page = drawn(project, open_page)
+    markup = "main :is(img, script, a[href=x], :not(.tile) > b, :not(.meter, .histogram > div) > i)"
     assert page.title() == page.inner_text("h1") == HOSTILE
-    assert page.locator("main :is(img, script, a[href=x], :not(.tile) > b, :not(.meter) > i), svg a").count() == 0
-    assert "<a href='x'>a</a> + b" in page.text_content("#sources .plot")
-    assert "1 orphan" in page.text_content(".diagram .tag.orphaned")
-    assert "treats" in page.text_content(".diagram .tag.deferred")
-    assert f"{HOSTILE.upper()} → {HOSTILE}" in page.inner_text("#orphans")
-    assert "9007199254740993" in page.inner_text(".node")
+    assert "<a href='x'>a</a> + b" in page.inner_text("main")
+    assert "1 orphan" in page.inner_text(".tag.orphaned")
+    assert "treats" in page.inner_text(".tag.deferred")
+    assert page.locator(markup).count() == 0
+    page.locator(".tile", has_text="Orphans").click()
+    assert f"{HOSTILE.upper()} would match {HOSTILE}" in settled(page, "Data quality").inner_text("main")
+    assert "9007199254740993" in first_hit(page, "bold", HOSTILE)
+    assert page.locator(markup).count() == 0
 
 
-def test_the_sample_gives_way_to_the_size_limit(linked, monkeypatch):
-    genes = [{"id": f"g{n}", "name": "<é" * 400} for n in range(300)]
+def test_the_page_says_what_it_leaves_out(linked, open_page, monkeypatch):
+    genes = [{"id": f"g{n}", "name": f"Gène {n}"} for n in range(30)]
     project = linked(genes, ["t"], [(gene["id"], "t") for gene in genes])
-    project.run("view", "--html", "whole.html")
-    assert len(data_of(project.read("whole.html"))["sample"]) == 301
-    most = (project.root / "whole.html").stat().st_size - 300_000
-    monkeypatch.setattr(overview, "MOST_BYTES", most)
-    project.run("view", "--html", "cut.html")
-    sample = data_of(project.read("cut.html"))["sample"]
-    assert most - 10_000 < (project.root / "cut.html").stat().st_size <= most
-    assert (sample[0]["id"], sample[0]["edges"][0]["count"]) == ("t", 300)
+    monkeypatch.setattr(contents, "MOST_EXPLAINED", 1)
+    page = drawn(project, open_page)
+    assert "for 1 of the 31 nodes" in page.inner_text("footer")
+    assert "does not say which rows" in first_hit(page, "gene 17", "Gène 17")
+    assert "30 edges to here" in first_hit(page, "t", "t")
+
+    monkeypatch.setattr(contents, "MOST_NODES", 10)
+    assert "It holds 10 of the 31 nodes" in project.run("view", "--html", "cut.html").out
+    monkeypatch.setattr(contents, "MOST_EDGES", 3)
+    assert "It lacks the edges of has" in project.run("view", "--html", "cut.html").out

@@ -18,7 +18,7 @@ def view(
     build_dir: BuildDir = None,
     full: Annotated[bool, typer.Option("--full", help="Add the statistics that are slow on a large graph.")] = False,
     html: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Write it all, with plots and a sample of nodes, as one page.")
+        Path | None, typer.Option(dir_okay=False, help="Write it all, with the nodes and edges, as one page.")
     ] = None,
     no_header: Annotated[bool, typer.Option("--no-header", help="Leave out the project's name and purpose.")] = False,
 ) -> Outcome:
@@ -35,12 +35,14 @@ def view(
         if html:
             from biotope.report.overview import overview
 
-            write_text(html, overview(graph, summary))
+            text, left_out = overview(graph, summary)
+            write_text(html, text)
 
     def say_result() -> None:
         if html:
             megabytes = html.stat().st_size / 1e6
-            say(f"Wrote {html} ({megabytes:.1f} MB). It works offline, and holds values of sampled nodes.")
+            say(f"Wrote {html} ({megabytes:.1f} MB). It works offline, and holds the graph's values.")
+            say(" ".join([*left_out, "`biotope serve` has everything."]))
         else:
             say_summary(summary, header=not no_header)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 import typer
 
@@ -49,16 +48,3 @@ def _folded(warnings: list[Finding]) -> list[str]:
         if seen[warning.code] == SHOWN_PER_CODE and hidden > 1:
             lines.append(f"... and {hidden:,} more of this kind. To see all, add --json or `2>&1 | less`. {tag}")
     return lines
-
-
-def finding_json(finding: Finding) -> dict[str, Any]:
-    place = finding.place
-    return {
-        "severity": finding.severity,
-        "code": finding.code,
-        "path": place.path,
-        "message": finding.message,
-        "file": place.file or None,
-        "line": place.line,
-        "facts": finding.facts,
-    }

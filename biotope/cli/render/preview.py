@@ -9,9 +9,8 @@ from typing import Any
 
 from biotope.authoring.inspect import brief
 from biotope.authoring.preview import FilePreview, Preview
-from biotope.cli.render.findings import finding_json
 from biotope.cli.render.output import say, say_table
-from biotope.core.errors import counted
+from biotope.core.errors import counted, finding_json
 from biotope.export.schema import type_name
 from biotope.mapping.model import EntitySpec
 from biotope.mapping.slot import Slot

@@ -19,6 +19,9 @@ from biotope.sql.quoting import literal, quote
 BINS = 20
 MOST_COMMON = 10
 _EXTREME = 1e150  # beyond this, a sum of squares or a bin's width could overflow
+_NAME_OF_A_CODE = re.compile(
+    r"(code|zip|fips|npi|^diagnosis|icd|snomed|(?<!pa)(?<!ac)(?<!lip)(?<!flu)(?<!o)id)_?[0-9]*$", re.IGNORECASE
+)
 
 FieldName = tuple[str, str]
 
@@ -164,6 +167,9 @@ class Profiler:
 
 
 def _is_measure(field: EntityField) -> bool:
+    """Whether a field holds quantities or times. Whole numbers that are named like codes, and have no unit, do not."""
+    if field.type == "integer" and not field.units and _NAME_OF_A_CODE.search(field.name):
+        return False
     return field.type != "string" and not field.multi_select and (field.sparse or not field.coding)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from browser import chromium, open_page  # noqa: F401
+from browser import chromium, cut_off, open_page  # noqa: F401
 
 PAGE = "dashboards/clinic.html"
 HOSTILE = "</script><img src=x onerror=alert(1)><a href='https://x.invalid'>&amp;"
@@ -53,6 +53,16 @@ def test_a_wrong_template_stops_the_job_before_any_row(clinic):
     assert not (clinic.root / "data").exists()
 
 
+def test_codes_are_counted_and_not_measured(project):
+    rows = "".join(f"t,{name},integer,\n" for name in ("REASONCODE", "paid"))
+    project.write("dictionary.csv", f"entity,name,type,primary_key_type\nt,k,string,global\n{rows}")
+    project.write("in/t.csv", "k,REASONCODE,paid\na,44054006,1\nb,44054006,9\nc,15777000,5\n")
+    project.run("load", "in", "--name", "clinic", "--dictionary", "dictionary.csv", "--dashboard")
+    fields = charted(project)
+    assert fields["t:REASONCODE"]["common"] == [["44054006", 2], ["15777000", 1]]
+    assert ("histogram" in fields["t:REASONCODE"], "histogram" in fields["t:paid"]) == (False, True)
+
+
 def test_a_dashboard_that_failed_can_be_made_later(clinic):
     blocker = clinic.write("dashboards", "a file in the way")
     assert (
@@ -69,7 +79,7 @@ def test_the_page_draws_offline_and_keeps_text_as_text(clinic, open_page):  # no
     clinic.write("entities.csv", f"entity,entity_title,entity_description\npatient,{HOSTILE},{HOSTILE}\n")
     clinic.load("--dashboard", "--entities", "entities.csv", "--schema", HOSTILE)
     page = open_page(clinic.root / PAGE)
-    page.wait_for_function("() => document.querySelectorAll('.js-plotly-plot').length === 11")  # with the links
+    assert (page.locator(".chart").count(), page.locator(".box.type").count()) == (10, 3)
 
     assert page.locator(".tile b").all_inner_texts() == ["3", "8", "10", "2", "3"]
     assert page.locator("main").inner_text().count(HOSTILE) == 4
@@ -77,6 +87,8 @@ def test_the_page_draws_offline_and_keeps_text_as_text(clinic, open_page):  # no
     assert "<b>F</b>&amp;" in page.locator(".field", has_text="patient.sex").text_content()
     assert "hospital → hospital" in page.locator("table").inner_text()
 
-    page.get_by_label("Search fields").fill("weight")
+    page.get_by_label("Search fields").fill("patient.WEIGHT")
     page.wait_for_function("() => document.querySelectorAll('.field').length === 1")
     assert "not drawn: Not known (1)" in page.locator(".field").inner_text()
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert cut_off(page) == []
