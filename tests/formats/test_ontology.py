@@ -140,6 +140,7 @@ def test_each_malformed_file_is_named_with_its_line_and_the_others_are_described
         "c.obo": ("[Term]\nid: A:1\n\n[Term]\n", "4: not readable as OBO: the stanza has no id"),
         "d.obo": ("[Term]\nid: A:1\nid: A:2\n", "3: not readable as OBO: the stanza has a second id"),
         "e.obo": ("[Term]\nid: A:1\nrelationship: part_of\n", "3: not readable as OBO: relationship needs"),
+        "h.obo": ("[Term]\nid: A:1\nname: wrapped\nby mail: x\n", "4: not readable as OBO: 'by mail: x' is not a tag"),
         "f.json": ('{"graphs": [{"nodes": [\n{"lbl": "cu', "2: not valid JSON"),
         "g.json": ('{"graphs": [{"nodes": [{"lbl": "x"}]}]}', " not readable as OBO Graph JSON: graphs[0].nodes[0]"),
     }

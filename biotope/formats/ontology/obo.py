@@ -83,9 +83,10 @@ class _Reader:
                 start, kind, clauses = number, heading[1].lower(), []
             else:
                 tag, colon, value = line.partition(":")
-                if not colon:
+                tag = tag.rstrip()
+                if not colon or " " in tag or not tag.isprintable():
                     raise self._error(f"{line[:60]!r} is not a tag, a colon and a value", number)
-                clauses.append((number, tag.rstrip(), value.lstrip()))
+                clauses.append((number, tag, value.lstrip()))
         yield start, kind, clauses
 
     def _lines(self) -> Iterator[tuple[int, str]]:
