@@ -14,10 +14,12 @@ from biotope.core.project import Project
 from biotope.engine.base import Settings, Step
 from biotope.engine.choose import check_engine
 from biotope.export.targets import check_config, check_targets, default_target
-from biotope.graph.graph import BUILD, Graph
+from biotope.graph.graph import BUILD, GRAPH, Graph
+from biotope.model.catalog import Catalog
 from biotope.model.schema import OnConflict, Orphans
 from biotope.pipeline.cache import Cache
 from biotope.pipeline.folder import check_folder, pointing_to, refuse_newer, write_script
+from biotope.pipeline.gate import Gate
 from biotope.pipeline.options import Options
 from biotope.pipeline.publish import drafting
 from biotope.pipeline.stages import Stages
@@ -47,6 +49,9 @@ def build(
     alignment: PathLike | None = None,
     allow_outside: Iterable[PathLike] = (),
     force: bool = False,
+    baseline: PathLike | None = None,
+    accept_changes: bool = False,
+    strict: bool = False,
     engine: str = "duckdb",
     spark_master: str | None = None,
     threads: int | None = None,
@@ -71,8 +76,8 @@ def build(
                 option=name,
                 value=value,
             )
-    build_dir, folder, aligned, spill = (
-        Path(p).resolve() if p else None for p in (out, mappings_dir, alignment, temp_dir)
+    build_dir, folder, aligned, spill, baseline_dir = (
+        Path(p).resolve() if p else None for p in (out, mappings_dir, alignment, temp_dir, baseline)
     )
     allowed = [Path(place).resolve() for place in allow_outside]
     project = Project.find(path, [*allowed, *filter(None, (build_dir, folder, aligned))])
@@ -86,11 +91,20 @@ def build(
         last, settings = Cache() if force else Cache.read(build_dir), Settings(threads, memory_limit, spill, on_step)
         with ExitStack() as engines:
             stages = Stages(project, options, draft, last, scratch, settings, engines)
+            gate = Gate(project, draft, lambda: stages.reader, baseline_dir, accept_changes, strict)
+            gate.prepare()
             stages.graph(engine, spark_master)
-            stages.targets(targets)
-        draft.keep_previous_graph()
+            stored = Catalog.read(draft.folder / GRAPH).warnings if gate.is_used else ()
+            warnings = [*stages.cache.data.unread_files(project), *stages.compare_with_last()]
+            warnings += gate.check(lambda: stages.store)
+            if all(finding.severity == "warning" for finding in warnings):
+                stages.targets(targets)
+                warnings += stages.cache.target_warnings
+        gate.admit([*stored, *warnings])
         again = {"targets": targets, **options.as_arguments(project), "memory_limit": memory_limit}
+        again |= {"baseline": baseline_dir and project.shown(baseline_dir), "strict": strict}
         write_script(project, build_dir, draft.folder, again | {"allow_outside": list(map(str, allowed))})
         stages.cache.write(draft.folder)
-        warnings = [*stages.cache.data.unread_files(project), *stages.cache.target_warnings, *draft.publish()]
-        return Built(project, build_dir, targets or [default_target(project, build_dir)], warnings, stages.steps)
+        warnings += draft.publish()
+        steps = stages.steps if stages.has_new_graph or stages.has_new_targets else []
+        return Built(project, build_dir, targets or [default_target(project, build_dir)], warnings, steps)

@@ -45,7 +45,7 @@ class Draft:
             share(self.build_dir / name, self.folder / name)
             self._own.files[name] = record
 
-    def keep_previous_graph(self, *, has_changed: bool = True) -> None:
+    def keep_previous_graph(self, *, has_changed: bool) -> None:
         """Keep the last graph that differed from the draft's, for `view` and `diff`. Failing that, keep the last."""
         if not has_changed and self.last.under(PREVIOUS):
             self.keep(PREVIOUS)

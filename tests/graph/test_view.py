@@ -135,8 +135,9 @@ def test_what_changed_since_the_previous_build(rebuilt):
     text = words(rebuilt.run("view").out)
     assert "gene 3 3 0 0 3 property added: title property removed: name" in text
     assert "got 0 2 2 0 0 has 2 0 0 2 0" in text
-    rebuilt.build()
-    assert "No node or edge changed." in rebuilt.run("view").out
+    for again in ([], ["--target", "csv"], ["--force"]):  # none gives another graph
+        rebuilt.build(*again)
+        assert words(rebuilt.run("view").out) == text
 
 
 def test_a_large_graph_says_what_was_not_measured(rebuilt, monkeypatch):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import biotope
+from biotope.cli.arguments import listed
 from biotope.cli.options import (
     Alignment,
     AllowOutside,
@@ -51,6 +52,16 @@ def build(
     alignment: Alignment = None,
     allow_outside: AllowOutside = None,
     force: Annotated[bool, typer.Option("--force", help="Redo every step, even if its inputs did not change.")] = False,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="BUILD_DIR", help="What drop and growth are measured against. Default: the last build."),
+    ] = None,
+    accept_changes: Annotated[
+        bool, typer.Option("--accept-changes", help="Let this build pass every max_drop and max_growth.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail on any warning that schemas/expect.yaml does not allow.")
+    ] = False,
     engine: EngineName = "duckdb",
     spark_master: SparkMaster = None,
     threads: Threads = None,
@@ -65,12 +76,13 @@ def build(
     Example:
       biotope build --target neo4j --target jsonl --orphans fail
     """
-    start, targets = time.perf_counter(), [name.strip() for names in target or () for name in names.split(",")]
+    start, targets = time.perf_counter(), listed(target)
     with progress("Building") as on_step:
         built = biotope.build(
             targets=targets, orphans=orphans, on_conflict=on_conflict, out=out, mappings_dir=mappings_dir,
             alignment=alignment, allow_outside=allow_outside or (), force=force or show_sql, engine=engine,
             spark_master=spark_master, threads=threads, memory_limit=memory_limit, temp_dir=temp_dir, on_step=on_step,
+            baseline=baseline, accept_changes=accept_changes, strict=strict,
         )  # fmt: skip
     project = Project.find()
     paths = _paths(project, built, alignment)
