@@ -36,6 +36,8 @@ COMMANDS = (
     "resolve",
     "serve",
     "diff",
+    "expect",
+    "export",
     "load",
     "ingest",
     "map.inspect",

@@ -29,6 +29,8 @@ SUCCESSES = {
     "resolve": ["new.person"],
     "serve": ["--port", "0"],
     "diff": ["build", "build"],
+    "expect": [],
+    "export": ["--target", "jsonl", "--out", "exported"],
     "load": ["tables", "--name", "people", "--dictionary", "dictionary.csv"],
     "ingest": ["new.person", "--database", "breeding.duckdb", "--maps", "maps"],
 }
