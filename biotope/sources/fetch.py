@@ -1,4 +1,4 @@
-"""Download a manifest's remote files. Nothing else in biotope uses the network."""
+"""Download a manifest's remote files."""
 
 from __future__ import annotations
 

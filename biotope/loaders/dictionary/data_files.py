@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile, plain_name
 from biotope.formats.single_table import read_table
 from biotope.loaders.dictionary.database import hand_over, side_by_side, staging_name
-from biotope.loaders.dictionary.model import Entity
+from biotope.loaders.dictionary.model import Entity, EntityField
 from biotope.loaders.dictionary.plan import EntityPlan, LoadPlan
 from biotope.loaders.dictionary.request import LoadRequest
 from biotope.loaders.dictionary.sheets import plain_title
@@ -167,8 +168,17 @@ def _match_columns(engine: Engine, entity: Entity, table: DelimitedTable, findin
 
 
 def _without_nulls(entity: Entity, columns: Mapping[str, str]) -> dict[str, str]:
-    dialects = {field.name: Dialect(null_values=field.null_values) for field in entity.fields}
+    dialects = {field.name: Dialect(null_values=_null_texts(field)) for field in entity.fields}
     return {name: dialects[name].without_nulls(column) for name, column in columns.items()}
+
+
+def _null_texts(field: EntityField) -> tuple[str, ...]:
+    """A field's `null_values`. In a field of numbers, `-999` and `-999.0` are one, since programs write either."""
+    texts = list(field.null_values)
+    for text in field.null_values if field.type in ("integer", "float") else ():
+        if whole := re.fullmatch(r"(-?[0-9]+)([.,]00?)?", text):
+            texts += [whole[1] + decimals for decimals in ("", ".0", ",0", ".00", ",00")]
+    return tuple(dict.fromkeys(texts))
 
 
 def read_waiting(engine: Engine, db: DuckDB, plan: LoadPlan, findings: Findings) -> dict[str, EntityText]:

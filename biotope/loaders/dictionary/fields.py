@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -93,6 +94,14 @@ def _field(row: SheetRow, findings: Findings) -> EntityField:
         folder=tuple(level.strip() for level in row["folder_path"].split(">") if level.strip()),
         attributes={name: text for name, text in row.cells.items() if name in _ATTRIBUTES or name in row.extra},
     )
+    if re.search(r";|,(?![0-9])", row["null_values"]) and len(field.null_values) == 1:
+        findings.warn(
+            f"null_values has the one text '{field.null_values[0]}'. If it means several, separate them with '|'.",
+            row.place,
+            code="invalid_value",
+            column="null_values",
+            value=row["null_values"],
+        )
     if field.sparse and not field.coding:
         findings.error(
             f"the field '{field.name}' is marked is_sparse_coding, but has no coding_name.",

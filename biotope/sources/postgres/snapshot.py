@@ -116,7 +116,7 @@ class _Snapshot:
         self._project, self._engine, self._manifest, self._old = project, engine, manifest, old
         self._folder = project.permit(project.root / _FOLDER / manifest.stem).resolve()
         self._shown = (_FOLDER / manifest.stem).as_posix()
-        self._draft = self._folder.with_name(f".{self._folder.name}.part")
+        self._draft = project.permit(self._folder.with_name(f".{self._folder.name}.part"))
         self.findings = Findings()
 
     def copy(self, url: str, wanted: Sequence[str], on_table: Callable[[str], None]) -> list[_Copied]:
