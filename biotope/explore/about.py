@@ -27,6 +27,7 @@ class About:
     purpose: str
     nodes: list[Label]
     edges: list[Label]
+    symmetric: list[str]  # the relations whose edges have no direction
     uris: dict[str, str]  # for each prefix of ids, the start of its publisher's addresses
     searches_all_values: bool
     warnings: list[str]
@@ -44,6 +45,7 @@ def about(catalog: Catalog, warnings: Iterable[Finding] = ()) -> About:
         catalog.purpose,
         [described(node, "id") for node in catalog.nodes],
         [described(edge, "source", "target") for edge in catalog.edges],
+        [edge.label for edge in catalog.edges if edge.symmetric],
         PrefixMap(catalog.prefixes).uris,
         searches_all_values(catalog),
         [str(warning) for warning in warnings],

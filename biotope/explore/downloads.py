@@ -78,7 +78,7 @@ def write_neighbours(store: Store, ids: Sequence[str], path: Path) -> int:
                     f"JOIN {listed} listed ON listed.id = element.{end}",
                     f"LEFT JOIN {named_nodes(store)} other ON other.id = {other}",
                 ]
-                table = f"{store.edges(edge)} element"
+                table = f"{store.edges(edge, by=end)} element"
                 if store.engine.rows("has_edges", f"{select(['1'], table, joins=joins[:1])} LIMIT 1"):
                     parts.append(
                         select([*columns, *_values(edge, edges, _NEIGHBOUR_COLUMNS), _POSITION], table, joins=joins)

@@ -43,19 +43,19 @@ class IndexedStore(Store):
 
     def terms(self) -> Relation:
         """The query `terms`, sorted by term."""
-        return self._copy(*_TERMS)
+        return self._to_look_up(*_TERMS)
 
     def phrases(self) -> Relation:
         """The terms of several words that are no ids, the strongest and shortest first."""
-        return self._copy(*_PHRASES)
+        return self._to_look_up(*_PHRASES)
 
     def side(self, edge: EdgeType, end: str) -> Side:
-        return Side(self._copy(table_of("edges", edge.label), end), *_other_columns(edge))
+        return Side(self._to_look_up(table_of("edges", edge.label), end), *_other_columns(edge))
 
-    def _view(self, table: str, by: str | None = None) -> Relation:
-        return self._copy(table, by or self._usual[table]) if table in self._usual else super()._view(table)
+    def _view(self, table: str) -> Relation:
+        return self._to_look_up(table, self._usual[table]) if table in self._usual else super()._view(table)
 
-    def _copy(self, table: str, by: str) -> Relation:
+    def _to_look_up(self, table: str, by: str) -> Relation:
         if (table, by) not in self._copies:
             path = self._files[table, by]
             with self.engine.lasting():

@@ -46,7 +46,10 @@ def explain_nodes(store: Store, node: NodeType, ids: Sequence[str], limit: int) 
         numbered = f"SELECT unnest({literal(list(ids))}) AS node, unnest(range({len(ids)})) AS element"
         wanted = engine.table("explained_nodes", numbered)
         aliases = select(
-            ["element", "id"], store.aliases(), joins=[f"JOIN {wanted} USING (node)"], where=one_of("node", ids)
+            ["element", "id"],
+            store.aliases(by="node"),
+            joins=[f"JOIN {wanted} USING (node)"],
+            where=one_of("node", ids),
         )
         all_ids = engine.table(
             "explained_ids", union_all([f"SELECT element AS _element, node AS id FROM {wanted}", aliases])
@@ -117,7 +120,7 @@ def edges_at(store: Store, entities: set[str], ids: Sequence[str], limit: int) -
     catalog = store.catalog
     sides = [
         f"SELECT {end}, {literal(edge.label)}, {literal(direction)}, count(*), min_by({other}, _n, {limit})"
-        f" FROM {store.edges(edge)} WHERE {one_of(end, ids)} GROUP BY {end}"
+        f" FROM {store.edges(edge, by=end)} WHERE {one_of(end, ids)} GROUP BY {end}"
         for edge in catalog.edges
         for side, (end, other, direction) in enumerate((("source", "target", "out"), ("target", "source", "in")))
         if any(ends[side] in entities for ends in edge.ends) or (edge.orphans and catalog.orphans == "keep")
@@ -180,9 +183,10 @@ def _explain_relation(
     store: Store, edge: EdgeType, ends: tuple[str, str], shown: Relation, limit: int
 ) -> dict[int, Json]:
     """A claim belongs to the shown edge that has its key, if its ends are any ids of the two nodes."""
+    aliases = store.aliases(by="node")
     sources, targets = (
         store.engine.table(
-            name, f"SELECT {literal(end)} AS id UNION ALL SELECT id FROM {store.aliases()} WHERE node = {literal(end)}"
+            name, f"SELECT {literal(end)} AS id UNION ALL SELECT id FROM {aliases} WHERE node = {literal(end)}"
         )
         for name, end in zip(("source_ids", "target_ids"), ends, strict=True)
     )

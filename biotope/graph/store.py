@@ -27,8 +27,8 @@ class Store:
     def nodes(self, node: NodeType) -> Relation:
         return self._view(table_of("nodes", node.label))
 
-    def edges(self, edge: EdgeType) -> Relation:
-        return self._view(table_of("edges", edge.label))
+    def edges(self, edge: EdgeType, by: str = "source") -> Relation:
+        return self._to_look_up(table_of("edges", edge.label), by)
 
     def orphans(self, edge: EdgeType) -> Relation:
         return self._view(table_of("orphans", edge.label))
@@ -46,8 +46,8 @@ class Store:
         """What the lookups of a slot that has `misses` did not answer."""
         return self._view(str(claims.misses))
 
-    def aliases(self) -> Relation:
-        return self._view(ALIASES)
+    def aliases(self, by: str = "id") -> Relation:
+        return self._to_look_up(ALIASES, by)
 
     def matches(self) -> Relation:
         return self._view(MATCHES)
@@ -69,6 +69,10 @@ class Store:
             if self.engine.row("verify", f"SELECT count(*) FROM {self._view(table)}")[0] != size:
                 message = f"{self.folder / table} is damaged: it is not the table that the build wrote."
                 raise BiotopeError(message, code="damaged_graph", table=table)
+
+    def _to_look_up(self, table: str, by: str) -> Relation:
+        """A table whose rows will be sought by one column. A store with an index has a copy in that order."""
+        return self._view(table)
 
     def _view(self, table: str) -> Relation:
         if table not in self._views:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from biotope.core.errors import counted
 from biotope.explore.index import IndexedStore
-from biotope.explore.neighbours import Direction, Group, neighbours
+from biotope.explore.neighbours import Direction, Group, neighbours, relations
 from biotope.explore.nodes import Node
 from biotope.model.catalog import Catalog
 from biotope.report.layout import Arrow, Box, Diagram, laid_out
@@ -129,10 +129,14 @@ class Neighbourhood:
         _, own_box, on_left = self._drawn[node.id]
         on_left = not is_out if node == self._centre else on_left
 
+        is_symmetric = relations(self._store.catalog, [group.relation])[0].symmetric
+
         def join(inner: int, outer: int, *, has_head: bool) -> None:
             start, end = (outer, inner) if on_left else (inner, outer)
             diagram.arrows.append(
-                Arrow(start, end, "none" if not has_head else "back" if is_out == on_left else "forward")
+                Arrow(
+                    start, end, "none" if is_symmetric or not has_head else "back" if is_out == on_left else "forward"
+                )
             )
 
         tag = diagram.add(Box("tag", [group.relation, counted(group.total, "edge")]))

@@ -18,7 +18,7 @@ from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.explore.index import IndexedStore, much_claimed, write_index
 from biotope.explore.nodes import find_node
-from biotope.graph.explain import explain_node
+from biotope.graph.explain import explain_node, explain_nodes
 from biotope.graph.graph import PREVIOUS, Graph, reader_of
 from biotope.graph.provenance import Json
 from biotope.graph.stats.summary import summary
@@ -74,10 +74,11 @@ class Session:
 
     def explain(self, given: str, limit: int) -> Json:
         with self.store() as store:
-            with suppress(BiotopeError):  # `explain_node` has the better hint for an unknown id
-                if self._hubs and limit == USUAL_LIMIT and (hub := self._hubs.get(find_node(store, given).id)):
-                    return hub
-            return explain_node(store, given, limit)
+            node = find_node(store, given)
+            if limit == USUAL_LIMIT and node.id in self._hubs:
+                return self._hubs[node.id]
+            (kind,) = (kind for kind in store.catalog.nodes if kind.label == node.label)
+            return explain_nodes(store, kind, [node.id], limit)[0]
 
     @contextmanager
     def store(self) -> Iterator[IndexedStore]:

@@ -92,7 +92,7 @@ class PackedGraph {
   neighbours({ id, relation, direction, q, offset = 0, limit }) {
     const node = this.find(id);
     const edges = (node.edges ??= this.edgesAt(node.id)).filter((each) =>
-      (!relation || (each.relation === relation && each.direction === direction)) && holdsWords(`${each.name ?? ""} ${each.id}`, q));
+      (!relation || each.relation === relation) && (!direction || each.direction === direction) && holdsWords(`${each.name ?? ""} ${each.id}`, q));
     const groups = [...Map.groupBy(edges, (each) => `${each.relation} ${each.direction}`).values()];
     return { node, total: edges.length, groups: groups.map((own) => ({ ...own[0], total: own.length })), results: edges.slice(offset, offset + limit) };
   }

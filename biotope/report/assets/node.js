@@ -1,10 +1,13 @@
 
 // The page of a node and the page of an edge: values, where they came from, and what they are connected to.
 
+const AGGREGATES = { count: "number", sum: "sum", min: "least", max: "greatest" };
 const asText = (value) => (typeof value === "string" ? value : Array.isArray(value) ? value.map(asText).join(", ") : JSON.stringify(value));
 const rowOf = ({ source, file, row, line = source === "curation" ? row : null }) =>
   present([file, line != null ? `line\u00a0${number(line)}` : row != null && `row\u00a0${number(row)}`]).join(", ");
-const origin = (given) => given.source && el("div.origin", el("span.chip", given.source), " ", rowOf(given), given.records > 1 && ` and ${number(given.records - 1)}\u00a0more`);
+const lookedUp = ({ lookups = [] }) => lookups.map((each) => el("div.origin", `Looked up in ${each.lookup} for “${asText(each.value)}”`, each.file && `: ${rowOf(each)}`));
+const origin = (given) =>
+  given.source && el("div.origin", el("span.chip", given.source), " ", rowOf(given), given.records > 1 && ` and ${number(given.records - 1)}\u00a0more`, lookedUp(given));
 const ruleOf = (rule) => [el("code", rule.text), " ", muted(placeOf(rule))];
 
 // An id, as a link to its publisher if the prefix map has an address for it.
@@ -41,6 +44,7 @@ function valueRow(property) {
     el("dd",
       el("div.value", value === null ? muted("no value") : asText(value)),
       rest(value?.length, property.item_count),
+      property.merge && el("div.origin", `The ${AGGREGATES[property.merge]} of the records' values`),
       present([winner, agreeing]).map(origin),
       rest(agreeing.length, property.agreeing_count),
       decision && el("div.origin", `Set by a curator: ${decision.reason}`),
@@ -54,7 +58,7 @@ function valuesCard({ properties, isUntraced }) {
 
 function recordsCard({ records = [], record_count: count }) {
   const joined = ({ key, values }) => el("div", "the same ", Object.entries(values).map(([field, value]) => `${field} (${asText(value)})`).join(" and "), " ", muted(key));
-  const rows = records.map((record) => [chips([record.source]), el("code", [record.id].flat().join(" → ")), rowOf(record), record.joined_by.map(joined), muted(placeOf(record.mapping))]);
+  const rows = records.map((record) => [chips([record.source]), el("code", [record.id].flat().join(" → ")), [rowOf(record), lookedUp(record)], record.joined_by.map(joined), muted(placeOf(record.mapping))]);
   return rows.length > 0 && card(table(["Source", "Id there", "File and row", "Joined because it has", "Mapping"], rows), rest(rows.length, count));
 }
 
@@ -83,14 +87,19 @@ function identityCards(node) {
   ];
 }
 
+// The two groups of a symmetric relation become one, without a direction.
+const undirected = (groups) =>
+  [...Map.groupBy(groups, (group) => (graph.symmetric.includes(group.relation) ? group.relation : group))].map(([key, own]) =>
+    key === own[0] ? key : { relation: key, total: sum(own.map((group) => group.total)) });
+
 async function relationCard(node, { relation, direction, total }) {
-  const key = `${direction}.${relation}`;
+  const key = present([direction, relation]).join(".");
   const filter = el("input", { type: "search", placeholder: "Filter", ariaLabel: `Filter ${spoken(relation)}`, value: here().parameters[`${key}.q`] ?? "" });
   const [rows, turner] = await paged(key, 10, async (offset) => {
     const page = await source.ask("neighbours", { id: node.id, relation, direction, q: filter.value, offset, limit: 10 });
     const names = [...new Set(page.results.flatMap((each) => Object.keys(each.properties)))];
     const row = (other) => {
-      const [from, to] = direction === "out" ? [node, other] : [other, node];
+      const [from, to] = other.direction === "out" ? [node, other] : [other, node];
       const evidence = link("Evidence", "edge", { source: from.id, label: relation, target: to.id });
       const values = names.map((name) => (Object.hasOwn(other.properties, name) ? asText(other.properties[name]) : null));
       return [other.label ? namedNode(other) : [other.id, " ", muted("not in the graph")], ...values, evidence];
@@ -102,8 +111,8 @@ async function relationCard(node, { relation, direction, total }) {
     remember({ [`${key}.q`]: filter.value });
     rows.load(0);
   });
-  const [arrow, way] = direction === "out" ? ["→", "from"] : ["←", "to"];
-  const title = el("h3", `${arrow} ${spoken(relation)}`, muted(`${counted(total, "edge")} ${way} here`));
+  const [arrow, way] = { out: ["→", " from here"], in: ["←", " to here"] }[direction] ?? ["↔", ""];
+  const title = el("h3", `${arrow} ${spoken(relation)}`, muted(counted(total, "edge") + way));
   return el("div.card.relation", title, rows, total > 10 && el("div.row", filter, turner));
 }
 
@@ -138,7 +147,7 @@ function picture(node, saved) {
 async function nodeView({ id = "", limit, picture: clicks }) {
   const explained = await source.ask("node", { id: id || " ", limit });
   const { node, groups, total } = await source.ask("neighbours", { id: explained.id, limit: 0 });
-  const [cards, drawn] = await Promise.all([Promise.all(groups.map((group) => relationCard(node, group))), source.isServed && total > 0 && picture(node, clicks)]);
+  const [cards, drawn] = await Promise.all([Promise.all(undirected(groups).map((group) => relationCard(node, group))), source.isServed && total > 0 && picture(node, clicks)]);
   const longName = explained.properties.find(({ name, value }) => /^(name|title|label)$/i.test(name) && value !== node.name && typeof value === "string");
   const sections = {
     Values: section("Values", null, valuesCard(explained)),
