@@ -18,6 +18,7 @@ class Claim:
     label: str
     ends: tuple
     values: dict
+    listed_at: int = 0  # in a list of slots, each of which counts as a file
 
 
 @dataclass
@@ -25,6 +26,8 @@ class Rules:
     parents: dict = field(default_factory=dict)  # class: its direct parents
     references: dict = field(default_factory=dict)  # property: the class it points at
     collected: frozenset = frozenset()
+    aggregates: dict = field(default_factory=dict)  # property: count, sum, min or max
+    symmetric: frozenset = frozenset()
     relations: dict = field(default_factory=dict)  # relation: (source class, target class, key or None)
     keys: dict = field(default_factory=dict)  # source: [(class, fields)]
     priorities: dict | None = None  # (class, field or None): sources; None without a file
@@ -42,6 +45,14 @@ class Expected:
     edges: list
     conflicts: int
     orphaned: int
+
+
+def look_up(lookup, value):
+    """The ids that a value gives. `lookup` has `rows` of (first key, second key, id), `missing` and `ambiguous`."""
+    hits = next(filter(None, ({row[2] for row in lookup["rows"] if row[key] == value} for key in (0, 1))), set())
+    if not hits:
+        return [value] if lookup["missing"] == "keep" else []
+    return sorted(hits) if len(hits) == 1 or lookup["ambiguous"] == "all" else []
 
 
 def lineage(rules, name):
@@ -137,7 +148,7 @@ def kept_id(rules, members):
     pairs = [(a, b) for a in members for b in members if aligned(rules, a, b)]
     joining = [b for a, b in pairs if a.ends != b.ends]
     leading = [a for a, b in pairs if any(aligned(rules, a, other) for other in joining)] or members
-    return min((rank(sources, claim.source), claim.position[0], claim.ends[0]) for claim in leading)[2]
+    return min((rank(sources, claim.source), claim.position[0], claim.listed_at, claim.ends[0]) for claim in leading)[3]
 
 
 class Merger:
@@ -158,6 +169,8 @@ class Merger:
     def settle(self, members, prop):
         """The claim whose value wins, and that value."""
         given = [(claim, claim.values[prop]) for claim in members if claim.values.get(prop) is not None]
+        if aggregate := self.rules.aggregates.get(prop):
+            return None, {"count": len, "sum": sum, "min": min, "max": max}[aggregate]([value for _, value in given])
         if prop in self.rules.collected:
             return given[0][0], sorted({value for _, value in given})
         if prop in self.rules.references:
@@ -177,6 +190,7 @@ class Merger:
 
     def settled(self, members):
         props = {prop for claim in members for prop, value in claim.values.items() if value is not None}
+        props |= {prop for claim in members for prop in claim.values if self.rules.aggregates.get(prop) == "count"}
         return {prop: self.settle(members, prop) for prop in props}
 
     def is_a(self, id_, name):
@@ -202,8 +216,9 @@ class Merger:
         for claim in claims:
             key = self.rules.relations[claim.label][2]
             counted = {(p, v) for p, v in claim.values.items() if v is not None and (key is None or p in key)}
-            counted = frozenset((p, v) for p, v in counted if p not in self.rules.collected)
-            groups[claim.label, *map(self.follow, claim.ends), counted].append(claim)
+            counted = frozenset((p, v) for p, v in counted if p not in {*self.rules.collected, *self.rules.aggregates})
+            order = sorted if claim.label in self.rules.symmetric else list
+            groups[claim.label, *order(map(self.follow, claim.ends)), counted].append(claim)
         for (label, source, target, _), members in groups.items():
             properties = {prop: value for prop, (_, value) in self.settled(members).items()}
             ends = set(zip((source, target), self.rules.relations[label], strict=False))

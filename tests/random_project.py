@@ -10,7 +10,7 @@ import json
 import random
 from dataclasses import dataclass, replace
 
-from oracle import Claim, Rules, expect, lineage
+from oracle import Claim, Rules, expect, lineage, look_up
 
 PARENTS = {"feature": ["bio_entity"], "gene": ["feature", "marker"], "protein": ["bio_entity"]}
 BIO_FIELDS = ["accession", "gene_symbol", "name", "length", "tags", "organism", "parent"]
@@ -46,6 +46,20 @@ class Slot:
     label: str
     properties: list
     rows: list
+    listed_at: int | None = None  # its place in a list of slots
+    label_column: bool = False  # then a row's `kind` may name a subclass
+    lookup: dict | None = None  # for the target: see `oracle.look_up`
+    other_fields: bool = False
+
+    @property
+    def table(self):
+        return f"{self.label}{self.listed_at or ''}"
+
+    def ends_of(self, row):
+        """The ids of each claim that a row makes."""
+        if self.lookup:
+            return [(row["source"], target) for target in look_up(self.lookup, row["target"])]
+        return [tuple(row[end] for end in self.ends)]
 
     @property
     def ends(self):
@@ -63,6 +77,7 @@ class Mapping:
 class RandomProject:
     mappings: list
     rules: Rules
+    has_prefix_map: bool = False  # then the files spell their ids in several ways
 
     @property
     def options(self):
@@ -85,13 +100,15 @@ class RandomProject:
                 (i, j, k),
                 mapping.name,
                 mapping.source,
-                slot.label,
-                tuple(row[end] for end in slot.ends),
+                "gene" if row.get("kind") else slot.label,
+                ends,
                 {prop: row[prop] for prop in slot.properties},
+                slot.listed_at or 0,
             )
             for i, mapping in enumerate(self.mappings)
             for j, slot in enumerate(mapping.slots)
             for k, row in enumerate(slot.rows)
+            for ends in slot.ends_of(row)
         ]
 
     def expected(self):
@@ -104,9 +121,12 @@ class RandomProject:
         _save(folder / ".biotope/project.yaml", {"name": "random"})
         _save(folder / "schemas/model.yaml", {"classes": {name: {"is_a": up} for name, up in PARENTS.items()}})
         for mapping in self.mappings:
-            _write_data(folder, mapping)
+            _write_data(folder, mapping, self.has_prefix_map)
             _save(folder / f"mappings/{stems[mapping.name]}.mapping.yaml", _document(mapping, self.rules))
         _write_rules(folder / "schemas", self.rules)
+        if self.has_prefix_map:
+            entries = [{"prefix": p, "prefix_synonyms": [f"{p}_v*"], "uri_prefix": f"urn:{p}/"} for p in "abcdx"]
+            _save(folder / "schemas/prefixes.yaml", entries)
         if self.rules.alignments:
             equivalences = [
                 {
@@ -125,16 +145,36 @@ def _save(path, content):
     path.write_text(content if isinstance(content, str) else json.dumps(content, indent=1))
 
 
-def _write_data(folder, mapping):
-    files, record_sets = [], []
+def _misspelt(id_, number):
+    prefix, _, local = id_.partition(":")
+    spellings = (id_, f"{prefix.upper()}:{local}", f"{prefix}_v2:{local}", f"urn:{prefix}/{local}")
+    return spellings[number % 4] if len(prefix) == 1 else id_
+
+
+def _tables(mapping, misspell):
+    """The name, columns and rows of each of a mapping's files."""
     for slot in mapping.slots:
-        name, columns = f"{slot.label}.csv", slot.ends + slot.properties
+        ids = {*(slot.ends[:1] if slot.lookup else slot.ends), *REFERENCES} if misspell else ()
+        rows = [
+            {column: _misspelt(value, n) if value and column in ids else value for column, value in row.items()}
+            for n, row in enumerate(slot.rows)
+        ]
+        yield slot.table, slot.ends + slot.properties + ["kind"] * slot.label_column, rows
+        if slot.lookup:
+            columns = ["symbol", "previous", "id"]
+            yield f"{slot.table}_names", columns, [dict(zip(columns, row, strict=True)) for row in slot.lookup["rows"]]
+
+
+def _write_data(folder, mapping, misspell):
+    files, record_sets = [], []
+    for table, columns, rows in _tables(mapping, misspell):
+        name = f"{table}.csv"
         path = folder / "data" / mapping.name / name
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w", newline="") as file:
             writer = csv.DictWriter(file, columns)
             writer.writeheader()
-            writer.writerows(slot.rows)
+            writer.writerows(rows)
         files.append({"@type": "cr:FileObject", "@id": name, "contentUrl": name, "encodingFormat": "text/csv"})
         fields = [
             {
@@ -144,31 +184,44 @@ def _write_data(folder, mapping):
             }
             for column in columns
         ]
-        record_sets.append({"@type": "cr:RecordSet", "name": slot.label, "field": fields})
+        record_sets.append({"@type": "cr:RecordSet", "name": table, "field": fields})
     manifest = {"@type": "sc:Dataset", "name": mapping.name, "distribution": files, "recordSet": record_sets}
     _save(folder / f".biotope/datasets/data/{mapping.name}.jsonld", manifest)
 
 
-def _selector(prop):
+def _selector(prop, rules):
+    if prop in rules.aggregates:
+        return {"field": prop, "merge": rules.aggregates[prop]}
     if prop in REFERENCES:
         return {"entity": REFERENCES[prop], "field": prop}
     return {"field": prop, "merge": "collect"} if prop == "tags" else prop
 
 
 def _document(mapping, rules):
-    entities, relations = {}, {}
+    entities, relations, lookups = {}, {}, {}
     for slot in mapping.slots:
-        bound = {"record_set": slot.label, "properties": {prop: _selector(prop) for prop in slot.properties}}
+        bound = {"record_set": slot.table, "properties": {prop: _selector(prop, rules) for prop in slot.properties}}
+        if slot.other_fields:
+            named = {prop: selector for prop, selector in bound["properties"].items() if selector != prop}
+            bound |= {"properties": named, "other_fields": True}
         if slot.label in ENDS:
             *classes, key = rules.relations[slot.label]
             ends = {end: {"entity": name, "field": end} for end, name in zip(slot.ends, classes, strict=True)}
-            relations[slot.label] = bound | ends | ({} if key is None else {"key": key})
+            if slot.lookup:
+                ends["target"]["lookup"] = slot.table
+                table = {"record_set": f"{slot.table}_names", "key": ["symbol", "previous"], "value": "id"}
+                lookups[slot.table] = table | {policy: slot.lookup[policy] for policy in ("missing", "ambiguous")}
+            bound |= ends | ({} if key is None else {"key": key})
+            bound |= {"symmetric": True} if slot.label in rules.symmetric else {}
         else:
-            entities[slot.label] = bound | {"id": "id"}
+            bound |= {"id": "id"} | ({"label": "kind"} if slot.label_column else {})
+        section = relations if slot.label in ENDS else entities
+        section[slot.label] = bound if slot.listed_at is None else [*section.get(slot.label, ()), bound]
     for name in ("gene", "feature", "organism"):
         entities.setdefault(name, {"scan": "row"})
     manifest = f".biotope/datasets/data/{mapping.name}.jsonld"
-    return {"croissant": manifest, "source": mapping.source, "entities": entities, "relations": relations}
+    slots = {"entities": entities, "relations": relations} | ({"lookups": lookups} if lookups else {})
+    return {"croissant": manifest, "source": mapping.source} | slots
 
 
 def _camel(name):
@@ -296,6 +349,41 @@ def random_project(seed):
     rules.orphans = dice.choice(["drop", "drop", "drop", "keep", "keep", "stub", "stub", "fail"])
     rules.on_conflict = dice.choice(["fail", "fail", "warn"])
     return RandomProject(mappings, rules)
+
+
+def with_additions(made, seed):
+    """The project with a prefix map, lists of slots, labels from a column, lookups, aggregates and symmetry."""
+    dice, rules = _Dice(seed), made.rules
+    for mapping in made.mappings:
+        for slot in mapping.slots:
+            slot.other_fields = dice.chance(0.5)
+            if slot.label == "feature" and dice.chance(0.7):
+                slot.label_column = True
+                for row in dice.some(slot.rows[1:], 0.5):
+                    row["kind"] = dice.choice(["biolink:Gene", "gene"])
+            if slot.label in ENDS and dice.chance(0.6):
+                _add_lookup(dice, slot)
+        mapping.slots = [part for slot in mapping.slots for part in _as_list(dice, slot)]
+    rules.aggregates = {"score": dice.choice(["count", "sum", "min", "max"])}
+    if dice.chance(0.7):
+        rules.symmetric = frozenset({"binds"})
+        rules.relations["binds"] = ("feature", "feature", rules.relations["binds"][2])
+    return replace(made, has_prefix_map=True)
+
+
+def _add_lookup(dice, slot):
+    names = [f"name{number}" for number in range(len(slot.rows) + 2)]
+    rows = [(dice.choice(names), dice.choice([*names, None]), row["target"]) for row in slot.rows]
+    slot.lookup = {"rows": rows, "missing": dice.choice(["drop", "keep"]), "ambiguous": dice.choice(["drop", "all"])}
+    for row in slot.rows:
+        row["target"] = dice.choice(names)
+
+
+def _as_list(dice, slot):
+    if len(slot.rows) < 2 or dice.chance(0.6):
+        return [slot]
+    cut = dice.randrange(1, len(slot.rows))
+    return [replace(slot, rows=rows, listed_at=n) for n, rows in enumerate((slot.rows[:cut], slot.rows[cut:]))]
 
 
 def buildable_project(seed):

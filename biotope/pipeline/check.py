@@ -34,6 +34,9 @@ def check(project: Project, mapping_files: list[Path] | None = None, alignment: 
         for slots in plan.by_record_set:
             with findings.catching(slots[0].slot.place("record_set")):
                 findings.extend(_check_columns(checker, project, slots))
+    for fault in plan.unconfirmed:
+        message = f"{fault.message} That holds unless a `label:` gives it, which only the rows can show."
+        findings.warn(message, fault.place, code="unconfirmed_label", **fault.facts)
     manifests = sorted({*all_manifests(project), *plan.mappings.manifests})
     told = {finding.place.file for finding in findings.warnings if finding.code == "file_changed"}
     errors = {finding.message for finding in findings.errors}
@@ -49,8 +52,14 @@ def check(project: Project, mapping_files: list[Path] | None = None, alignment: 
 
 
 def _check_columns(checker: DuckDB, project: Project, slots: Sequence[BoundSlot]) -> tuple[Finding, ...]:
-    """Open the slots' record set as a build would, but only at its start. Raises if a file or a column is gone."""
+    """Open the start of the slots' record set, and of their lookups'. Raises if a file or a column is gone."""
     first, fields = slots[0], [field for bound in slots for field in bound.fields]
-    with checker.scope():
-        records = open_records(checker, project, first.manifest, first.record_set, "checked", fields, typed=(), limit=1)
-    return records.warnings
+    tables = [(first.manifest, first.record_set, tuple(fields))]
+    tables += [(*lookup.table, lookup.fields) for bound in slots for lookup in bound.lookups if lookup.table]
+    warnings: list[Finding] = []
+    for manifest, record_set, names in tables:
+        with checker.scope():
+            warnings += open_records(
+                checker, project, manifest, record_set, "checked", names, typed=(), limit=1
+            ).warnings
+    return tuple(warnings)

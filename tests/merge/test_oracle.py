@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 import pytest
-from random_project import buildable_project, random_project
+from random_project import buildable_project, random_project, with_additions
 
 SEEDS = range(*map(int, os.environ.get("BIOTOPE_SEEDS", "7").split(":")))
 
@@ -20,7 +20,15 @@ MESSAGES = {
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_project_agrees_with_the_oracle(project, seed):
-    made = random_project(seed)
+    assert_agrees(project, random_project(seed))
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_a_random_project_with_lookups_labels_and_aggregates_agrees_too(project, seed):
+    assert_agrees(project, with_additions(buildable_project(seed), seed))
+
+
+def assert_agrees(project, made):
     made.write(project.root)
     expected = made.expected()
     run = project.build(*made.arguments, code=1 if expected.failures else 0)

@@ -14,7 +14,7 @@ from biotope.core.errors import counted, finding_json
 from biotope.export.schema import type_name
 from biotope.mapping.model import EntitySpec
 from biotope.mapping.slot import Slot
-from biotope.model.claims import ValueType
+from biotope.model.claims import ClaimedProperty, LookupUse, ValueType
 
 
 def _state(slot: Slot) -> str:
@@ -26,11 +26,13 @@ def _slots(slots: Iterable[Slot], state: str) -> list[Slot]:
 
 
 def _own_types(file: FilePreview, slot: Slot) -> dict[str, ValueType]:
-    return {
-        prop.name: ValueType(prop.type.scalar, prop.type.is_list or prop.collect)
-        for prop in file.properties.get(slot.place().path, ())
-        if not prop.entity
-    }
+    return {prop.name: _merged_type(prop) for prop in file.properties.get(slot.place().path, ()) if not prop.entity}
+
+
+def _merged_type(prop: ClaimedProperty) -> ValueType:
+    if prop.aggregate:
+        return ValueType("integer" if prop.aggregate == "count" else prop.type.scalar)
+    return ValueType(prop.type.scalar, prop.type.is_list or prop.collect)
 
 
 def _entry(preview: Preview, slot: Slot, types: Mapping[str, ValueType]) -> dict[str, Any]:
@@ -79,7 +81,22 @@ def _file_json(preview: Preview, file: FilePreview) -> dict[str, Any]:
         "schema": schema,
         "samples": {"nodes": file.nodes, "edges": file.edges},
         "ends": [asdict(resolution) for resolution in file.resolutions],
+        "lookups": [_lookup_json(use) for use in file.lookups],
     }
+
+
+def _lookup_json(use: LookupUse) -> dict[str, Any]:
+    hits = use.asked - use.missing - use.ambiguous
+    counts = {"asked": use.asked, "hits": hits, "missing": use.missing, "ambiguous": use.ambiguous}
+    return {"lookup": use.lookup, "selector": use.selector, **counts, "share": hits / use.asked if use.asked else None}
+
+
+def _say_lookup(use: dict[str, Any]) -> None:
+    share = f" ({use['hits'] * 1000 // use['asked'] / 10:g}%)" if use["asked"] else ""  # 100% only if none missed
+    say(
+        f"{use['selector']}: {use['hits']:,} of {counted(use['asked'], 'value')}{share} hit in the lookup"
+        f" {use['lookup']}; {use['missing']:,} missing, {use['ambiguous']:,} ambiguous."
+    )
 
 
 def say_preview(preview: Preview) -> None:
@@ -91,6 +108,8 @@ def say_preview(preview: Preview) -> None:
             say(f"  ({label} {node}){_properties(properties)}")
         for _, source, target, label, properties in file.edges:
             say(f"  {source} -[{label}]-> {target}{_properties(properties)}")
+        for use in file.lookups:
+            _say_lookup(_lookup_json(use))
         for ends in (each for each in file.resolutions if each.sampled):
             say(
                 f"{ends.relation}: {ends.resolved:,} of {counted(ends.sampled, 'sampled edge')} resolve"

@@ -13,6 +13,7 @@ from biotope.merge.columns import PropertyColumn
 from biotope.merge.resolve.candidates import Candidates, Winners, as_text
 from biotope.model.claim_tables import from_slots, source_of
 from biotope.model.claims import Claims
+from biotope.model.ranking import ClaimOrder
 from biotope.model.schema import WILDCARD, OnConflict, Property
 from biotope.rules.classes import class_name
 from biotope.rules.priorities import Priorities
@@ -149,5 +150,6 @@ def _first_values(candidates: Candidates, column: PropertyColumn, slots: Sequenc
         candidates.claims,
         where=f"{column.value} IS NOT NULL AND {from_slots('_claim', slots)}",
     )
-    columns = ["_element", "source", "min(_claim) AS claim", "arg_min(value, _claim) AS value"]
+    order = ClaimOrder.of(slots, None).precedence("_claim")
+    columns = ["_element", "source", "min(_claim) AS claim", f"arg_min(value, {order}) AS value"]
     return {"given": given, "firsts": select(columns, "given", group_by="_element, source")}

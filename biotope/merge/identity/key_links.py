@@ -15,6 +15,7 @@ from biotope.merge.columns import column_stems, renamed
 from biotope.merge.identity.ids import Ids
 from biotope.model.claim_tables import ClaimTables, slot_of
 from biotope.model.claims import ClaimedProperty, Claims
+from biotope.model.ranking import ClaimOrder
 from biotope.model.schema import Key, KeyMember
 from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import literal, one_of, quote, union_all
@@ -170,7 +171,8 @@ class KeyLinks:
         """For each source that maps the key's fields in different slots, the first value of each field for each id."""
         queries = []
         split = dict.fromkeys(claims.source for member, claims in self._members if not all(member.properties))
-        firsts = [f"arg_min({v}, CASE WHEN {v} IS NOT NULL THEN _claim END) AS {v}" for v in self._value_columns]
+        order = ClaimOrder.of((claims for _, claims in self._members), None).precedence("_claim")
+        firsts = [f"arg_min({v}, CASE WHEN {v} IS NOT NULL THEN {order} END) AS {v}" for v in self._value_columns]
         for source in split:
             slots = [self._of_slot(member, claims) for member, claims in self._members if claims.source == source]
             if len(slots) > 1:

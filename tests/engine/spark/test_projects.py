@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from end_to_end.acceptance import add_commands, case_names, copy_case
-from random_project import buildable_project
+from random_project import buildable_project, with_additions
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("sizes")]
 
@@ -24,7 +24,7 @@ def same_on_both(project, *arguments):
     return expected[0]
 
 
-@pytest.mark.parametrize("name", case_names("compat", "core", "merge", "formats"))
+@pytest.mark.parametrize("name", case_names("compat", "core", "merge", "formats", "mappings"))
 def test_acceptance_case(project, name):
     case = copy_case(name, project.root)
     for command in add_commands(case, project.root):
@@ -37,6 +37,13 @@ def test_random_project(project, seed):
     made = buildable_project(seed)
     made.write(project.root)
     assert same_on_both(project, *made.arguments) == 0
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("BIOTOPE_SPARK_SEEDS", "1"))))
+def test_random_project_with_lookups_labels_and_aggregates(project, seed):
+    made = with_additions(buildable_project(seed), seed)
+    made.write(project.root)
+    assert same_on_both(project, *made.arguments) == int(bool(made.expected().failures))
 
 
 @pytest.mark.parametrize("sizes", ["on_workers"], indirect=True)
