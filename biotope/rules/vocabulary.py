@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from biotope.core.errors import Findings, Place, nearest
 from biotope.mapping.model import EntitySpec, RelationSpec
@@ -12,6 +12,8 @@ from biotope.rules.classes import Model
 from biotope.rules.derived import DerivedRule
 from biotope.rules.labels import reference_label
 from biotope.rules.linkml import Definition, Hierarchy, LinkMLSchema, name_key
+
+_FIX = "Rename it or give it a schema_term; a lookup can rename a label from a column."
 
 
 @dataclass
@@ -36,24 +38,37 @@ class Vocabulary:
 def check_vocabulary(
     schema: LinkMLSchema, model: Model, slots: Sequence[Slot], derived: Sequence[DerivedRule], findings: Findings
 ) -> Vocabulary:
-    """Find unknown categories and predicates, and ends outside a predicate's domain or range."""
-    checker = _Checker(Vocabulary(schema, model), findings)
+    """Find unknown categories and predicates, and ends outside a predicate's domain or range.
+
+    A label that a column gives is the publisher's, so its faults are warnings. The name of such a slot may be anything.
+    """
+    vocabulary = Vocabulary(schema, model)
     active = [slot for slot in slots if not slot.is_deferred and not slot.content.is_stub]
     terms = {slot.label: slot.content.schema_term for slot in reversed(active) if slot.content.schema_term}
     for slot in active:
+        faults = Findings()
+        checker = _Checker(vocabulary, faults)
         name = terms.get(slot.label) or slot.label
         place = slot.place("schema_term") if slot.content.schema_term else slot.place()
         if isinstance(slot.content, EntitySpec):
-            checker.entity(slot.label, name, place)
+            own = model.get(slot.label)
+            if not (own and own.category if slot.parent else vocabulary.category(slot.label)):
+                checker.unknown_category(slot.label, name, place)
             for key, entity in ((key, each.entity) for key, each in slot.content.properties.items() if each.entity):
                 at = slot.place("properties", key)
                 checker.relation(reference_label(slot.label, key), key, at, [(slot.label, at), (entity, at)])
         elif isinstance(slot.content, RelationSpec) and slot.ends:
             ends = zip(slot.ends, (slot.place("source", "entity"), slot.place("target", "entity")), strict=True)
             checker.relation(slot.label, name, place, list(ends))
+        if slot.parent:
+            findings.extend(replace(fault, severity="warning") for fault in faults)
+        else:
+            findings.extend(
+                fault for fault in faults if not (slot.label_from_column and fault.facts["label"] == slot.label)
+            )
     for rule in derived:
-        checker.relation(rule.label, rule.spec.schema_term or rule.label, rule.place(), [])
-    return checker.vocabulary
+        _Checker(vocabulary, findings).relation(rule.label, rule.spec.schema_term or rule.label, rule.place(), [])
+    return vocabulary
 
 
 @dataclass(frozen=True)
@@ -61,17 +76,15 @@ class _Checker:
     vocabulary: Vocabulary
     findings: Findings
 
-    def entity(self, label: str, name: str, place: Place) -> None:
+    def unknown_category(self, label: str, name: str, place: Place) -> None:
         schema = self.vocabulary.schema
-        if self.vocabulary.category(label):
-            return
         if (mixin := schema.classes.get(name_key(name))) and mixin.mixin:
             users = [each.label for each in schema.categories.values() if name_key(name) in map(name_key, each.mixins)]
             hint = f"It is a mixin of {', '.join(users[:6]) or 'no category'}."
         else:
             hint = _nearest(name, schema.categories)
         self.findings.error(
-            f"'{name}' is no category of {schema.place.file}. {hint} Rename the entity, or give it a schema_term.",
+            f"'{name}' is no category of {schema.place.file}. {hint} {_FIX}",
             place,
             code="unknown_category",
             label=label,
@@ -83,8 +96,7 @@ class _Checker:
         predicate = schema.predicates.get(name_key(name))
         if not predicate:
             self.findings.error(
-                f"'{name}' is no predicate of {schema.place.file}. {_nearest(name, schema.predicates)}"
-                " Rename it, or give the relation a schema_term.",
+                f"'{name}' is no predicate of {schema.place.file}. {_nearest(name, schema.predicates)} {_FIX}",
                 place,
                 code="unknown_predicate",
                 label=label,

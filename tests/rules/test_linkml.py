@@ -110,3 +110,24 @@ def test_a_damaged_schema_is_named(project, text, code):
     project.write("schemas/broken.yaml", text)
     (finding,) = project.run("check", "--json", code=1).json["findings"]
     assert (finding["code"], finding["file"]) == (code, "schemas/broken.yaml")
+
+
+def test_labels_from_a_column_get_the_schema_s_names_or_a_warning(lab):
+    files = {
+        "n.csv": "id,kind\nHGNC:1,biolink:RNAGene\nMONDO:1,biolink:Disease\nLAB:1,biolink:Deseese\n",
+        "e.csv": "s,p,o\nHGNC:1,biolink:causes,MONDO:1\nHGNC:1,biolink:cures,MONDO:1\n",
+    }
+    mapping = """
+        entities:
+          node: {record_set: n, id: id, label: kind}
+        relations:
+          edge: {record_set: e, label: p, source: {entity: node, field: s}, target: {entity: node, field: o}}
+        """
+    lab.source("lab", files, mapping)
+    lab.run("check")
+    findings = lab.run("build", "--target", "kgx:jsonl", "--json").json["findings"]
+    assert [(each["code"], each["facts"]["name"]) for each in findings] == [
+        ("unknown_category", "deseese"),
+        ("unknown_predicate", "cures"),
+    ]
+    assert '["biolink:RNAGene","biolink:Gene","biolink:NamedThing"]' in lab.read("build/biocypher-out/kgx_nodes.jsonl")
