@@ -11,6 +11,7 @@ from biotope.graph.classes import all_nodes
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
 from biotope.model.catalog import Catalog, table_of
+from biotope.model.prefixes import PrefixMap
 from biotope.model.schema import EdgeType, NodeType
 from biotope.sql.query import no_rows, select, subquery
 from biotope.sql.quoting import literal, union_all
@@ -74,7 +75,7 @@ def _by_label(store: Store, labels: Sequence[str]) -> tuple[Relation, Sequence[E
     catalog = store.catalog
 
     def names_of(kind: ElementType) -> list[str]:
-        return [kind.label, *getattr(kind, "ancestors", ())]
+        return [kind.label, *kind.ancestors]
 
     kinds: list[ElementType] = [*catalog.nodes, *catalog.edges]
     known = list(dict.fromkeys(name for kind in kinds for name in names_of(kind)))
@@ -100,7 +101,8 @@ def _seeds(store: Store, path: Path, nodes: Relation, findings: Findings) -> Rel
         lines = path.read_text("utf-8-sig").split("\n")
     except UnicodeError as error:
         raise BiotopeError("this is not UTF-8 text. Save it as such.", place, code="wrong_encoding") from error
-    given = list(dict.fromkeys(filter(None, map(str.strip, lines))))
+    respelled = PrefixMap(store.catalog.prefixes).respelled
+    given = list(dict.fromkeys(respelled(line.strip()) for line in lines if line.strip()))
     listed = f"SELECT unnest(CAST({literal(given)} AS VARCHAR[])) AS given, unnest(range({len(given)})) AS line"
     followed = select(
         ["given, line, coalesce(node, given) AS id"],

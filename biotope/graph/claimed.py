@@ -9,7 +9,7 @@ from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
 from biotope.model.claim_tables import value_as
 from biotope.model.claims import Claims
-from biotope.model.schema import NodeType, Property
+from biotope.model.schema import EdgeType, NodeType, Property
 from biotope.sql.query import select
 from biotope.sql.quoting import quote
 
@@ -27,7 +27,7 @@ def followed_claims(store: Store, kind: ElementType, claims: Claims, columns: It
         for n, end in enumerate(ends)
     ]
     followed = [f"coalesce(_node_{n}, {end})" for n, end in enumerate(ends)]
-    if getattr(kind, "symmetric", False):
+    if isinstance(kind, EdgeType) and kind.symmetric:
         followed = [f"{pick}({', '.join(followed)})" for pick in ("least", "greatest")]
     identity = [*followed, *(value_as(claims.property(prop.name), prop.type) for prop in _key(kind))]
     return select(

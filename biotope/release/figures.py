@@ -54,7 +54,7 @@ class Figures:
         assert measure
         wide = [Subject(measure, label)]
         if label == WILDCARD:
-            parents = {parent for kind in self._types(measure) for parent in getattr(kind, "ancestors", ())}
+            parents = {parent for kind in self._types(measure) for parent in kind.ancestors}
             own = (kind.label for kind in self._types(measure) if kind.count or kind.label not in parents)
             wide = [Subject(measure, each, with_subclasses=False) for each in own]
         subjects = []
@@ -73,8 +73,7 @@ class Figures:
         return [
             kind
             for kind in self._types(subject.measure)
-            if kind.label == subject.label
-            or (subject.with_subclasses and subject.label in getattr(kind, "ancestors", ()))
+            if kind.label == subject.label or (subject.with_subclasses and subject.label in kind.ancestors)
         ]
 
     def has(self, subject: Subject) -> bool:

@@ -53,9 +53,7 @@ class Names:
         return list(dict.fromkeys([*labels.entities, *classes] * nodes + relations * edges))
 
     def _has_labels_from_rows(self, *, nodes: bool, edges: bool) -> bool:
-        return any(
-            getattr(slot.content, "label", None) and (edges if slot.ends else nodes) for slot in self.mappings.slots
-        )
+        return any(slot.label_from_column and (edges if slot.ends else nodes) for slot in self.mappings.slots)
 
     def _check_views(self, named: Collection[str]) -> None:
         views = distinct_names([*self._known(nodes=True, edges=True), "nodes", "edges"])

@@ -150,3 +150,27 @@ def test_a_build_warns_of_ids_that_no_longer_stay(lab):
     assert moved == {"count": 1, "example": {"old": "y", "new": "0"}}
     assert "Nodes: 1 renamed." in lab.run("diff").out
     assert "no longer" not in lab.build("--force").err
+
+
+def test_labels_from_a_column_and_symmetric_edges(project):
+    mapping = """
+    entities:
+      thing: {record_set: t, label: kind, id: id, properties: {code: code}}
+    relations:
+      link:
+        record_set: t
+        label: how
+        symmetric: true
+        source: {entity: thing, field: id}
+        target: {entity: thing, field: to}
+    """
+    rows = "id,kind,code,how,to\nb,Gene,B,binds,c\nc,Drug,C,treats,d\nd,Gene,D,binds,b\n"
+    project.source("lab", {"t.csv": rows}, mapping)
+    project.write("schemas/lab_keys.properties", "Thing.key_code = code\n")
+    entries = ["nodes: thing, min: 3", "nodes: gene, min: 2", 'edges: "*", min: 1', "edges: link, source: lab, min: 3"]
+    entries += ["filled: drug.code, min: 100%", "sql: FROM binds WHERE false", "orphans: bnids, max: 0"]
+    project.write("schemas/expect.yaml", "".join(f"- {{{entry}}}\n" for entry in entries))
+    assert "expect.yaml:7: no row gave the label 'bnids'. Did you mean 'binds'?" in project.build().err
+    project.write("data/lab/t.csv", rows + "a,Gene,D,,\n")  # d becomes a, which turns its edges round
+    project.build()
+    assert project.run("diff").out.startswith("Nodes: 1 renamed.\nEdges: no change.")

@@ -181,7 +181,7 @@ def _rows(own: Version, other: Version | None, matching: Matching | None) -> str
     if matching:
         joins = [f"LEFT JOIN {matching.successors} moved_{n} ON moved_{n}.old = {end}" for n, end in enumerate(ends)]
         followed = [f"coalesce(moved_{n}.new, {end})" for n, end in enumerate(ends)]
-    if other and any(getattr(each.type, "symmetric", False) for each in (own, other)):
+    if other and any(isinstance(each.type, EdgeType) and each.type.symmetric for each in (own, other)):
         followed = [f"{pick}({', '.join(followed)})" for pick in ("least", "greatest")]
     nothing = "CAST(NULL AS VARCHAR)"
     values = {name: comparable(mine.get(name), others.get(name), "stored") for name in _names(own, other)}

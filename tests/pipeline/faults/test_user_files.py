@@ -40,7 +40,8 @@ def test_files_links_folders_and_modes_stay_and_stale_outputs_go(lab, has_list):
     build = lab.root / "build"
     lab.run("build", "--target", "csv,parquet,neo4j,neo4j:parquet,kgx,rdf")
     if not has_list:
-        (build / "own_files.json").unlink()
+        for newer in ("own_files.json", "data_read.json", "graph/record.json", "biocypher-out/croissant.json"):
+            (build / newer).unlink()
     for name in MINE:
         lab.write(f"build/{name}", "mine")
     (build / "reports/empty").mkdir()
