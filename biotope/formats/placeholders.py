@@ -13,7 +13,7 @@ from biotope.sql.quoting import literal
 from biotope.values.probe import TypeProbe
 
 # Those that say so even in a column of words, where `none` or `unknown` may well be meant.
-PLAIN_PLACEHOLDERS = ("-", ".", "\\N", "NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "<NA>")
+PLAIN_PLACEHOLDERS = ("-", "--", ".", "n/a", "\\N", "NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "<NA>")
 
 _PLACEHOLDER = re.compile(
     r"[-\u2013\u2014._?*/x]+|\\n|<na>|#[a-z/0]+[!?]?|n[./ ]?[acdrst]\.?|nan|nat|null|none|nil|missing|unk(nown)?|empty"

@@ -227,3 +227,11 @@ def test_columns_may_have_the_names_that_the_engine_uses(data, project, name):
     data.add()
     assert data.rows() == rows
     assert data.rows(fields=["a_b"]) == [{"a_b": "a_b0"}, {"a_b": "a_b1"}]
+
+
+def test_a_sheet_with_escapes_and_decimal_commas_as_text(data):
+    rows = [["id", "note", "dose"], ["a", "one_x000D_", "1,5"], ["b", "_x005F_x000D_", "0,25"]]
+    assert data.added("t.xlsx", workbook(t=rows)) == [
+        {"id": "a", "note": "one\r", "dose": 1.5},
+        {"id": "b", "note": "_x000D_", "dose": 0.25},
+    ]

@@ -44,13 +44,14 @@ def test_a_damaged_graph_is_refused(example):
 
 
 def test_each_way_to_misspell_an_id_is_told(linked):
-    terms = ["HP:0000001", "HP:0000002", "HP:0000003", "HP:Abc", "HP:77", "HP:9.1"]
+    terms = ["HP:0000001", "HP:0000002", "HP:0000003", "HP:Abc", "HP:77", "HP:9.1", "HP:\u00e9"]
     wrong = {
         "HP_0000001": (["prefix"], "HP:0000001"),
         "0000002": (["prefix"], "HP:0000002"),
         "http://purl.org/obo/HP_0000002": (["prefix"], "HP:0000002"),
         "hp:0000001": (["case"], "HP:0000001"),
         "HP:\u00a00000001": (["whitespace"], "HP:0000001"),
+        "HP:e\u0301": (["accents"], "HP:\u00e9"),
         "HP:3": (["padding"], "HP:0000003"),
         "HP:0000003.12": (["version"], "HP:0000003"),
         "HP:77.0": (["decimal"], "HP:77"),

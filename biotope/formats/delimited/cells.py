@@ -44,6 +44,7 @@ class Splitter:
         self._separator = separator = dialect.separator or ","
         self._quoted, self._escaping = dialect.quoted is not False, dialect.doubles_quotes is False
         self._marks, self._comment, self._aligned = marks, dialect.comment, dialect.is_aligned
+        self._indent = "" if separator == " " and not self._aligned else " "
         spaces = "" if separator == " " else " *"
         self._opening = re.compile(f'{spaces}"')
         self._closing = re.compile(rf'"{spaces}(?={re.escape(separator)}|[\r\n]|\Z)')
@@ -51,7 +52,7 @@ class Splitter:
     def __iter__(self) -> Iterator[TextRow]:
         while line := self._next_line():
             row = TextRow(self._number, [], [line])
-            is_comment = bool(self._comment and line.lstrip(" ").startswith(self._comment))
+            is_comment = bool(self._comment and line.lstrip(self._indent).startswith(self._comment))
             if self._aligned:
                 row.cells = self._between_spaces(line)
             elif self._quoted and '"' in line and not is_comment:

@@ -27,10 +27,10 @@ from biotope.values.shape import name_key
 
 
 def describe_tables(engine: Engine, union: Union, dialect: Dialect, chosen: Dialect) -> Description:
-    """Describe tables whose columns were all read. `dialect` is the one to store, and `chosen` its given part."""
+    """Describe tables whose columns were all read. `dialect` is the first one's, and `chosen` its given part."""
     probe, names, first = TypeProbe(engine, union.relation), list(union.columns), union.tables[0]
     texts = list(union.columns.values())
-    guesses = dict(zip(names, infer(probe, texts, dialect.over(first.dialect), names), strict=True))
+    guesses = dict(zip(names, infer(probe, texts, dialect, names), strict=True))
     count, *filled = probe.aggregate(["count(*)", *(f"count({text})" for text in texts)])
     valueless = {name for name, values in zip(names, filled, strict=True) if not values}
     titled = {name_key(name) for table in union.tables for name in _titled(table)}
@@ -48,7 +48,7 @@ def describe_tables(engine: Engine, union: Union, dialect: Dialect, chosen: Dial
         warnings += [*row_warnings(table, own, rows), *mark_warnings(table, own, rows)]
     raw = [(TypeProbe(engine, t.raw), dict(zip(t.layout.names, t.columns, strict=True))) for t in union.tables]
     notes = [
-        *dialect.oddities(usual_separator(first.file)),
+        *(dialect if len(union.tables) == 1 else chosen).oddities(usual_separator(first.file)),
         *null_notes(raw, dialect),
         *_type_notes(names, list(guesses.values())),
         *_union_notes(union),

@@ -91,8 +91,9 @@ class Delimited(Format):
         first, chosen = union.tables[0], request.dialect
         if chosen.skip_rows and all(_skips_only_comments(table, chosen) for table in union.tables):
             chosen = replace(chosen, skip_rows=None)
-        stored = first.dialect if len(union.tables) == 1 else chosen  # the files of a union may each have their own
-        description = describe_tables(request.engine, union, self.stored_part(stored), chosen)
+        description = describe_tables(request.engine, union, self.stored_part(first.dialect), chosen)
+        if len(union.tables) > 1:  # each file may have a dialect of its own
+            description.dialect = replace(chosen, decimal=description.dialect.decimal)
         description.warnings += faults.warnings
         return description
 

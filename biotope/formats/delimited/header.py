@@ -13,6 +13,7 @@ from biotope.formats.dialect import Dialect
 from biotope.values.shape import name_key
 
 _ID = re.compile(r"(\w+[_ ])?id", re.IGNORECASE)
+_NAMES_ROWS = re.compile(r"(\w+[_ ])?(id|name)|gene|symbol|sample|accession", re.IGNORECASE)
 _RULE = re.compile(r"\W*")
 _TYPE_NAMES = {"string", "number", "boolean"}
 
@@ -38,7 +39,7 @@ def over_row_names(header: TextRow, below: Sequence[TextRow]) -> TextRow:
     """The header, with a blank first cell if the rows begin with names of their own, as R writes them.
 
     A header that is one cell short may as well lack its last name, or be a title. So R's quotes are needed, or else
-    tabs or spaces, and a name that then stands above numbers.
+    tabs or spaces, and either rows that count from 1 or a name that then stands above numbers.
     """
     width = len(header.cells) + 1
     if not below or header.filled < width - 1 or any(len(row.cells) != width for row in below):
@@ -52,9 +53,13 @@ def over_row_names(header: TextRow, below: Sequence[TextRow]) -> TextRow:
     has_numbers = any(map(is_number, below[0].cells))
     if all(row.lines[0].startswith('"') for row in (header, *below)):
         return widened if width > 2 or has_numbers else header
+    if width == 2 or any(map(is_number, header.cells)):
+        return header
     is_spaced = not any(each in header.lines[0] for each in ",;|")
-    are_values = all(map(is_number, below[0].cells[1:2])) and not likeness(header, below).names
-    return widened if width > 2 and is_spaced and are_values and not any(map(is_number, header.cells)) else header
+    names_first_column = _NAMES_ROWS.fullmatch(header.cells[0].strip())
+    is_counted = [row.cells[0] for row in below] == [str(number + 1) for number in range(len(below))]
+    heads_number = is_number(below[0].cells[1]) or is_number(below[0].cells[-1])
+    return widened if is_spaced and (is_counted or (heads_number and not names_first_column)) else header
 
 
 def _usual_width(body: Sequence[TextRow]) -> int:

@@ -75,7 +75,10 @@ def _verdict(cell: str, values: Sequence[str]) -> str:
     if is_number(cell):
         if sum(map(is_number, values)) < len(values) / 2:
             return "" if any(map(is_number, values)) else "oddities"
-        return "numbers"
+        kinds = set(map(_number_kind, values))
+        if _number_kind(cell) in kinds:
+            return "numbers"
+        return "words" if _number_kind(cell) == "date" else "oddities"
     if all(map(is_number, values)):
         return "words"
     if _CODE.fullmatch(cell):
@@ -88,6 +91,12 @@ def _verdict(cell: str, values: Sequence[str]) -> str:
         is_symbol = cell.isupper() and all(value.isupper() and not _LONG_CODE.search(value) for value in values)
         return "" if is_symbol else "words"
     return "" if _case(cell) in map(_case, values) else "oddities"
+
+
+def _number_kind(number: str) -> str:
+    if re.fullmatch("(19|20)[0-9]{2}", number):
+        return "year"
+    return "date" if re.search("[0-9]([-/.])[0-9]+\\1", number) else "number"
 
 
 def _shape(code: str, is_long: bool) -> str:

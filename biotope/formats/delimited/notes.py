@@ -64,14 +64,15 @@ def footnotes(end: Sequence[TextRow], sample: Sequence[TextRow]) -> list[TextRow
     data = [row for row in sample if not row.marked and row.cells not in under_cells]
     if not data or len(under) == len(end):
         return []
-    has_sentences = any(len(value.split()) > 2 for value in values_at(0, data))
+    most_words = max((len(value.split()) for value in values_at(0, data)), default=1)
+    has_sentences = most_words > 2
     is_apart = False
     for index, row in enumerate(under):
         is_apart |= not row.filled
         if row.filled and not row.marked:
             text = " ".join(row.cells).strip()
             words = len(text.split())
-            is_sentence = words > 2 and text.endswith(".") if has_sentences else words > (2 if is_apart else 3)
+            is_sentence = words > 2 and text.endswith(".") if has_sentences else words > (most_words if is_apart else 3)
             if (is_sentence and (is_apart or not has_sentences)) or (_FOOTNOTE.match(text) and (words > 1 or is_apart)):
                 return [each for each in under[index:] if each.filled and not each.marked]
     return []

@@ -9,6 +9,8 @@ from random_project import buildable_project, with_additions
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("sizes")]
 
+UNTIDY = ("backslash_quotes", "footnote_under_csv", "json_one_or_many", "json_tiny_p_value")
+
 
 def outcome(project, *arguments):
     """The exit code, the messages, and the graph and reports in the order in which they are written."""
@@ -24,7 +26,9 @@ def same_on_both(project, *arguments):
     return expected[0]
 
 
-@pytest.mark.parametrize("name", case_names("compat", "core", "merge", "formats", "mappings"))
+@pytest.mark.parametrize(
+    "name", [*case_names("compat", "core", "merge", "formats", "mappings"), *(f"inputs/{name}" for name in UNTIDY)]
+)
 def test_acceptance_case(project, name):
     case = copy_case(name, project.root)
     for command in add_commands(case, project.root):

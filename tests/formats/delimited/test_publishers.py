@@ -51,6 +51,12 @@ def test_row_names_as_r_writes_them(data, content):
     assert list(data.rows()[0]) == ["column_1", "fold", "way"]
 
 
+def test_a_header_that_lacks_its_last_name_is_not_shifted(data):
+    data.write("t.tsv", "gene\tfold\ng1\t1.5\t3\ng2\t2.5\t4\n")
+    assert "--header and --columns" in data.add(code=1).err
+    assert data.added("t.tsv", "gene\tfold\n1\tg1\t1.5\n2\tg2\t2.5\n")[0] == {"column_1": 1, "gene": "g1", "fold": 1.5}
+
+
 def test_unquoted_decimal_commas_are_no_row_names(data):
     data.write("t.csv", "site,depth\na,1,5\nb,2,5\n")
     assert "--header and --columns" in data.add(code=1).err
@@ -86,6 +92,7 @@ def test_a_first_row_of_data_is_refused_until_a_flag_settles_it(data, content):
         ",0,1\n0,5,6\n1,7,8\n",
         "probe,GSM1001,GSM1002\n100_at,1.5,2.5\n101_at,2.5,3.5\n",
         "id,S001,S002\nS001,S003,S004\nS002,S004,S005\n",
+        "site,2020-01-01,2020-02-01\nnorth,5,6\nsouth,7,8\n",
         "CD4,CD8\n1.5,2.5\n2.5,3.5\n",
     ],
 )
