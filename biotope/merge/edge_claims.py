@@ -24,6 +24,8 @@ class ClaimsBetween:
 
     ends: tuple[str, str]
     query: str  # source, target, _claim; from a relation also _file, _row and the values
+    is_followed: bool = False  # `edges.with_ends_followed_together` has looked the ends up
+    moved: str | None = None  # then, a query of the claims whose ends changed or are missing, if there are any
 
 
 @dataclass(frozen=True)

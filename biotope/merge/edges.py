@@ -7,8 +7,9 @@ target, then one with its source.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from biotope.engine.base import Engine
 from biotope.merge.checks.unranked_conflicts import ConflictChecker
@@ -21,6 +22,7 @@ from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import union_all
 from biotope.sql.relation import Relation
 
+_ENDS = ("source", "target")
 _FLAGS = "_no_source, _no_target"
 _IS_ORPHAN = "(_no_source OR _no_target)"
 
@@ -74,12 +76,53 @@ def _outside_key(edges: EdgeClaims) -> list[PropertyColumn]:
     return [column for column in edges.columns if column.prop.name not in edges.type.key]
 
 
+def with_ends_followed_together(engine: Engine, identity: Identity, labels: Sequence[EdgeClaims]) -> list[EdgeClaims]:
+    """Look up the ends of all labels from columns at once. One by one, each label would read all the nodes again."""
+    by_ends = defaultdict(list)
+    for number, edges in enumerate(labels):
+        for part in edges.parts if any(claims.family is not None for claims in edges.slots) else ():
+            by_ends[part.ends].append(select([f"{number} AS label", "source, target, _claim"], subquery(part.query)))
+    followed = list(labels)
+    for group, (entities, queries) in enumerate(by_ends.items()):
+        ends, flags, joins = _following(identity, entities)
+        columns = ["label", "_claim", *ends, *flags, "claimed.source AS old_source, claimed.target AS old_target"]
+        steps = {"claimed": union_all(queries), "followed": select(columns, "claimed", joins=joins)}
+        is_moved = f"{_IS_ORPHAN} OR source <> old_source OR target <> old_target"
+        query = select(["label, _claim, source, target", _FLAGS], "followed", where=is_moved)
+        with engine.about("labels from a column: the ends of their edges"):
+            moved = engine.table(f"moved_ends_{group}", with_steps(steps, query))
+            with_moved = {number for (number,) in engine.rows("moved_labels", select(["DISTINCT label"], moved))}
+        for number, edges in enumerate(followed):
+            if any(claims.family is not None for claims in edges.slots):
+                own = select(["*"], moved, where=f"label = {number}") if number in with_moved else None
+                parts = [replace(p, is_followed=True, moved=own) if p.ends == entities else p for p in edges.parts]
+                followed[number] = replace(edges, parts=parts)
+    return followed
+
+
 def _with_ends_followed(part: ClaimsBetween, identity: Identity, edges: EdgeClaims) -> str:
     """The claims with each end replaced by the id that its node keeps, and with `_no_source` and `_no_target`."""
+    if part.moved:
+        ends = [f"coalesce(moved.{end}, claimed.{end}) AS {end}" for end in _ENDS]
+        flags = [f"coalesce(moved._no_{end}, FALSE) AS _no_{end}" for end in _ENDS]
+        joins = [f"LEFT JOIN {subquery(part.moved)} moved USING (_claim)"]
+    elif part.is_followed:
+        ends, flags, joins = list(_ENDS), [f"FALSE AS _no_{end}" for end in _ENDS], []
+    else:
+        ends, flags, joins = _following(identity, part.ends, is_reference=edges.type.reference)
+    values = [f"claimed.{column.value}" for column in edges.columns]
+    origin = "_claim, _file, _row" if _outside_key(edges) else "_claim"
+    return select([*ends, *values, origin, *flags], f"{subquery(part.query)} claimed", joins=joins)
+
+
+def _following(
+    identity: Identity, entities: tuple[str, str], *, is_reference: bool = False
+) -> tuple[list[str], list[str], list[str]]:
+    """For the rows `claimed`: the columns of their followed ends, those that flag a missing end, and the joins."""
     ends, flags, joins = [], [], []
-    for end, entity in zip(("source", "target"), part.ends, strict=True):
+    for end, entity in zip(_ENDS, entities, strict=True):
         node, own = f"{end}_node", f"claimed.{end}"
-        if edges.type.reference and end == "source":  # the node that holds the reference
+        if is_reference and end == "source":  # the node that holds the reference
             followed, is_missing = own, "FALSE"
         elif identity.has_merges:
             joins.append(f"LEFT JOIN {identity.table} {node} ON {node}.id = {own}")
@@ -91,9 +134,7 @@ def _with_ends_followed(part: ClaimsBetween, identity: Identity, edges: EdgeClai
             followed, is_missing = own, f"{node}.id IS NULL"
         ends.append(followed)
         flags.append(f"{is_missing} AS _no_{end}")
-    values = [f"claimed.{column.value}" for column in edges.columns]
-    origin = "_claim, _file, _row" if _outside_key(edges) else "_claim"
-    return select([*ends, *values, origin, *flags], f"{subquery(part.query)} claimed", joins=joins)
+    return ends, flags, joins
 
 
 def _with_smaller_id_first(claims: str) -> str:

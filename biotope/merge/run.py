@@ -14,7 +14,7 @@ from biotope.merge.conflicts import store_conflicts
 from biotope.merge.corrections import CuratedNode, find_nodes
 from biotope.merge.drops import Drops
 from biotope.merge.edge_claims import EdgeClaims, reference_claims, relation_claims
-from biotope.merge.edges import merge_edges
+from biotope.merge.edges import merge_edges, with_ends_followed_together
 from biotope.merge.identity.identify import Identity, identify
 from biotope.merge.identity_tables import store_identity
 from biotope.merge.nodes import MergedNodes, merge_nodes
@@ -61,7 +61,9 @@ class GraphWriter:
             stubs = add_stubs(engine, identity, edges) if edges and self.orphans == "stub" else None
 
             node_types = tuple(self._write_nodes(merged, stubs) for merged in nodes)
-            written = [self._write_edges(claims, stubs.identity if stubs else identity, checker) for claims in edges]
+            identity = stubs.identity if stubs else identity
+            edges = with_ends_followed_together(engine, identity, edges)
+            written = [self._write_edges(claims, identity, checker) for claims in edges]
             edge_types = tuple(edge_type for edge_type, _ in written)
             conflicts = [*(merged.conflicts for merged in nodes), *(lost for _, lost in written)]
             count = self._write_conflicts(tables, [lost for lost in conflicts if lost], node_types, edge_types)
