@@ -54,7 +54,7 @@ def _patterns(names: Sequence[str], others: Sequence[str]) -> list[str]:
         path = PurePosixPath(name)
         ending = "".join(path.suffixes[-2:] if path.suffix.lower() in COMPRESSIONS else path.suffixes[-1:])
         by_pattern[str(PurePosixPath(glob.escape(str(path.parent)), f"*{glob.escape(ending)}"))].append(name)
-    patterns = []
+    patterns: list[str] = []
     for pattern, members in by_pattern.items():
         is_too_wide = any(fnmatch.fnmatchcase(other, pattern) for other in others)
         patterns += map(glob.escape, members) if is_too_wide else [pattern]

@@ -44,14 +44,13 @@ def test_a_damaged_graph_is_refused(example):
 
 
 def test_each_way_to_misspell_an_id_is_told(linked):
-    terms = ["HP:0000001", "HP:0000002", "HP:0000003", "HP:Abc", "HP:77", "HP:9.1", "HP:\u00e9"]
+    terms = ["HP:0000001", "HP:0000002", "HP:0000003", "HP:Abc", "HP:77", "HP:9.1"]
     wrong = {
         "HP_0000001": (["prefix"], "HP:0000001"),
         "0000002": (["prefix"], "HP:0000002"),
         "http://purl.org/obo/HP_0000002": (["prefix"], "HP:0000002"),
         "hp:0000001": (["case"], "HP:0000001"),
         "HP:\u00a00000001": (["whitespace"], "HP:0000001"),
-        "HP:e\u0301": (["accents"], "HP:\u00e9"),
         "HP:3": (["padding"], "HP:0000003"),
         "HP:0000003.12": (["version"], "HP:0000003"),
         "HP:77.0": (["decimal"], "HP:77"),
@@ -62,6 +61,11 @@ def test_each_way_to_misspell_an_id_is_told(linked):
     }
     project = linked(["g1", "g2"], terms, [("g1", term) for term in wrong])
     assert causes(project) == {term: (*cause, 1) for term, cause in wrong.items()}
+
+
+def test_an_accent_in_its_other_unicode_form_is_told(linked):
+    project = linked(["g1"], ["caf\u00e9"], [("g1", "cafe\u0301")])
+    assert causes(project) == {"cafe\u0301": (["accents"], "caf\u00e9", 1)}
 
 
 def test_the_cause_is_counted_and_put_in_words(linked):

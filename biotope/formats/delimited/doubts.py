@@ -21,7 +21,7 @@ _MOST_COLUMNS = 200  # of text, that are searched for odd values
 
 def places_of(union: Union, examples: Sequence[Example]) -> dict[Example, Place]:
     """The file of each example and, unless it is far down, its line."""
-    places = {}
+    places: dict[Example, Place] = {}
     for index, table in enumerate(union.tables):
         own = [example for example in examples if example.file == index]
         lines = table.lines([example.row for example in own if example.row <= _LAST_ROW_WITH_LINE])
