@@ -26,10 +26,10 @@ def drop_rows(path: Path) -> None:
 
 
 def ten_expectations(build_dir: Path) -> str:
-    """Limits on the count of each label, and on that of each source of the first."""
+    """Limits on the count of each label, and on that of each source of the largest."""
     catalog = json.loads((build_dir / "graph/graph.json").read_text())
     entries = [{part: kind["label"]} for part in ("nodes", "edges") for kind in catalog[part]]
-    label = catalog["nodes"][0]["label"]
+    label = max(catalog["nodes"], key=lambda kind: kind["count"])["label"]
     entries += [{"nodes": label, "source": slot["source"]} for slot in catalog["claims"] if slot["label"] == label]
     return json.dumps([entry | {"min": 1, "max_drop": "50%"} for entry in (entries * 10)[:10]])
 

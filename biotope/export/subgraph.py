@@ -39,8 +39,8 @@ class _Subgraph(Store):
     def nodes(self, node: NodeType) -> Relation:
         return self._cut.nodes(node)
 
-    def edges(self, edge: EdgeType) -> Relation:
-        return self._cut.edges(edge)
+    def edges(self, edge: EdgeType, by: str = "source") -> Relation:
+        return self._cut.edges(edge, by)
 
 
 def cut_graph(store: Store, cut: Cut, folder: Path, findings: Findings) -> Store:

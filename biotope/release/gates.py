@@ -69,6 +69,10 @@ class _Gate:
             else:  # what the baseline has and this graph lacks has dropped; what is new has nothing to grow from
                 subjects = [subject for subject in before.subjects(entry) if before.has(subject)] if before else []
             for subject in subjects:
+                if name == "max_drop" and before and subject.source:
+                    most = before.rows_by_source(subject).total()  # a source gives no more elements than it has rows
+                    if not _fault(name, limit, now.of(subject), most):
+                        continue  # it holds whatever the baseline's count is, which would take a join to find
                 figure, was = now.of(subject), before.of(subject).count if before and name in CHANGE_LIMITS else None
                 if fault := _fault(name, limit, figure, was or 0):
                     yield self._worded(subject, figure, fault, limit=name, value=limit.text, baseline=was)

@@ -40,8 +40,9 @@ def test_files_links_folders_and_modes_stay_and_stale_outputs_go(lab, has_list):
     build = lab.root / "build"
     lab.run("build", "--target", "csv,parquet,neo4j,neo4j:parquet,kgx,rdf")
     if not has_list:
-        for newer in ("own_files.json", "data_read.json", "graph/record.json", "biocypher-out/croissant.json"):
-            (build / newer).unlink()
+        for newer in ("own_files.json", "data_read.json", "record.json", "croissant.json", "neo4j-constraints.cypher"):
+            for path in build.rglob(newer):
+                path.unlink()
     for name in MINE:
         lab.write(f"build/{name}", "mine")
     (build / "reports/empty").mkdir()
