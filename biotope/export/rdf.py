@@ -77,7 +77,8 @@ def _mapped_prefixes(job: ExportJob) -> dict[str, str]:
     prefix = "split_part(id, ':', 1)"
     query = select([f"DISTINCT {prefix}"], f"({job.all_ids()})", where=one_of(prefix, uris))
     used = {name for (name,) in job.store.engine.rows(job.step("prefixes"), query)}
-    for kind in (*job.store.catalog.nodes, *job.edges):
+    kinds: list[ElementType] = [*job.store.catalog.nodes, *job.edges]
+    for kind in kinds:
         used |= {name.partition(":")[0] for name in (kind.term, *(prop.name for prop in kind.properties))}
     return {prefix: iri for prefix, iri in uris.items() if iri and prefix in used}
 

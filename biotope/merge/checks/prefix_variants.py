@@ -9,6 +9,7 @@ from biotope.core.errors import Findings, counted
 from biotope.engine.base import Engine
 from biotope.merge.identity.identify import Identity
 from biotope.model.claim_tables import ClaimTables
+from biotope.model.prefixes import PREFIXES_FILE
 from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import literal
 
@@ -28,8 +29,8 @@ def warn_of_prefix_variants(tables: ClaimTables, identity: Identity, findings: F
             if count:
                 findings.warn(
                     f"{counted(count, 'pair')} of {label} nodes stay apart though their ids differ only in the prefix,"
-                    f" such as {one + local_id!r:.80} and {other + local_id!r:.80}. Spell it one way in all mappings,"
-                    f" as with `expr: \"replace(FIELD, '{other}', '{one}')\"`.",
+                    f" such as {one + local_id!r:.80} and {other + local_id!r:.80}. Spell it one way in {PREFIXES_FILE},"
+                    f" or with `expr: \"replace(FIELD, '{other}', '{one}')\"`.",
                     code="prefix_variants",
                     label=label,
                     count=count,
