@@ -192,7 +192,7 @@ class SelectorCompiler:
         for selector, keys in reversed(chain):
             if selector.lookup is not None:
                 with self._errors_at(*keys, "lookup"):
-                    column = self._look_up(with_prefix(column, prefix), selector.lookup, keys, as_rows=as_rows)
+                    column = self._look_up(with_prefix(column, prefix), selector.lookup, chain[0][1], as_rows=as_rows)
                 column = self._hash(selector, keys, column) if _is_hashed(selector) else column
                 prefix = _curie_prefix(selector)
         return column, prefix

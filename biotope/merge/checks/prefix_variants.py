@@ -29,8 +29,8 @@ def warn_of_prefix_variants(tables: ClaimTables, identity: Identity, findings: F
             if count:
                 findings.warn(
                     f"{counted(count, 'pair')} of {label} nodes stay apart though their ids differ only in the prefix,"
-                    f" such as {one + local_id!r:.80} and {other + local_id!r:.80}. Spell it one way in {PREFIXES_FILE},"
-                    f" or with `expr: \"replace(FIELD, '{other}', '{one}')\"`.",
+                    f" such as {one + local_id!r:.80} and {other + local_id!r:.80}. Spell it one way in"
+                    f" {PREFIXES_FILE}, or with `expr: \"replace(FIELD, '{other}', '{one}')\"`.",
                     code="prefix_variants",
                     label=label,
                     count=count,
