@@ -8,7 +8,7 @@ from xml.sax.saxutils import quoteattr
 from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.values import as_text, concat, json_limitations, json_value, matches, replaced
-from biotope.graph.stats.structure import name_column
+from biotope.graph.captions import name_column
 from biotope.graph.tables import ElementType, numbered_edges
 from biotope.model.schema import NodeType, Property
 from biotope.sql.query import select

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
@@ -69,7 +70,7 @@ class _Derivation:
 
     def apply(self) -> Catalog:
         rule, catalog = self.rule, self.store.catalog
-        check_label_is_free(rule, [kind.label for kind in (*catalog.nodes, *catalog.edges)], self.findings)
+        check_label_is_free(rule, [kind.label for kind in catalog.types], self.findings)
         self.findings.stop_on_errors()
         rows, properties = (self._closure(), ()) if rule.spec.closure else self._query()
         claims = self._store_claims(rows, properties)
@@ -188,7 +189,7 @@ class _Derivation:
             report_orphans(engine, label, path, orphans, store.catalog.orphans, self.findings)
         key = tuple(prop.name for prop in properties)
         term = self.rule.spec.schema_term
-        if not term or term in (kind.term for kind in (*store.catalog.nodes, *store.catalog.edges)):
+        if not term or term in (kind.term for kind in store.catalog.types):
             term = label.replace("_", " ")  # targets name their files and types by the term, so no two share one
         return EdgeType(label, term, ends, properties, key, count=count, orphans=orphans, rule=self.rule.text)
 
@@ -221,7 +222,7 @@ def _edge_columns(columns: list[tuple[str, DuckDBPyType]]) -> tuple[list[str], t
 def _as_property(name: str, kind: DuckDBPyType) -> tuple[str, ValueType]:
     """A column as a property's value: a scalar or a list of scalars, with a time as text, as in a mapping."""
     is_list = kind.id in ("list", "array")
-    item = kind.children[0][1] if is_list else kind
+    item = cast("DuckDBPyType", kind.children[0][1]) if is_list else kind
     if item.id in ("list", "array", "struct", "map", "union"):
         raise BiotopeError(
             f"the column '{name}' is a {kind}, but a property is a scalar or a list of scalars.",

@@ -79,6 +79,11 @@ class Catalog:
     vocabulary: dict[str, str] = field(default_factory=dict)  # each label's CURIE in the project's LinkML schema
 
     @property
+    def types(self) -> tuple[NodeType | EdgeType, ...]:
+        """The node types, then the edge types."""
+        return (*self.nodes, *self.edges)
+
+    @property
     def metrics(self) -> dict[str, Any]:
         """The content of `build_metrics.json`."""
         orphaned = sum(edge.orphans for edge in self.edges)

@@ -105,7 +105,9 @@ def _plan(
         classes = [each.label for each in rules.model.classes.values() if not each.is_relation]
         nodes = list(dict.fromkeys([*labels.entities, *classes]))
         check_rules(checker, derived, nodes, [*labels.relations, *labels.references], findings)
-    vocabulary = rules.linkml and check_vocabulary(rules.linkml, rules.model, mappings.slots, derived, findings)
+    vocabulary = None
+    if rules.linkml:
+        vocabulary = check_vocabulary(rules.linkml, rules.model, mappings.slots, derived, findings)
     if project.expectation_files:
         from biotope.release.expect_file import read_expectations
         from biotope.release.names import Names
