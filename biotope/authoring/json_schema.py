@@ -1,4 +1,4 @@
-"""The JSON Schema of mapping files, with which editors complete and check them."""
+"""The JSON Schemas of a project's YAML files, with which editors complete and check them."""
 
 from __future__ import annotations
 
@@ -7,9 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from biotope.core.files import write_text
 from biotope.core.project import Project
 from biotope.mapping.model import MappingFile
+from biotope.mapping.prefixes import PrefixesFile
+
+MODELS: dict[str, type[BaseModel]] = {"mapping": MappingFile, "prefixes": PrefixesFile}  # for NAME.schema.json
 
 
 def schema_path(project: Project) -> Path:
@@ -17,12 +22,13 @@ def schema_path(project: Project) -> Path:
 
 
 @cache
-def schema_text() -> str:
-    schema = MappingFile.model_json_schema()
-    for part in (schema, *schema["$defs"].values()):
+def schema_text(name: str = "mapping") -> str:
+    schema = MODELS[name].model_json_schema()
+    for part in (part for part in (schema, *schema.get("$defs", {}).values()) if "properties" in part):
         part["properties"] = {key: _or_blank(rule) for key, rule in part["properties"].items()}
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return json.dumps(head | schema | {"title": "biotope mapping", "required": ["croissant"]}, indent=2) + "\n"
+    required = {"required": ["croissant"]} if name == "mapping" else {}
+    return json.dumps(head | schema | {"title": f"biotope {name}"} | required, indent=2) + "\n"
 
 
 def write_schema(project: Project) -> None:

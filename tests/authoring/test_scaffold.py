@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from biotope.authoring.json_schema import schema_text
+from biotope.authoring.json_schema import MODELS, schema_text
 from biotope.core.yaml_edit import flow_text
 from biotope.core.yamlfile import read_yaml
 
@@ -79,8 +79,9 @@ def test_the_json_schema_takes_good_mappings_and_refuses_a_typo(dataset):
     assert not validator.is_valid({"croissant": "x", "entities": {"gene": {"recordset": "genes"}}})
 
 
-def test_the_generated_json_schema_is_up_to_date():
-    path = ROOT / "schemas/mapping.schema.json"
+@pytest.mark.parametrize("name", MODELS)
+def test_the_generated_json_schema_is_up_to_date(name):
+    path = ROOT / f"schemas/{name}.schema.json"
     if os.environ.get("BIOTOPE_WRITE_DOCS"):
-        path.write_text(schema_text(), "utf-8")
-    assert path.read_text("utf-8") == schema_text()
+        path.write_text(schema_text(name), "utf-8")
+    assert path.read_text("utf-8") == schema_text(name)

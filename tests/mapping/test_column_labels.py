@@ -63,6 +63,7 @@ def test_labels_from_a_column_merge_like_named_ones(project):
         ]
     assert "binds,x9,gone,target,kg,data/kg/edges.csv,5" in project.read("build/reports/orphans.csv")
     assert [record["row"] for record in project.run("explain", "c1", "--json").json["records"]] == [5]
+    assert "nothing was built" not in project.run("view").text
     assert "(small_molecule c1)" in project.run("map", "preview").text
     assert "unless a `label:` gives it" in project.run("check").text
 
