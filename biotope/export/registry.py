@@ -52,6 +52,7 @@ BUILT_IN = {
     "ladybug": BuiltInTarget("biotope.export.ladybug", extra="ladybug"),
     "kgx": BuiltInTarget("biotope.export.kgx", ("", "tsv", "jsonl")),
     "rdf": BuiltInTarget("biotope.export.rdf"),
+    "sssom": BuiltInTarget("biotope.export.sssom"),
     "graphml": BuiltInTarget("biotope.export.graphml"),
     "biocypher": BuiltInTarget(
         "biotope.export.biocypher.target",

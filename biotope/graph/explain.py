@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 from biotope.core.errors import BiotopeError, counted, nearest
 from biotope.graph.classes import all_nodes, entities_of, has_same_as, reference_for, slots_of
+from biotope.graph.key_values import nodes_with_key_value
+from biotope.graph.links import add_identity, why_no_node
 from biotope.graph.provenance import (
     Json,
     Provenance,
@@ -25,17 +27,34 @@ from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import literal, one_of, quote, union_all
 from biotope.sql.relation import Relation
 
+_MOST_HOLDERS = 5
 _NO_RECORDS: Json = {"record_count": 0, "sources": {}, "records": []}
 
 
 def explain_node(store: Store, given: str, limit: int) -> Json:
-    """Explain the node that has the id `given`, whether it kept that id or not."""
-    node_id = _node_id(store, given)
-    node = _type_of(store, node_id)
+    """Explain the node that has `given` as an id, whether it kept that id or not, or else as a key's value."""
+    node_id, found = kept_id(store, given), {}
+    if not (node := _type_of(store, node_id)) and (holders := nodes_with_key_value(store, given, _MOST_HOLDERS + 1)):
+        if len(holders) > 1:
+            ids = [own for own, _ in holders[:_MOST_HOLDERS]]
+            listed = ", ".join(map(repr, ids)) + (" and more" if holders[_MOST_HOLDERS:] else "")
+            message = f"no node has the id {given!r}, and several have it as a key's value: {listed}. Name one."
+            raise BiotopeError(message, code="ambiguous_key_value", value=given, nodes=ids)
+        ((node_id, key),) = holders
+        node, found = _type_of(store, node_id), {"found_by": {"key": key, "value": given}}
     if not node:
-        hint = _hint_for_unknown_id(store, given)
-        raise BiotopeError(f"no node has the id {given!r}. {hint}", code="unknown_node", id=given)
-    return explain_nodes(store, node, [node_id], limit)[0]
+        raise _unknown_id(store, given)
+    return explain_nodes(store, node, [node_id], limit)[0] | found
+
+
+def refuse_unknown_id(store: Store, given: str) -> None:
+    if not _type_of(store, kept_id(store, given)):
+        raise _unknown_id(store, given)
+
+
+def _unknown_id(store: Store, given: str) -> BiotopeError:
+    hint = why_no_node(store, given) or _hint_for_unknown_id(store, given)
+    return BiotopeError(f"no node has the id {given!r}. {hint}", code="unknown_node", id=given)
 
 
 def explain_nodes(store: Store, node: NodeType, ids: Sequence[str], limit: int) -> list[Json]:
@@ -71,14 +90,16 @@ def explain_nodes(store: Store, node: NodeType, ids: Sequence[str], limit: int) 
         )
         has_merges = any(count > 1 for count, _ in ids_of.values())
         explained = _explain_elements(store, claims, properties, stored, limit, has_merges=has_merges)
-    edges = edges_at(store, entities_of(catalog, node), ids, limit)
-    return [
-        {"id": node_id, "label": node.label, "id_rule": rule_json(node.id_ranking), "id_count": ids_of[element][0]}
-        | {"same_as": [other for other in ids_of[element][1] if other != node_id][:limit]}
-        | explained[element]
-        | {"edges": edges[node_id]}
-        for element, node_id in enumerate(ids)
-    ]
+        edges = edges_at(store, entities_of(catalog, node), ids, limit)
+        nodes = [
+            {"id": node_id, "label": node.label, "id_rule": rule_json(node.id_ranking), "id_count": ids_of[element][0]}
+            | {"same_as": [other for other in ids_of[element][1] if other != node_id][:limit]}
+            | explained[element]
+            | {"edges": edges[node_id]}
+            for element, node_id in enumerate(ids)
+        ]
+        add_identity(store, nodes, all_ids, limit)
+    return nodes
 
 
 def _explain_elements(
@@ -137,7 +158,7 @@ def explain_edge(store: Store, source: str, label: str, target: str, limit: int)
     if label not in by_label:
         message = f"the graph has no edge label '{label}'. {nearest(label, by_label)}"
         raise BiotopeError(message, code="unknown_label", label=label, known=list(by_label))
-    edge, ends = by_label[label], (_node_id(store, source), _node_id(store, target))
+    edge, ends = by_label[label], (kept_id(store, source), kept_id(store, target))
     if edge.symmetric:
         ends = min(ends), max(ends)
     with engine.scope():
@@ -218,12 +239,17 @@ def _explain_reference(store: Store, edge: EdgeType, source: str, limit: int) ->
 
 
 def _hint_for_unknown_edge(store: Store, edge: EdgeType, ends: tuple[str, str]) -> str:
+    for drop in store.catalog.identity.decisions:
+        if drop.label == edge.label and drop.nodes == ends:
+            return f"{drop.place} drops it: {drop.reason}"
     if store.engine.rows("reversed_edge", f"SELECT 1 FROM ({_edges_between(store, edge, ends[::-1])}) LIMIT 1"):
         return "It has one the other way round."
-    return " ".join(f"No node has the id {end!r}." for end in ends if not _type_of(store, end))
+    return " ".join(
+        f"No node has the id {end!r}. {why_no_node(store, end)}".strip() for end in ends if not _type_of(store, end)
+    )
 
 
-def _node_id(store: Store, given: str) -> str:
+def kept_id(store: Store, given: str) -> str:
     """The id that the node of `given` kept; `given` itself if it merged into no other."""
     rows = store.engine.rows("alias", f"SELECT node FROM {store.aliases()} WHERE id = {literal(given)} LIMIT 1")
     return str(rows[0][0]) if rows else given

@@ -61,16 +61,29 @@ class Graph:
             return summary(store, self.build_dir / PREVIOUS, full=full)
 
     def explain(
-        self, id: str, label: str | None = None, target: str | None = None, *, limit: int = 10
+        self,
+        id: str,
+        label: str | None = None,
+        target: str | None = None,
+        *,
+        limit: int = 10,
+        path_to: str | None = None,
     ) -> dict[str, Any]:
         """Where a node came from, or with `label` and `target`, the edges from it. Any of a node's ids will do.
 
+        With `path_to`, the shortest chain that joins the two ids, or what keeps them apart.
         The result is what `biotope explain --json` prints. `limit` cuts each list in it.
         """
         from biotope.graph.explain import explain_edge, explain_node
+        from biotope.graph.id_chain import explain_chain
 
         if not 0 < limit <= MAX_LIMIT:
             raise UsageError(f"the limit must be from 1 to {MAX_LIMIT:,}.", code="invalid_option", limit=limit)
+        if path_to is not None:
+            if label is not None or target is not None:
+                raise UsageError("a path leads from one id to another. Leave the edge out.", code="invalid_option")
+            with self._reader.store() as store:
+                return explain_chain(store, id, path_to, limit)
         if label is None and target is None:
             with self._reader.store() as store:
                 return explain_node(store, id, limit)

@@ -16,15 +16,17 @@ _COLUMNS = {
     "orphans": "relation source target missing from_source file row",
     "conflicts": "label id target property value source file row winning_value winning_source rule",
     "duplicates": "node source id file row",
+    "refused_links": "a b kind key source file row reason held rival rule",
     "lookups": "lookup value problem policy candidates count source mapping selector file row",
 }
 _NUMBERS = {"row": "_row AS row", "count": "count"}
 
 
 def write_reports(store: Store, folder: Path) -> None:
-    """Write every report. One that has nothing to list gets its header alone, but that of lookups needs a lookup."""
+    """Write every report. One that has nothing to list gets its header alone, if the project uses what it is about."""
     has_lookups = any(claims.lookups for claims in (*store.catalog.claims, *store.catalog.links))
-    for name in (name for name in _COLUMNS if has_lookups or name != "lookups"):
+    is_wanted = {"lookups": has_lookups, "refused_links": bool(store.catalog.identity.counts)}
+    for name in (name for name in _COLUMNS if is_wanted.get(name, True)):
         with store.engine.about(f"reports/{name}.csv"):
             query = report_query(store, name, spreadsheet_text)
             store.engine.copy(f"report_{name}", query, folder / f"{name}.csv", "FORMAT csv, HEADER")
@@ -33,7 +35,13 @@ def write_reports(store: Store, folder: Path) -> None:
 def report_query(store: Store, name: str, as_cell: Callable[[str], str] = str) -> str:
     """The rows of one report, which the explorer shows too. `as_cell` gives the SQL for each text."""
     columns = _COLUMNS[name].split()
-    listings = {"orphans": _orphans, "conflicts": _conflicts, "duplicates": _duplicates, "lookups": _lookups}
+    listings = {
+        "orphans": _orphans,
+        "conflicts": _conflicts,
+        "duplicates": _duplicates,
+        "refused_links": _refused_links,
+        "lookups": _lookups,
+    }
     if rows := listings[name](store):
         cells = [_NUMBERS.get(c) or f"{as_cell(c)} AS {c}" for c in columns]
         return with_steps({"report": rows}, select(cells, "report"))
@@ -105,6 +113,17 @@ def _lookups(store: Store) -> str | None:
         origin = [f"{literal(claims.source)} AS source", f"{literal(mapping)} AS mapping", f"{claims.slot} AS slot"]
         parts.append(select(["*", "row AS _row", *origin], store.misses(claims), where=one_of("selector", selectors)))
     return select(["*"], subquery(union_all(parts)), order_by="slot, _n") if parts else None
+
+
+def _refused_links(store: Store) -> str | None:
+    if not (refused := store.refused()):
+        return None
+    slots = [*store.catalog.claims, *store.catalog.links]
+    key = f"CAST({literal([key.name for key in store.catalog.keys])} AS VARCHAR[])[key + 1] AS key"
+    return select(
+        [f"* REPLACE ({key})", f"{source_of('claim', slots)} AS source", f"{_file_name('claim', slots)} AS file"],
+        refused,
+    )
 
 
 def _duplicates(store: Store) -> str | None:

@@ -10,6 +10,7 @@ from biotope.engine.duckdb import DuckDB
 from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, Catalog, table_of
 from biotope.model.claim_tables import numbered_claims
 from biotope.model.claims import Claims
+from biotope.model.identity import DROPPED, REFUSED
 from biotope.model.schema import EdgeType, NodeType
 from biotope.sql.relation import Relation
 
@@ -57,6 +58,14 @@ class Store:
 
     def duplicates(self) -> Relation:
         return self._view(DUPLICATES)
+
+    def refused(self) -> Relation | None:
+        """The refused links and key matches, if there are any."""
+        return self._view(REFUSED) if self.catalog.identity.refused else None
+
+    def dropped(self) -> Relation | None:
+        """The ids of the nodes that curation drops, if it drops any."""
+        return self._view(DROPPED) if self.catalog.identity.drops_nodes else None
 
     def verify(self) -> None:
         """Refuse a graph of which a table is missing, cut short, or not the one that its catalog counts."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from biotope.cli.render.identity import say_links
 from biotope.cli.render.output import say
 from biotope.cli.render.wording import Json, at, heading, name, section, shown, some
 from biotope.core.errors import counted
@@ -11,10 +12,14 @@ def say_node(node: Json) -> None:
     say(f"{name(node['id'])} ({node['label']})", bold=True)
     if node["same_as"]:
         say(f"Same as {some([name(other) for other in node['same_as']], node['id_count'] - 1)}.")
-        say(f"It keeps this id by {_rule(node['id_rule']) if node['id_rule'] else 'the order of the mapping files'}.")
+        rule = _rule(node["id_rule"]) if node["id_rule"] else "the order of the mapping files"
+        say(f"It keeps this id {'as a successor' if node['id_reason'] == 'successor' else f'by {rule}'}.")
     if not node["record_count"]:
         say("A stub: no record gives this node, and `--orphans stub` added it for its edges.")
-    _say_provenance(node)
+    joined = {own: "a link" for link in node["links"] for own in (link["a"], link["b"])}
+    joined |= {own: "curation" for each in node["curation"] if each["action"] == "same" for own in each["ids"]}
+    _say_provenance(node, joined)
+    say_links(node)
     section(
         "Edges",
         ("label", "direction", "edges", "other end"),
@@ -37,10 +42,11 @@ def say_edges(link: Json) -> None:
         if edge["missing"]:
             fate = "written" if edge["written"] else "set aside"
             say(f"An orphan, {fate}: no node of the declared entity is its {' or its '.join(edge['missing'])}.")
-        _say_provenance(edge)
+        _say_provenance(edge, {})
 
 
-def _say_provenance(element: Json) -> None:
+def _say_provenance(element: Json, joined: dict[str, str]) -> None:
+    """`joined` says what brought an id, where that was no key."""
     records, total = element["records"], element["record_count"]
     sources = ", ".join(f"{count:,} from {source}" for source, count in element["sources"].items())
     is_by_line = all("line" in record for record in records)
@@ -53,7 +59,7 @@ def _say_provenance(element: Json) -> None:
                 _own_id(r["id"]),
                 r["file"],
                 _position(r) if "line" in r and not is_by_line else r["row"],
-                "\n".join(map(_join, r["joined_by"])) or "its id",
+                "\n".join(map(_join, r["joined_by"])) or joined.get(str(r["id"]), "its id"),
             )
             for r in records
         ),
@@ -112,6 +118,8 @@ def _say_property(prop: Json) -> None:
         say(f"    beats   {shown(loser['value'])} from {_origin(loser)}")
     _say_rest(prop["loser_count"] - len(prop["losers"]))
     reasons = {loser["reason"] for loser in prop["losers"]}
+    if decision := prop.get("decision"):
+        say(f"    by      curation: {decision['reason']}")
     if "priority" in reasons:
         say(f"    by      {_rule(prop['rule'])}")
     if "first value" in reasons:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from biotope.cli.render.diff import change_note, metric_lines
+from biotope.cli.render.identity import say_link_counts
 from biotope.cli.render.output import say, say_table
 from biotope.cli.render.wording import Json, at, heading, name, section, shown, some
 from biotope.core.errors import counted
@@ -30,7 +31,7 @@ def say_summary(summary: Json, *, header: bool) -> None:
         f" {counted(metrics['orphaned_count'], 'orphan')}, {counted(metrics['conflicts'], 'conflict')},"
         f" {counted(len(summary['deferred']), 'deferred relation')}."
     )
-    for part in (_counts, _schema, _orphans, _merging, _completeness, _structure, _changes):
+    for part in (_counts, _schema, _orphans, _merging, say_link_counts, _completeness, _structure, _changes):
         part(summary)
     if summary["skipped"]:
         heading("Not measured, as the graph is large")

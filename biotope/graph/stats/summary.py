@@ -7,6 +7,7 @@ from pathlib import Path
 
 from biotope.graph.classes import has_same_as, slots_of
 from biotope.graph.diff.compare import since_previous
+from biotope.graph.links import link_counts
 from biotope.graph.provenance import Json, place_json, rule_json
 from biotope.graph.stats.orphans import orphan_groups, orphans_json
 from biotope.graph.stats.overlaps import overlap_size, overlaps
@@ -46,9 +47,9 @@ def summary(store: Store, previous: Path, *, full: bool) -> Json:
             for each in catalog.deferred
         ],
         "dropped": [
-            {"label": c.label, "kind": "relation" if c.ends else "entity", "source": c.source, "count": c.dropped}
-            | {"mapping": place_json(c.place)}
-            for c in catalog.claims
+            {"label": c.label, "kind": "link" if c.link else "relation" if c.ends else "entity", "source": c.source}
+            | {"count": c.dropped, "mapping": place_json(c.place)}
+            for c in (*catalog.claims, *catalog.links)
             if c.dropped
         ],
         "orphan_policy": catalog.orphans,
@@ -56,6 +57,7 @@ def summary(store: Store, previous: Path, *, full: bool) -> Json:
         "conflicts": _conflicts(store),
         "clusters": [clusters for node in catalog.nodes if (clusters := _clusters(store, node))],
         "duplicates": _duplicates(store),
+        **link_counts(catalog),
         "overlaps": None if "overlaps" in skipped else overlaps(store),
         "structure": None if "structure" in skipped else structure(store),
         "changes": changed,
