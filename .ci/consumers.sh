@@ -7,6 +7,7 @@ consumers=$(mkdir -p "$1" && cd "$1" && pwd)
 consumers_neo4j=$(cd "$(dirname "${BASH_SOURCE[0]}")/../tests/export/neo4j" && pwd)
 export BIOTOPE_TEST_NEO4J=$consumers/neo4j BIOTOPE_TEST_NEO4J_CURRENT=$consumers/neo4j-current
 export BIOTOPE_TEST_KGX_PYTHON=$consumers/kgx/bin/python BIOTOPE_TEST_KOZA=$consumers/koza/bin/koza
+export BIOTOPE_TEST_SSSOM_PYTHON=$consumers/sssom/bin/python
 
 # install_neo4j VERSION FOLDER JDK
 install_neo4j() {
@@ -33,4 +34,5 @@ install_apart() {
         install_neo4j 2026.08.1 "$BIOTOPE_TEST_NEO4J_CURRENT" "${JAVA_21_HOME:-$(newest_jdk)}"
 } &
 consumers_job=$!
-install_apart kgx 'kgx==2.7.*' && install_apart koza 'koza==2.7.*' 'duckdb<2' && wait "$consumers_job"
+install_apart kgx 'kgx==2.7.*' && install_apart koza 'koza==2.7.*' 'duckdb<2' &&
+    install_apart sssom sssom && wait "$consumers_job"

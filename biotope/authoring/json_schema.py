@@ -13,8 +13,15 @@ from biotope.core.files import write_text
 from biotope.core.project import Project
 from biotope.mapping.model import MappingFile
 from biotope.mapping.prefixes import PrefixesFile
+from biotope.rules.curation import CurationFile
+from biotope.rules.identity import IdentityFile
 
-MODELS: dict[str, type[BaseModel]] = {"mapping": MappingFile, "prefixes": PrefixesFile}  # for NAME.schema.json
+MODELS: dict[str, type[BaseModel]] = {
+    "mapping": MappingFile,
+    "prefixes": PrefixesFile,
+    "identity": IdentityFile,
+    "curation": CurationFile,
+}  # for NAME.schema.json
 
 
 def schema_path(project: Project) -> Path:

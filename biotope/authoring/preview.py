@@ -39,6 +39,7 @@ class FilePreview:
     properties: dict[str, Sequence[ClaimedProperty]] = field(default_factory=dict)  # of the sound slots, by path
     nodes: list[tuple[str, str, dict[str, Any]]] = field(default_factory=list)
     edges: list[tuple[None, str, str, str, dict[str, Any]]] = field(default_factory=list)
+    links: list[dict[str, Any]] = field(default_factory=list)  # each slot of links, with its count and samples
     resolutions: list[Resolution] = field(default_factory=list)
     lookups: list[LookupUse] = field(default_factory=list)
 
@@ -78,6 +79,11 @@ def preview(project: Project, chosen: Sequence[Path], rows: int, settings: Setti
             if file := files.get(claims.place.file):
                 file.properties[claims.place.path] = claims.properties
                 _add_samples(file, tables, claims, rows)
+        for claims in tables.of_links:
+            if file := files.get(claims.place.file):
+                query = f"SELECT a, kind, b FROM {tables.view(claims)} ORDER BY _n LIMIT {rows}"
+                samples = tables.engine.rows("samples", query)
+                file.links.append({"slot": claims.place.path, "count": claims.count, "samples": samples})
         for claims in (*tables.slots, *tables.of_links):
             if file := files.get(claims.place.file):
                 file.lookups += [use for use in claims.lookups if use.column or use not in file.lookups]

@@ -17,6 +17,7 @@ from biotope.engine.duckdb import DuckDB
 from biotope.engine.failures import failure
 from biotope.graph.store import parts_of, stored_path
 from biotope.model.catalog import Catalog, table_of
+from biotope.model.schema import NodeType
 from biotope.sql.query import no_rows
 from biotope.sql.quoting import distinct_names, file_literal, literal, quote, union_all
 
@@ -40,7 +41,9 @@ def expose(engine: DuckDB, folder: Path, catalog: Catalog, output: Path | None =
     labels = [node.label for node in catalog.nodes] + [edge.label for edge in catalog.edges]
     names = view_names(catalog)
     queries = [f"FROM read_parquet([{', '.join(map(file_literal, t))}], hive_partitioning = false)" for t in tables]
-    labelled = [f"{literal(label)} AS label FROM {quote(name)}" for label, name in zip(labels, names, strict=False)]
+    labelled = [f"{literal(label)} AS label {query}" for label, query in zip(labels, queries, strict=True)]
+    own_nodes = dict(zip(catalog.nodes, queries, strict=False))
+    queries[: len(own_nodes)] = [_with_subclasses(node, own_nodes) for node in own_nodes]
     for ends, parts in (
         (["id"], labelled[: len(catalog.nodes)]),
         (["source", "target"], labelled[len(catalog.nodes) :]),
@@ -54,6 +57,20 @@ def expose(engine: DuckDB, folder: Path, catalog: Catalog, output: Path | None =
         "confine", f"SET allowed_paths = [{allowed}]; SET enable_external_access = false; SET lock_configuration = true"
     )
     return names
+
+
+def _with_subclasses(node: NodeType, own_nodes: dict[NodeType, str]) -> str:
+    """A label's nodes and those of its subclasses, with the properties of all. One of two types becomes text."""
+    members = [node, *(other for other in own_nodes if node.label in other.ancestors)]
+    types: dict[str, set[str]] = {}
+    for prop in (prop for member in members for prop in member.properties):
+        types.setdefault(prop.column.lower(), set()).add(prop.type.sql)
+    parts = []
+    for member in members:
+        mixed = [quote(prop.column) for prop in member.properties if len(types[prop.column.lower()]) > 1]
+        as_text = ", ".join(f"CAST({column} AS VARCHAR) AS {column}" for column in mixed)
+        parts.append(f"SELECT *{f' REPLACE ({as_text})' if mixed else ''} {own_nodes[member]}")
+    return "\nUNION ALL BY NAME\n".join(parts)
 
 
 def check_statement(engine: DuckDB, sql: str) -> set[str]:

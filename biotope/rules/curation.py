@@ -39,6 +39,16 @@ class CurationEntry(StrictModel):
     )
     reason: str = Field(description="Why. `biotope explain` shows it.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _reason_is_whole(cls, given: Any) -> Any:
+        after_reason = (
+            list(given)[list(given).index("reason") :] if isinstance(given, dict) and "reason" in given else []
+        )
+        if any(key not in cls.model_fields and given[key] is None for key in after_reason):
+            raise ValueError('inside { }, YAML cuts the reason at its first comma. Quote it: reason: "...".')
+        return given
+
     @model_validator(mode="after")
     def _is_one_decision(self) -> Self:
         if len([action for action in _ACTIONS if getattr(self, action) is not None]) != 1:

@@ -43,6 +43,8 @@ def list_schemas(project: Project, findings: Findings) -> SchemaFiles:
             kind.append(path)
         elif name in ("model.yaml", "model.yml"):
             files.yaml.append(path)
+        elif re.fullmatch(r"(identity|curation)\.(yml|yaml)(\.txt)?", name) and path.name != f"{name[:8]}.yaml":
+            findings.warn(f"the file is not used. Name it {name[:8]}.yaml.", place, code="unused_schema_file")
         elif _MEANT_FOR_US.search(name):
             findings.warn(
                 f"the file is not used. Names are SOURCE{KEYS_FILE}, MODEL{DEFINITIONS_FILE}, MODEL{PRIORITIES_FILE},"
@@ -52,6 +54,16 @@ def list_schemas(project: Project, findings: Findings) -> SchemaFiles:
             )
         elif name.endswith((".yaml", ".yml")):
             files.other_yaml.append(path)
+    for path in sorted(project.root.glob("dbmodel/resources/*.properties")):
+        is_rules = (
+            path.name.endswith((KEYS_FILE, DEFINITIONS_FILE, PRIORITIES_FILE)) and path.name != f"class{KEYS_FILE}"
+        )
+        if is_rules and not (project.schemas / path.name).exists():
+            findings.warn(
+                "the file is not used where InterMine keeps it. Move it to schemas/.",
+                Place(project.shown(path)),
+                code="unused_schema_file",
+            )
     return files
 
 

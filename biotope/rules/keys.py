@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from biotope.core.errors import Findings, Place, nearest
+from biotope.core.errors import Finding, Findings, Place, nearest
 from biotope.core.project import Project
 from biotope.mapping.bind import BoundSlot, Mappings
 from biotope.model.claims import ClaimedProperty
@@ -45,13 +45,27 @@ def read_keys(
         for entry in read_entries(project, path, findings):
             if not (of_class := _class_of(entry, model, findings)):
                 continue
-            for definition in _definitions(entry, central, findings):
+            for definition in _definitions(entry, of_class, model, central, findings):
                 if _has_fields(definition, of_class, model, findings):
                     identity = of_class.label, frozenset(map(fold, definition.items))
                     key = listed.setdefault(identity, _ListedKey(definition, of_class))
                     key.sources |= dict.fromkeys(sorted(users), entry.place)
-    bound = (_bind(key, model, mappings, findings) for key in listed.values())
+    of_binding = Findings()
+    bound = [_bind(key, model, mappings, of_binding) for key in listed.values()]
+    findings.extend(_with_unmapped_folded(list(of_binding)))
     return [key for key in bound if key]
+
+
+def _with_unmapped_folded(findings: list[Finding]) -> list[Finding]:
+    """One warning for all keys whose fields are not mapped. A mine's stock keys give many, which bury the rest."""
+    unmapped = [finding for finding in findings if finding.code == "key_field_not_mapped"]
+    if len(unmapped) < 2:
+        return findings
+    first, *others = unmapped
+    listed = ", ".join(f"{other.facts['key']} for {other.facts['source']} ({other.place})" for other in others)
+    facts = first.facts | {"others": [other.facts | {"at": str(other.place)} for other in others]}
+    folded = replace(first, message=f"{first.message} So it is with {listed}.", facts=facts)
+    return [folded, *(finding for finding in findings if finding not in unmapped)]
 
 
 def _read_definitions(
@@ -123,17 +137,21 @@ def _class_of(entry: PropertiesEntry, model: Model, findings: Findings) -> Class
 
 
 def _definitions(
-    entry: PropertiesEntry, central: Mapping[tuple[str, str], PropertiesEntry], findings: Findings
+    entry: PropertiesEntry,
+    of_class: Class,
+    model: Model,
+    central: Mapping[tuple[str, str], PropertiesEntry],
+    findings: Findings,
 ) -> list[PropertiesEntry]:
-    """An inline key, or the central ones that `Class = key, key` selects."""
+    """An inline key, or the central ones that `Class = key, key` selects, from the class or its nearest ancestor."""
     if entry.part:
         return [entry]
-    defined = {name: definition for (of_class, name), definition in central.items() if of_class == fold(entry.of_class)}
+    owners = [fold(each.label) for each in reversed(model.lineage(of_class.label))]
+    defined = {name: key for owner in owners for (of, name), key in central.items() if of == owner}
     for name in entry.items:
         if name not in defined:
-            hint = (
-                hint_for_item(name, defined) if defined else f"To define a key here, write `{entry.name}.key = {name}`."
-            )
+            fields = f"key = {name}" if fold(name) in model.fields(of_class) else f"{name} = FIELD, ..."
+            hint = hint_for_item(name, defined) if defined else f"To define a key here, write `{entry.name}.{fields}`."
             findings.error(
                 f"no *{DEFINITIONS_FILE} defines {entry.name}.{name}. {hint}",
                 entry.place,

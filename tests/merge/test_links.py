@@ -32,6 +32,7 @@ def test_refusals_are_listed_counted_and_explained(project):
         ("D:2", "O:4", "5", "contested"),
     ]
     assert [row["rival"] for row in rows[1:]] == ["M:4", "M:3"]
+    assert "M:1 <same> O:1" in project.run("map", "preview").out
     second = project.run("view", "--json").json["links"][1]
     assert (second["accepted"], second["refused"]) == (2, {"unique_prefix": 1, "contested": 2})
     assert "2 contested" in project.run("view").out
@@ -82,11 +83,13 @@ def test_rules_that_contradict_or_name_nothing_are_errors_with_their_lines(proje
         - {different: [e:2, e:1], reason: r}
         - {drop: N:1}
         - {drop: [N:1, binds, N:1], reason: r}
+        - {drop: N:1, reason: old, and wrong}
         """,
     )
     assert codes(project.run("check", "--json", code=1)) == [
         ("contradicting_curation", 1),
         ("contradicting_curation", 3),
+        ("invalid_value", 6),
         ("missing_key", 4),
         ("unknown_class", 2),
         ("unknown_label", 5),

@@ -13,7 +13,7 @@ from biotope.core.errors import counted
 from biotope.croissant.jsonld import local_name
 from biotope.croissant.manifest import Field, Manifest
 
-_KINDS = {"text": "string", "list": "array", "datetime": "unknown"}  # as biotope 0.8 calls them
+_KINDS = {"text": "string", "list": "array"}  # as biotope 0.8 calls them
 
 
 def inspection_json(manifest: Manifest, listings: Sequence[Listing]) -> dict[str, Any]:

@@ -80,6 +80,7 @@ def _file_json(preview: Preview, file: FilePreview) -> dict[str, Any]:
         "findings": [finding_json(finding) for finding in file.findings],
         "schema": schema,
         "samples": {"nodes": file.nodes, "edges": file.edges},
+        "links": file.links,
         "ends": [asdict(resolution) for resolution in file.resolutions],
         "lookups": [_lookup_json(use) for use in file.lookups],
     }
@@ -110,6 +111,10 @@ def say_preview(preview: Preview) -> None:
             say(f"  {source} -[{label}]-> {target}{_properties(properties)}")
         for use in file.lookups:
             _say_lookup(_lookup_json(use))
+        for links in file.links:
+            say(f"{links['slot']}: {counted(links['count'], 'link')} read.")
+            for a, kind, b in links["samples"]:
+                say(f"  {a} <{kind}> {b}")
         for ends in (each for each in file.resolutions if each.sampled):
             say(
                 f"{ends.relation}: {ends.resolved:,} of {counted(ends.sampled, 'sampled edge')} resolve"
