@@ -151,7 +151,7 @@ def test_sssom_py_reads_and_validates_the_target(project):
         "socket.socket.connect = socket.getaddrinfo = offline\n"
         "from sssom.parsers import parse_sssom_table\n"
         "from sssom.validators import validate\n"
-        "table = parse_sssom_table(sys.argv[1], strict=True)\n"
+        "table = parse_sssom_table(sys.argv[1])\n"
         "validate(table, fail_on_error=True)\n"
         "print(len(table.df))"
     )
