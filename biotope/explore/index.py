@@ -16,11 +16,15 @@ from biotope.graph.store import Store, stored_path
 from biotope.model.catalog import ALIASES, CONFLICTS, Catalog, table_of
 from biotope.model.schema import EdgeType
 from biotope.sql.query import select, subquery
-from biotope.sql.quoting import distinct_names, file_literal, quote, union_all
+from biotope.sql.quoting import distinct_names, file_literal, literal, quote, union_all
 from biotope.sql.relation import Relation
 
-_PARQUET = "FORMAT parquet, ROW_GROUP_SIZE 16384, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 500, COMPRESSION lz4"
-_TERMS, _PHRASES = ("terms", "term"), ("phrases", "rank")
+BLOCK = 16_384  # rows in a group
+_PARQUET = (
+    f"FORMAT parquet, ROW_GROUP_SIZE {BLOCK}, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 500, COMPRESSION lz4"
+)
+_TERMS, _PHRASES, _WORDS = ("terms", "term"), ("phrases", "rank"), ("words", "word")
+BETWEEN_WORDS = r"[^\pL\pN]"
 OTHER_END = {"source": "target", "target": "source"}
 
 
@@ -46,8 +50,12 @@ class IndexedStore(Store):
         return self._to_look_up(*_TERMS)
 
     def phrases(self) -> Relation:
-        """The terms of several words that are no ids, the strongest and shortest first."""
+        """The terms of several words that are no ids, the strongest and shortest first. `_n` is the position."""
         return self._to_look_up(*_PHRASES)
+
+    def words(self) -> Relation:
+        """Each `word` of the phrases, sorted, with each `block` of phrases that has it."""
+        return self._to_look_up(*_WORDS)
 
     def side(self, edge: EdgeType, end: str) -> Side:
         return Side(self._to_look_up(table_of("edges", edge.label), end), *_other_columns(edge))
@@ -59,7 +67,9 @@ class IndexedStore(Store):
         if (table, by) not in self._copies:
             path = self._files[table, by]
             with self.engine.lasting():
-                self._copies[table, by] = self.engine.view(f"_index_{path.stem}", _read(path))
+                self._copies[table, by] = self.engine.view(
+                    f"_index_{path.stem}", _read(path, numbered=(table, by) == _PHRASES)
+                )
         return self._copies[table, by]
 
 
@@ -86,6 +96,7 @@ def _files(catalog: Catalog, index: Path) -> dict[tuple[str, str], Path]:
     copies = [
         _TERMS,
         _PHRASES,
+        _WORDS,
         (ALIASES, "id"),
         (ALIASES, "node"),
         (CONFLICTS, "claim"),
@@ -101,10 +112,15 @@ def _sorted(store: Store, index: Path, table: str, by: str) -> str:
     if (table, by) == _TERMS:
         return f"{terms(store)}\nORDER BY term, rank, node"
     if (table, by) == _PHRASES:
-        is_phrase = rf"rank >= {Rank.NAME} AND regexp_matches(term, '[^\pL\pN]')"
+        is_phrase = f"rank >= {Rank.NAME} AND regexp_matches(term, {literal(BETWEEN_WORDS)})"
         return (
             f"{_read(_files(store.catalog, index)[_TERMS])} WHERE {is_phrase} ORDER BY rank, strlen(term), term, node"
         )
+    if (table, by) == _WORDS:
+        words = (
+            f"DISTINCT unnest(regexp_split_to_array(term, {literal(BETWEEN_WORDS)})) AS word, _n // {BLOCK} AS block"
+        )
+        return select([words], subquery(_read(_files(store.catalog, index)[_PHRASES], numbered=True)), order_by="word")
     for edge in store.catalog.edges:
         if table == table_of("edges", edge.label):
             label, name = _other_columns(edge)
@@ -121,5 +137,6 @@ def _other_columns(edge: EdgeType) -> list[str]:
     return list(map(quote, distinct_names(["_other_label", "_other_name"], [prop.column for prop in edge.properties])))
 
 
-def _read(path: Path) -> str:
-    return f"SELECT * FROM read_parquet({file_literal(path)}, hive_partitioning = false)"
+def _read(path: Path, *, numbered: bool = False) -> str:
+    columns = "*, file_row_number AS _n" if numbered else "*"
+    return f"SELECT {columns} FROM read_parquet({file_literal(path)}, hive_partitioning = false)"

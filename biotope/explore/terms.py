@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from enum import IntEnum
 
-from biotope.graph.captions import caption_properties
+from biotope.graph.captions import caption_properties, is_named_as_a_person, name_column
 from biotope.graph.classes import all_nodes, has_same_as
 from biotope.graph.store import Store
 from biotope.model.catalog import Catalog
@@ -79,6 +79,8 @@ def _values(store: Store, node: NodeType) -> list[str]:
     ranks, label = ranks_of(store.catalog, node), literal(node.label)
     weakest = Rank.VALUE if searches_all_values(store.catalog) else Rank.SYNONYM
     parts = []
+    if is_named_as_a_person(node):
+        parts.append(_part(name_column(node), Rank.NAME, "id", label, "name", store.nodes(node)))
     for prop in _own_properties(store.catalog, node):
         if (rank := ranks.get(prop.name)) is not None and rank <= weakest:
             text = f"unnest({quote(prop.column)})" if prop.type.is_list else quote(prop.column)

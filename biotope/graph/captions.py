@@ -25,9 +25,14 @@ def name_column(node: NodeType) -> str:
     columns = ", ".join(f"nullif({quote(prop.column)}, '')" for prop in properties)
     if not properties:
         return "CAST(NULL AS VARCHAR)"
-    if properties == _personal_name(node):
+    if is_named_as_a_person(node):
         return f"nullif(concat_ws(' ', {columns}), '')"
     return f"left(coalesce({columns}), {_LONGEST})"
+
+
+def is_named_as_a_person(node: NodeType) -> bool:
+    """Whether the caption joins a first and a last name, and so is no value of the node."""
+    return not _named(node, *_NAMES) and bool(_personal_name(node))
 
 
 def _personal_name(node: NodeType) -> list[Property]:

@@ -84,7 +84,11 @@ def laid_out(diagram: Diagram) -> Diagram:
 
 
 def _dot(diagram: Diagram) -> str:
-    lines = ['rankdir=LR; nodesep=0.12; ranksep=0.42; node [shape=box, fixedsize=true, label=""]; edge [arrowsize=0.7]']
+    gap = 0.42 if any("tag" in box.kind for box in diagram.boxes) else 1.5  # inches; tags space the columns out
+    lines = [
+        f"rankdir=LR; nodesep=0.12; ranksep={gap}",
+        'node [shape=box, fixedsize=true, label=""]; edge [arrowsize=0.7]',
+    ]
     lines += [
         f"{number} [width={box.width / _POINTS_PER_INCH:.4f}, height={box.height / _POINTS_PER_INCH:.4f}]"
         for number, box in enumerate(diagram.boxes)

@@ -11,11 +11,14 @@ function measure(field, value) {
   return new Date(value * milliseconds).toISOString().slice(0, field.type === "date" ? 10 : 16).replace("T", " ");
 }
 
+// What was computed has noise in its last digits, which the least and the greatest value do not.
+const tidy = (value) => (Number.isInteger(value) ? value : Number(value.toPrecision(13)));
+
 function chart(field) {
   const { histogram: scale, common, filled = 0 } = field;
   if (!scale) return bars(common ?? [["filled", filled], ["empty", entities.get(field.entity).rows - filled]]);
   const step = field.type === "float" ? 0 : 1; // a bar of whole values ends one before the next
-  const range = (start) => [...new Set([start, Math.min(start + scale.width - step, scale.most)].map((end) => measure(field, end)))].join(" to ");
+  const range = (start) => [...new Set([start, Math.min(start + scale.width - step, scale.most)].map((end) => measure(field, tidy(end))))].join(" to ");
   const bins = scale.counts.map((count, at) => [range(scale.least + at * scale.width), count]);
   return bins.length <= 6 ? bars(bins) : histogram(bins, measure(field, scale.least), measure(field, scale.most));
 }
@@ -24,7 +27,7 @@ function facts(field) {
   const { histogram: scale, common = [], distinct, filled = 0 } = field;
   const found = [`${number(filled)} of ${counted(entities.get(field.entity).rows, "row")} filled`];
   if (scale) {
-    const [least, median, most] = ["least", "median", "most"].map((key) => measure(field, scale[key]));
+    const [least, median, most] = [scale.least, tidy(scale.median), scale.most].map((value) => measure(field, value));
     found.push(`${least} to ${most}, median ${median}`);
     if (distinct) found.push(`not drawn: ${common.map(([label, count]) => `${label} (${number(count)})`).join(", ")}`);
   } else if (distinct) {

@@ -36,6 +36,7 @@ class PackedGraph {
     const ranks = new Map(node.type.properties);
     return (node.terms ??= [
       term(node.id, ID, "id"),
+      ...(node.name && !node.values.includes(node.name) ? [term(node.name, NAME, "name")] : []), // a person's whole name
       ...[node.id, ...node.sameAs].map((id) => term(id.replace(/^.*[:/#_]/s, ""), VALUE, "id without prefix")),
       ...node.type.properties.flatMap(([name, rank], at) =>
         rank === null ? [] : present([node.values[at]]).map((text) => term(text, rank, rank === OTHER_ID ? "other id" : name))),

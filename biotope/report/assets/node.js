@@ -3,7 +3,7 @@
 
 const AGGREGATES = { count: "number", sum: "sum", min: "least", max: "greatest" };
 const asText = (value) => (typeof value === "string" ? value : Array.isArray(value) ? value.map(asText).join(", ") : JSON.stringify(value));
-const rowOf = ({ source, file, row, line = source === "curation" ? row : null }) =>
+const rowOf = ({ source, file, row, line = ["curation", "derived"].includes(source) ? row : null }) =>
   present([file, line != null ? `line\u00a0${number(line)}` : row != null && `row\u00a0${number(row)}`]).join(", ");
 const lookedUp = ({ lookups = [] }) => lookups.map((each) => el("div.origin", `Looked up in ${each.lookup} for “${asText(each.value)}”`, each.file && `: ${rowOf(each)}`));
 const origin = (given) =>
@@ -180,9 +180,9 @@ async function edgeView({ source: from, label, target: to, limit }) {
   const ends = [found.source, found.target].map(nodeOf);
   const parts = (edge, at) => section(found.count > 1 ? `Edge ${at + 1} of ${number(found.count)}` : "Evidence", null,
     edge.missing?.length > 0 && el("p.notice", `This is an orphan: its ${edge.missing.join(" and its ")} cannot be found. `, edge.written ? "It was kept all the same." : "It is not in the graph."),
-    edge.derived && card(el("p", "No source states this edge. It is derived from the graph by the rule in ", el("code", placeOf(edge.derived)), ".")),
+    found.rule && card(el("p", "No source states this edge. A rule derives it from the graph:"), el("div.value", ruleOf(found.rule))),
     valuesCard(edge) || (edge.isUntraced && card(note(quoted("This edge has no values. `biotope serve` shows the rows that state it.")))),
-    recordsCard(edge));
+    !found.rule && recordsCard(edge));
   return [
     heading(`${ends[0].name ?? ends[0].id} → ${ends[1].name ?? ends[1].id}`),
     el("ol.route.spaced", el("li", stop(ends[0]), el("div.step", `↓ ${spoken(found.label)}`)), el("li", stop(ends[1]))),

@@ -21,8 +21,8 @@ function typeCards({ diagram: layout, nodes, edges, deferred, schema }) {
   return [
     layout.boxes.length > 0 && card(diagram(layout, content)),
     el("div.halves.spaced",
-      nodes.length > 0 && el("div.card.bounded", table(["Type", "Sources", "Nodes"], nodes.map((type) => [typeLink(type.label), chips(type.sources), type.count]))),
-      relations.length > 0 && el("div.card.bounded", table(["Relation", "From", "To", "Sources", "Edges", "Orphans"], relations))),
+      nodes.length > 0 && card(table(["Type", "Sources", "Nodes"], nodes.map((type) => [typeLink(type.label), chips(type.sources), type.count]))),
+      relations.length > 0 && card(table(["Relation", "From", "To", "Sources", "Edges", "Orphans"], relations))),
     unmapped.length > 0 && note(`Planned, but no source gives them yet: ${unmapped.join(", ")}.`),
   ];
 }

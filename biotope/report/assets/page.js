@@ -7,7 +7,7 @@ const parseExactly = (json) =>
 
 const data = parseExactly(document.getElementById("data").textContent);
 const main = document.querySelector("main");
-const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: Number.isInteger(value) ? 21 : 15 });
+const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 21 });
 const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");

@@ -6,7 +6,9 @@ const form = (submit, ...content) => el("form.card", { onsubmit: (event) => (eve
 
 // A text area in which Ctrl+Enter submits its form.
 function textArea(selector, properties) {
-  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form.requestSubmit();
+  const onkeydown = (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
+  };
   return el(selector, { spellcheck: false, onkeydown }, properties);
 }
 

@@ -2,33 +2,13 @@
 
 import csv
 import json
-import re
 from collections import Counter
 
 import duckdb
 import pytest
+from synthea import PARENTS, cells_of, declared, read
 
 from biotope.loaders.dictionary.model import SQL_TYPES
-
-PARENTS = {
-    **dict.fromkeys(("PATIENT", "PATIENTID"), "patients"),
-    **dict.fromkeys(("ENCOUNTER", "APPOINTMENTID"), "encounters"),
-    **dict.fromkeys(("PROVIDER", "PROVIDERID"), "providers"),
-    "ORGANIZATION": "organizations",
-    "PAYER": "payers",
-}
-PATTERNS = {
-    "integer": r"0|-?[1-9][0-9]{0,17}",
-    "float": r"-?(0|[1-9][0-9]*)(\.[0-9]+)?|NaN",
-    "date": r"[0-9]{4}-[0-9-]{5}",
-    "datetime": r"[0-9]{4}-[0-9-]{5}T[0-9:]{8}Z",
-    "string": ".*",
-}
-
-
-def read(path):
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def write(project, name, rows):
@@ -43,19 +23,6 @@ def sql(query):
         return connection.execute(query).fetchall()
 
 
-def declared(entity, name, cells):
-    """The dictionary's row for a column of Synthea."""
-    kinds = (kind for kind, pattern in PATTERNS.items() if all(re.fullmatch(pattern, cell) for cell in cells))
-    return {
-        "entity": entity,
-        "name": name,
-        "type": next(kinds) if cells else "string",
-        "primary_key_type": ("global" if entity == "patients" else "local") if name == "Id" else "",
-        "coding_name": "condition" if (entity, name) == ("conditions", "CODE") else "",
-        "referenced_entity_field": f"{PARENTS[name]}:Id" if name in PARENTS else "",
-    }
-
-
 def correct(project, tables):
     """Write a second delivery, which corrects a patient, adds another, repeats the rest, and has a new field."""
     first, *others = tables["patients"]
@@ -65,12 +32,6 @@ def correct(project, tables):
     encounter |= {"PATIENT": "newcomer", "WARD": "east"}
     write(project, "second/encounters.csv", [encounter])
     tables |= {"patients": delivered, "encounters": [encounter, *earlier]}
-
-
-def cells_of(tables):
-    return {
-        (entity, name): [row[name] for row in rows if row[name]] for entity, rows in tables.items() for name in rows[0]
-    }
 
 
 def fill_server(postgres, tables):
