@@ -35,7 +35,7 @@ def test_a_value_has_its_winner_losers_and_rule(example):
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
-        (["7157"], 1, "Did you mean 'ncbigene:7157'?"),
+        (["entrez:7157"], 1, "Did you mean 'ncbigene:7157'?"),
         (["REGISTRY:r1 "], 1, "Did you mean 'registry:R1'?"),
         (["TP53'; --"], 1, "`biotope query` finds a node"),
         (["caf\udce9"], 1, "UTF-8"),

@@ -1,8 +1,10 @@
 """What a new user types first, and is told."""
 
 
-def test_a_symbol_in_place_of_an_id_names_its_node(example):
-    assert "It is the symbol of the gene 'ensembl:ENSG00000141510'." in example.run("explain", "TP53", code=1).err
+def test_a_value_in_place_of_an_id_names_its_node(example):
+    assert example.run("explain", "TP53", "--json").json["id"] == "ensembl:ENSG00000141510"
+    told = example.run("explain", "tumor protein p53", code=1).err
+    assert "It is the name of the gene 'ensembl:ENSG00000141510'." in told
 
 
 def test_a_query_with_double_quoted_text_or_in_cypher_gets_the_fix(example):
