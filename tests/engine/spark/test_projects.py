@@ -82,6 +82,29 @@ def test_maps_expressions_and_stubs(project):
     assert project.nodes().keys() == {"a", "b", "c", "z"}
 
 
+def test_lookups_of_lists_and_items(project):
+    files = {
+        "names.csv": "name,id,size\na,1,0.1\nb,2,0.2\nb,3,0.3\nc,4,\n",
+        "rows.csv": "id,names\nr1,c|x|a\nr2,b\nr1,a|b\nr3,\n",
+    }
+    mapping = """
+        lookups:
+          one: {record_set: names, key: name, value: id}
+          every: {record_set: names, key: name, value: size, ambiguous: all}
+        entities:
+          row:
+            record_set: rows
+            id: id
+            properties:
+              ids: {field: names, split: "|", lookup: one}
+              total: {field: names, split: "|", lookup: every, merge: sum}
+          size: {record_set: rows, scan: {explode: {n: {field: names, split: "|", lookup: every}}}, id: $n}
+        """
+    project.source("lab", files, mapping)
+    assert same_on_both(project) == 0
+    assert project.nodes()["r1"] == ("row", {"ids": [4, 1], "total": pytest.approx(0.7)})
+
+
 def test_an_expression_that_fails_is_named_with_its_place(project):
     mapping = "entities: {gene: {record_set: genes, id: name, properties: {size: {expr: 'CAST(name AS INTEGER)'}}}}"
     project.source("genome", {"genes.csv": "name\nTP53\n"}, mapping)
