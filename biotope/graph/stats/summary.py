@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from pathlib import Path
 
 from biotope.graph.classes import has_same_as, slots_of
@@ -106,7 +107,11 @@ def _schema(catalog: Catalog) -> list[Json]:
         ("entity", catalog.declared_entities, catalog.nodes),
         ("relation", catalog.declared_relations, catalog.edges),
     ):
-        built = {each.label: each.count for each in types}
+        built, below = {each.label: each.count for each in types}, defaultdict[str, set[str]](set)
+        for claims in catalog.claims:  # a slot has also built the labels that its column gave
+            if claims.family is not None:
+                below[catalog.claims[claims.family].label].add(claims.label)
+        built = {label: sum(built.get(each, 0) for each in {label, *below[label]}) for label in built}
         references = {edge.label for edge in catalog.edges if edge.reference}
         for label in dict.fromkeys([*declared, *built, *(sorted(deferred) if kind == "relation" else ())]):
             bound = sum(c.label == label and bool(c.ends) == (kind == "relation") for c in catalog.claims)
