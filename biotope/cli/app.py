@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -46,6 +48,7 @@ COMMANDS = (
     "map.defer_relation",
     "map.undefer_relation",
 )
+_OBJECTS_PER_COLLECTION = 100_000
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 map_group = typer.Typer(rich_markup_mode=None, callback=as_command(declare), invoke_without_command=True)
@@ -109,11 +112,19 @@ def _return_to_working_folder() -> None:
             raise BiotopeError("the working folder is gone. Change to another.", code="missing_file") from None
 
 
+def _collect_garbage_rarely() -> None:
+    """Most objects belong to modules, and stay. Searching them for cycles slows the start and the end."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 when done, 1 when refused or failed, and 2 for wrong usage."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if arguments is None:  # the process is biotope's own
+        _collect_garbage_rarely()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     as_json = any(word.partition("=")[0] == "--json" for word in takewhile("--".__ne__, arguments))
     try:
