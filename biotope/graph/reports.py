@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from biotope.graph.store import Store
-from biotope.model.claim_tables import slot_of, source_of
+from biotope.model.claim_tables import claim_number, from_slots, source_of
 from biotope.model.claims import Claims
 from biotope.model.ranking import BY_FIRST_VALUE, lost_by_priority
 from biotope.sql.query import no_rows, select, subquery, with_steps
@@ -50,12 +51,26 @@ def report_query(store: Store, name: str, as_cell: Callable[[str], str] = str) -
 
 def _file_name(claim: str, slots: Sequence[Claims]) -> str:
     """The name of the file that a claim came from, given its `_file`."""
-    cases = "".join(f"\n    WHEN {c.slot} THEN {literal(c.files)}[_file + 1]" for c in slots if c.files)
-    return f"CASE {slot_of(claim)}{cases}\n  END" if cases else "CAST(NULL AS VARCHAR)"
+    by_files = defaultdict(list)
+    for claims in (claims for claims in slots if claims.files):
+        by_files[claims.files].append(claims)
+    cases = "".join(
+        f"\n    WHEN {from_slots(claim, own)} THEN {literal(files)}[_file + 1]" for files, own in by_files.items()
+    )
+    return f"CASE{cases}\n  END" if cases else "CAST(NULL AS VARCHAR)"
 
 
 def _origins(store: Store, slots: Sequence[Claims]) -> str:
-    return union_all(f"SELECT _claim, _file, _row FROM {store.claims(claims)}" for claims in slots)
+    """The file and row of each claim. The labels of one column share a table, which is read once for them all."""
+    queries = []
+    for claims in slots:
+        if claims.family is None:
+            queries.append(f"SELECT _claim, _file, _row FROM {store.claims(claims)}")
+        elif claims.family == claims.slot:
+            labels = [each.label for each in slots if each.family == claims.slot]
+            number = claim_number(f"{claims.slot} + list_position({literal(labels)}, _label) - 1", "_position")
+            queries.append(f"SELECT {number} AS _claim, _file, _row FROM {store.claims_table(claims)}")
+    return union_all(queries)
 
 
 def _orphans(store: Store) -> str | None:

@@ -43,6 +43,10 @@ class Store:
                 self._views[key] = self.engine.view(f"{self._prefix}_numbered_claims_{claims.slot}", numbered)
         return self._views[key]
 
+    def claims_table(self, claims: Claims) -> Relation:
+        """The whole table that holds a slot's claims, with those of the other labels of its family."""
+        return self._view(claims.table)
+
     def misses(self, claims: Claims) -> Relation:
         """What the lookups of a slot that has `misses` did not answer."""
         return self._view(str(claims.misses))
