@@ -94,7 +94,7 @@ def add_identity(store: Store, nodes: Sequence[Json], all_ids: Relation, limit: 
         steps = {"own": select(["DISTINCT _element", "_n"], subquery(sides))}
         query = select(["_element", "count(*)", first], "own", joins=[f"JOIN {refused} USING (_n)"], group_by="1")
         for element, count, rows in store.engine.rows("refused_at", with_steps(steps, query)):
-            nodes[element] |= {"refused": [refusal_json(catalog, row) for row in rows], "refused_count": count}
+            nodes[element].update({"refused": [refusal_json(catalog, row) for row in rows], "refused_count": count})
     for node in (node for node in nodes if node["id_count"] > 1):
         preference = catalog.identity.preferences.get(node["label"])
         if preference and any(node["id"].startswith(f"{prefix}:") for prefix in preference.prefixes):

@@ -95,7 +95,7 @@ class Links:
     def join_ranks(self, groups: Groups, name: str, slots: Sequence[Claims]) -> None:
         """Join along the slots' links, the most trusted sources first, then all that are not listed."""
         listed: dict[int, list[Claims]] = {}
-        others = []
+        others: list[Claims] = []
         for claims in slots:
             sources = self._rules.identity.link_sources(entity_of(claims))
             is_listed = claims.source in sources and groups.marks  # without marks, ranks make no difference
