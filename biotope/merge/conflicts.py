@@ -13,6 +13,9 @@ from biotope.sql.query import no_rows, select, with_steps
 from biotope.sql.quoting import literal, one_of, union_all
 from biotope.sql.relation import Relation
 
+# The order is stored too, so that a later build can sort one label's conflicts in among new ones.
+_STORED = CONFLICT_COLUMNS | dict(zip(ELEMENT_ORDER, ("BOOLEAN", "BOOLEAN", "BIGINT"), strict=True))
+
 
 def store_conflicts(
     tables: ClaimTables,
@@ -22,9 +25,9 @@ def store_conflicts(
     findings: Findings,
 ) -> int:
     """Write all labels' conflicts to `path`, and count the pairs of an element and a property that have one."""
-    engine, query = tables.engine, no_rows(**CONFLICT_COLUMNS)
+    engine, query = tables.engine, no_rows(**_STORED)
     if of_labels:
-        ordered = select(CONFLICT_COLUMNS, "lost", order_by=", ".join([*ELEMENT_ORDER, "property", "claim"]))
+        ordered = select(_STORED, "lost", order_by=", ".join([*ELEMENT_ORDER, "property", "claim"]))
         query = with_steps({"lost": union_all(f"SELECT * FROM {table}" for table in of_labels)}, ordered)
     if not engine.store("store_conflicts", query, path):
         return 0

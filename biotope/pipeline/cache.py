@@ -21,6 +21,7 @@ from biotope.core.errors import Finding
 from biotope.core.files import stamp_of
 from biotope.core.plugins import plugin_versions
 from biotope.model.claims import RecordSetOutput
+from biotope.model.merged import MergedLabels
 from biotope.pipeline.folder import CACHE
 from biotope.pipeline.inputs import DataInputs
 
@@ -32,6 +33,7 @@ class Cache:
     inputs: str = ""  # of everything that the graph depends on
     data: DataInputs = field(default_factory=DataInputs)
     claims: dict[str, RecordSetOutput] = field(default_factory=dict)  # by the digest of what they depend on
+    merged: MergedLabels = field(default_factory=MergedLabels)
     graph: str = ""  # of the stored graph and its reports, as written
     expectations: str = ""  # of the file of expectations, which was found to fit the mappings
     targets: str = ""  # of the targets asked for, what they read, and their files as written

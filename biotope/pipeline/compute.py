@@ -13,9 +13,11 @@ from biotope.engine.duckdb import DuckDB
 from biotope.mapping.bind import BoundSlot
 from biotope.mapping.claims import ClaimWriter, claims_of, warn_of_slot
 from biotope.mapping.transforms import SlotInputs
+from biotope.merge.reuse import LastGraph
 from biotope.merge.run import GraphWriter
 from biotope.model.catalog import Catalog
 from biotope.model.claims import Claims, RecordSetOutput
+from biotope.model.merged import MergedLabels
 from biotope.pipeline.cache import digest
 from biotope.pipeline.column_labels import with_column_labels
 from biotope.pipeline.folder import pointing_to
@@ -107,10 +109,12 @@ def with_labels_read(prepared: Prepared, claims: list[Claims]) -> tuple[Prepared
     return replace(prepared, plan=plan), claims
 
 
-def store_graph(engine: Engine, folder: Path, prepared: Prepared, claims: list[Claims], options: Options) -> Catalog:
-    """Merge the claims, and write the tables and their catalog."""
+def store_graph(
+    engine: Engine, folder: Path, prepared: Prepared, claims: list[Claims], options: Options, last: LastGraph
+) -> tuple[Catalog, MergedLabels]:
+    """Merge the claims, and write the tables and their catalog. Also returns how each label was merged."""
     plan, findings = prepared.plan, prepared.findings
-    writer = GraphWriter(engine, folder, options.orphans, options.on_conflict, findings)
+    writer = GraphWriter(engine, folder, options.orphans, options.on_conflict, findings, last)
     written = writer.write(claims, plan.labels, plan.rules)
     for label, count in written.stubs.items():
         findings.warn(
@@ -129,4 +133,4 @@ def store_graph(engine: Engine, folder: Path, prepared: Prepared, claims: list[C
         links=tuple(each for each in claims if each.link), prefixes=plan.mappings.prefixes.entries,
     )  # fmt: skip
     catalog.write(folder)
-    return catalog
+    return catalog, written.merged

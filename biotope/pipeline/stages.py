@@ -19,6 +19,7 @@ from biotope.export.config import CONFIG
 from biotope.export.targets import OUTPUT, export
 from biotope.graph.graph import GRAPH
 from biotope.model.catalog import CATALOG, Catalog
+from biotope.model.merged import MergedLabels
 from biotope.pipeline.cache import Cache, digest
 from biotope.pipeline.folder import CONFIG_DIR, DATA_READ, REPORTS, write_metrics
 from biotope.pipeline.inputs import DataInputs, edited, fingerprints, stamps
@@ -111,6 +112,7 @@ class Stages:
     def _compute(self, last: Cache, settings: dict[str, str], engine_name: str, spark_master: str | None) -> None:
         from biotope.graph.reports import write_reports
         from biotope.mapping.claims import ClaimWriter
+        from biotope.merge.reuse import LastGraph
         from biotope.pipeline.compute import prepare, read_claims, store_graph, with_labels_read
         from biotope.pipeline.record import write_record
 
@@ -121,9 +123,10 @@ class Stages:
         with open_engine(self.scratch, self.settings, engine_name, spark_master) as engine:
             engine.steps = self.steps
             writer = ClaimWriter(engine, checker, self.project, folder)
-            claims, cache.claims = read_claims(writer, prepared, self.draft.build_dir / GRAPH, last.claims)
+            last_graph = LastGraph(self.draft.build_dir / GRAPH, last.merged)
+            claims, cache.claims = read_claims(writer, prepared, last_graph.folder, last.claims)
             prepared, claims = with_labels_read(prepared, claims)
-            catalog = store_graph(engine, folder, prepared, claims, self.options)
+            catalog, cache.merged = store_graph(engine, folder, prepared, claims, self.options, last_graph)
         if prepared.plan.derived or prepared.plan.vocabulary:
             from biotope.pipeline.finish import finish_graph
 
@@ -145,7 +148,7 @@ class Stages:
         project, cache = self.project, self.cache
         changed = edited(project, settings_files) + list({*self.options.settings_files(project)} ^ {*settings_files})
         if changed or cache.inputs != self._inputs_digest(settings, cache.data) or self._data_was_edited():
-            cache.inputs, cache.claims = "", {}
+            cache.inputs, cache.claims, cache.merged = "", {}, MergedLabels()
         settings.update(dict.fromkeys(map(project.shown, changed), "edited during the build"))
 
     def _data_was_edited(self) -> bool:

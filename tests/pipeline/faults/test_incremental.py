@@ -4,6 +4,7 @@ import os
 import random
 from pathlib import Path
 
+import duckdb
 import pytest
 from pipeline.faults.harness import MAPPING, genes, results
 from random_project import buildable_project
@@ -113,11 +114,19 @@ EDITS = [
 ]
 
 
+def stored(folder):
+    """The catalog, and the rows of every table but the claims."""
+    tables = [path for path in sorted(folder.rglob("*.parquet")) if path.parent.name != "claims"]
+    rows = {path.relative_to(folder): duckdb.read_parquet(str(path)).fetchall() for path in tables}
+    return (folder / "graph.json").read_text(), rows
+
+
 def outcome(root, **options):
     try:
         with biotope.build(root, threads=1, **options) as built:
             folder = f"{Project(root).shown(built.build_dir)}/reports/"
-            return results(built.build_dir), [str(warning).replace(folder, "") for warning in built.warnings]
+            warnings = [str(each).replace(folder, "") for each in built.warnings if each.code != "ids_changed"]
+            return results(built.build_dir), warnings, stored(built.build_dir / "graph")
     except biotope.BiotopeError as error:
         return error.findings
 
@@ -135,3 +144,70 @@ def test_random_edits_give_what_a_forced_build_gives(tmp_path, seed):
         for each in (edit, *dice.sample(EDITS, dice.choice([0, 0, 1]))):
             each(dice, root, options)
         assert outcome(root, **options) == outcome(root, **options, force=True, out=tmp_path / "forced"), edit.__name__
+
+
+TABLES = {
+    "genes": "id,symbol,name,taxon\ng1,A,alpha,t1\ng2,B,beta,t1\ng3,C,gamma,t9\ng4,D,test,t1\n",
+    "more_genes": "id,symbol,name\nm1,A,first\nm2,X,second\n",
+    "taxa": "id,name\nt1,human\nt1,man\n",
+    "terms": "id,name,parent\nd1,pain,d2\nd1,ache,d2\nd2,sign,d3\nd3,root,\n",
+    "xrefs": "a,b\nd1,x1\n",
+    "things": "id,kind\nc1,Drug\nc2,Food\n",
+    "causes": "gene,term,score\ng1,x1,1\nm1,d1,2\ng2,m2,3\ng2,x2,4\ng4,d2,5\n",
+}
+SLOTS = {
+    "genes": "entities: {gene: {record_set: genes, id: id,"
+    " properties: {symbol: symbol, name: name, organism: {field: taxon, entity: organism}}}}",
+    "more_genes": "entities: {gene: {record_set: more_genes, id: id, properties: [symbol, name]}}",
+    "taxa": "entities: {organism: {record_set: taxa, id: id, properties: [name]}}",
+    "terms": "entities: {term: {record_set: terms, id: id, properties: [name]}}\nrelations: {is_a: {record_set: terms,"
+    " source: {entity: term, field: id}, target: {entity: term, field: parent}}}",
+    "xrefs": "links: {xref: {entity: term, record_set: xrefs, a: a, b: b}}",
+    "things": "entities: {thing: {record_set: things, id: id, label: kind}}",
+    "causes": "relations: {causes: {record_set: causes, source: {entity: gene, field: gene},"
+    " target: {entity: term, field: term}, properties: [score], key: []}}",
+}
+LABELS = {"gene", "gene_organism", "organism", "term", "is_a", "thing", "drug", "food", "causes"}
+THINGS = {"thing", "drug", "food"}
+GENES = {"gene", "gene_organism", "causes"}
+
+
+@pytest.fixture
+def many_labels(project):
+    for name, table in TABLES.items():
+        project.source(name, {f"{name}.csv": table}, SLOTS[name])
+    project.write("schemas/genes_keys.properties", "Gene.key_symbol = symbol")
+    project.write("schemas/derived.yaml", "ancestor: {closure: [is_a]}")
+    project.write("schemas/curation.yaml", "- {node: d2, set: {name: symptom}, reason: a typo}")
+    return project
+
+
+def merged_after(project, source, old, new, **options):
+    """Edit a source, check that the build equals a forced one, and return the labels that it merged."""
+    path, names = f"data/{source}/{source}.csv", []
+    assert old in project.read(path)
+    project.write(path, project.read(path).replace(old, new))
+    after = outcome(project.root, on_step=names.append, **options)
+    assert isinstance(after, tuple), after
+    assert after == outcome(project.root, force=True, out=project.root / "forced", **options)
+    return {label for label in LABELS if f"store_{label}" in names}
+
+
+def test_only_the_labels_that_a_source_touches_are_merged_again(many_labels):
+    outcome(many_labels.root)
+    assert merged_after(many_labels, "things", "c2", "c3") == THINGS
+    assert merged_after(many_labels, "taxa", "t1,man", "t9,mouse") == {"organism", "gene", "gene_organism"}
+    assert merged_after(many_labels, "more_genes", "m2,X", "m2,B") == GENES  # an orphan's end follows m2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("orphans", ["drop", "keep", "stub"])
+def test_links_drops_and_stubs_reach_the_labels_that_they_change(many_labels, orphans):
+    project = many_labels
+    outcome(project.root, orphans=orphans)
+    assert not merged_after(project, "xrefs", "d1,x1", "d1,x2", orphans=orphans) & THINGS
+    assert not merged_after(project, "causes", "x1", "c1", orphans=orphans) & THINGS  # no longer a stub of `term`
+    assert "causes" in merged_after(project, "things", "c1", "c7", orphans=orphans) or orphans != "stub"
+    project.write("schemas/curation.yaml", "- {drop: g4, reason: test data}\n- {same: [c2, c7], reason: one}")
+    merged_after(project, "things", "Drug", "Food", orphans=orphans)
+    assert "organism" not in merged_after(project, "more_genes", "m1,A", "m1,D", orphans=orphans)
