@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from biotope.core.errors import Findings
-from biotope.merge.checks.self_loops import warn_of_self_loops
 from biotope.merge.checks.unranked_conflicts import ConflictChecker
 from biotope.merge.corrections import CuratedNode
 from biotope.merge.dependencies import Dependencies
@@ -17,6 +16,7 @@ from biotope.merge.identity.identify import Identity
 from biotope.merge.nodes import MergedNodes, merge_nodes
 from biotope.merge.orphans import report_orphans
 from biotope.merge.reuse import LastGraph
+from biotope.merge.self_loops import warn_of_self_loops
 from biotope.merge.stubs import Stubs
 from biotope.model.catalog import table_of
 from biotope.model.claim_tables import ClaimTables, subject_of
