@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from biotope.core.errors import BiotopeError, Findings, Place, counted
@@ -12,6 +13,7 @@ from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.axes import are_crossed, claim_count
 from biotope.mapping.bind import BoundSlot
+from biotope.mapping.claimed_ends import Compiled, claimed_ends
 from biotope.mapping.column_labels import store_by_label
 from biotope.mapping.lookups.misses import Outcome, report_misses
 from biotope.mapping.negation import count_negated, ignored_negation
@@ -51,7 +53,8 @@ class ClaimWriter:
         `stem` gives the folder and makes the names unique: with `claims/3ac0`, the first slot's table may be
         `claims/gene-from-hgnc-3ac0-0.parquet`.
         """
-        findings, outputs, stem_path = Findings(), [], PurePosixPath(stem)
+        findings, stem_path = Findings(), PurePosixPath(stem)
+        outputs, compiled = list[SlotOutput](), list[Compiled]()
         with self.engine.scope():
             records = self._open(slots)
             for index, bound in enumerate(slots):
@@ -59,13 +62,19 @@ class ClaimWriter:
                 content = f"{name_part(bound.slot.label)}-from-{name_part(bound.record_set.name)}"
                 table = stem_path.with_name(f"{content}-{stem_path.name}-{index}.parquet")
                 with findings.catching(place), self.engine.about(_subject(place)), self.engine.scope():
-                    outputs.append(
-                        self._store(bound, self._transformed(bound, records, findings), str(table), findings)
+                    query, output = self._store(
+                        bound, self._transformed(bound, records, findings), str(table), findings
                     )
+                    compiled.append((bound, query))
+                    outputs.append(output)
                     for lookup in self._runner.open(bound.lookups).values():
                         findings.extend(lookup.warnings)
             findings.extend(records.warnings)
         findings.stop_on_errors()
+        outputs = [
+            replace(output, claimed_ends=claimed_ends(slot, compiled))
+            for output, slot in zip(outputs, compiled, strict=True)
+        ]
         return RecordSetOutput(tuple(outputs), tuple(findings))
 
     def _open(self, slots: Sequence[BoundSlot]) -> Records:
@@ -89,7 +98,9 @@ class ClaimWriter:
         findings.extend(own)
         return records
 
-    def _store(self, bound: BoundSlot, records: Records, table: str, findings: Findings) -> SlotOutput:
+    def _store(
+        self, bound: BoundSlot, records: Records, table: str, findings: Findings
+    ) -> tuple[SlotQuery, SlotOutput]:
         faults, lookups = Findings(), self._runner.open(bound.lookups)
         row = RowFields(bound.record_set.name, records.columns, {}, records.row_number)
         compiler = SelectorCompiler(
@@ -121,7 +132,7 @@ class ClaimWriter:
         if bound.slot.label_from_column:
             table, labels = self._sorted_by_label(name, bound, query, records, table, findings)
         count = total - dropped
-        return SlotOutput(
+        return query, SlotOutput(
             table, records.files, query.properties, count, dropped, with_line_breaks, lost_to_null, doubled,
             records.numbering, negated, tuple(outcome.use for outcome in outcomes), misses, labels,
         )  # fmt: skip
@@ -185,6 +196,7 @@ def claims_of(bound: BoundSlot, output: SlotOutput) -> Claims:
         bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
         output.files, output.properties, output.table, output.count, output.dropped, slot.link, slot.list_index,
         tuple(end_places.items()), output.numbering, output.lookups, output.misses, output.labels,
+        claimed_ends=output.claimed_ends,
     )  # fmt: skip
 
 

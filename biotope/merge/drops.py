@@ -81,7 +81,8 @@ class Drops:
                     target=drop.ids[1],
                 )
         kept = (select([f"* EXCLUDE ({by})"], subquery(query), where=f"coalesce({by}) IS NULL") for query in judged)
-        return replace(edges, parts=[replace(part, query=query) for part, query in zip(edges.parts, kept, strict=True)])
+        parts = [replace(part, query=query, is_in_order=False) for part, query in zip(edges.parts, kept, strict=True)]
+        return replace(edges, parts=parts)
 
     def _judged(self, claims: str, pairs: list[tuple[str, str, int]]) -> str:
         """The claims, with the decision that drops each: `_by_edge`, or `_by_node` for one of its ends."""

@@ -26,6 +26,8 @@ class ClaimsBetween:
     query: str  # source, target, _claim; from a relation also _file, _row and the values
     is_followed: bool = False  # `edges.with_ends_followed_together` has looked the ends up
     moved: str | None = None  # then, a query of the claims whose ends changed or are missing, if there are any
+    is_in_order: bool = False  # the query gives the claims in the order of their numbers
+    claimed_ends: tuple[str, ...] = ()  # `source`, `target`: the ends that are sure to be nodes of their entity
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,7 @@ def relation_claims(
     )
     all_ends = tuple(dict.fromkeys(claims.ends for claims in slots if claims.ends))
     columns = property_columns(properties)
-    parts = [
-        ClaimsBetween(ends, claim_rows(tables, [c for c in slots if c.ends == ends], "source, target", columns))
-        for ends in all_ends
-    ]
+    parts = [_between(tables, ends, [claims for claims in slots if claims.ends == ends], columns) for ends in all_ends]
     symmetric, ancestors = label in labels.symmetric, tuple(each.label for each in priorities.model.lineage(label)[1:])
     if symmetric:  # the smaller id comes first, whichever entity it is of
         all_ends = tuple(dict.fromkeys([*all_ends, *((target, source) for source, target in all_ends)]))
@@ -59,6 +58,17 @@ def relation_claims(
         label, labels.term(label), all_ends, tuple(properties), key, symmetric=symmetric, ancestors=ancestors
     )
     return EdgeClaims(edge_type, slots, columns, parts)
+
+
+def _between(
+    tables: ClaimTables, ends: tuple[str, str], slots: Sequence[Claims], columns: Sequence[PropertyColumn]
+) -> ClaimsBetween:
+    return ClaimsBetween(
+        ends,
+        claim_rows(tables, slots, "source, target", columns),
+        is_in_order=all(claims.family is None for claims in slots),
+        claimed_ends=tuple(end for end in ("source", "target") if all(end in claims.claimed_ends for claims in slots)),
+    )
 
 
 def reference_claims(all_nodes: Sequence[MergedNodes], labels: Labels) -> list[EdgeClaims]:

@@ -16,6 +16,7 @@ from biotope.merge.checks.unranked_conflicts import ConflictChecker
 from biotope.merge.columns import PropertyColumn
 from biotope.merge.edge_claims import ClaimsBetween, EdgeClaims
 from biotope.merge.identity.identify import Identity
+from biotope.merge.repeats import is_first_of_edge
 from biotope.merge.resolve.by_aggregate import resolve_by_aggregate
 from biotope.merge.resolve.candidates import Candidates
 from biotope.sql.query import select, subquery, with_steps
@@ -35,10 +36,11 @@ class MergedEdges:
     complete: Relation
     orphans: Relation
     conflicts: Relation | None = None
+    is_in_order: bool = False  # `complete` needs no sorting
 
     def stored_rows(self, *, with_orphans: bool) -> str:
         if not with_orphans:
-            return select(self._stored(), f"{self.complete} edge", order_by="edge._claim")
+            return select(self._stored(), f"{self.complete} edge", order_by="" if self.is_in_order else "edge._claim")
         both = union_all(f"SELECT * FROM {part}" for part in (self.complete, self.orphans))
         order = "edge._no_target, edge._no_source, edge._claim"
         return with_steps({"edge": both}, select(self._stored(), "edge", order_by=order))
@@ -109,20 +111,25 @@ def _with_ends_followed(part: ClaimsBetween, identity: Identity, edges: EdgeClai
     elif part.is_followed:
         ends, flags, joins = list(_ENDS), [f"FALSE AS _no_{end}" for end in _ENDS], []
     else:
-        ends, flags, joins = _following(identity, part.ends, is_reference=edges.type.reference)
+        settled = () if identity.has_merges else part.claimed_ends
+        # The source of a reference is the node that holds it.
+        ends, flags, joins = _following(identity, part.ends, ("source",) if edges.type.reference else settled)
     values = [f"claimed.{column.value}" for column in edges.columns]
     origin = "_claim, _file, _row" if _outside_key(edges) else "_claim"
     return select([*ends, *values, origin, *flags], f"{subquery(part.query)} claimed", joins=joins)
 
 
 def _following(
-    identity: Identity, entities: tuple[str, str], *, is_reference: bool = False
+    identity: Identity, entities: tuple[str, str], settled: Sequence[str] = ()
 ) -> tuple[list[str], list[str], list[str]]:
-    """For the rows `claimed`: the columns of their followed ends, those that flag a missing end, and the joins."""
+    """For the rows `claimed`: the columns of their followed ends, those that flag a missing end, and the joins.
+
+    The `settled` ends are known to be the ids that their nodes keep.
+    """
     ends, flags, joins = [], [], []
     for end, entity in zip(_ENDS, entities, strict=True):
         node, own = f"{end}_node", f"claimed.{end}"
-        if is_reference and end == "source":  # the node that holds the reference
+        if end in settled:
             followed, is_missing = own, "FALSE"
         elif identity.has_merges:
             joins.append(f"LEFT JOIN {identity.table} {node} ON {node}.id = {own}")
@@ -202,14 +209,15 @@ def _merge_in_place(engine: Engine, identity: Identity, edges: EdgeClaims) -> Me
     label, key, (part,) = edges.type.label, _key(edges), edges.parts
     steps = {"followed": _with_ends_followed(part, identity, edges)}
     orphaned = engine.table(f"{label}_orphaned", with_steps(steps, select(["*"], "followed", where=_IS_ORPHAN)))
-    complete = select(
-        [key, "min(_claim) AS _claim", "FALSE AS _no_source", "FALSE AS _no_target"],
-        subquery(part.query),
-        joins=[f"ANTI JOIN {orphaned} USING (_claim)"],
-        group_by=key,
-    )
+    claims, flags = subquery(part.query), "FALSE AS _no_source, FALSE AS _no_target"
+    if is_first := is_first_of_edge(engine, edges, key, orphaned):
+        complete = select([key, "_claim", flags], claims, where=is_first)
+    else:
+        joins = [f"ANTI JOIN {orphaned} USING (_claim)"]
+        complete = select([key, "min(_claim) AS _claim", flags], claims, joins=joins, group_by=key)
     return MergedEdges(
         edges.columns,
         engine.view(f"{label}_complete", complete),
         engine.view(f"{label}_orphans", _first_of_each(edges, orphaned)),
+        is_in_order=bool(is_first),
     )

@@ -126,6 +126,7 @@ class Claims:
     misses: str | None = None  # a table: lookup, selector, value, problem, policy, candidates, count, file, row
     labels: tuple[tuple[str, int], ...] = ()  # what a column gives, with counts, until each has become a slot
     family: int | None = None  # then, the number of the slot that they came from
+    claimed_ends: tuple[str, ...] = ()  # `source`, `target`: ends whose ids another slot is sure to claim as nodes
 
     def property(self, name: str) -> ClaimedProperty | None:
         return next((claimed for claimed in self.properties if claimed.name == name), None)
@@ -151,6 +152,7 @@ class SlotOutput:
     lookups: tuple[LookupUse, ...] = ()
     misses: str | None = None  # see `Claims.misses`
     labels: tuple[tuple[str, int], ...] = ()  # see `Claims.labels`
+    claimed_ends: tuple[str, ...] = ()  # see `Claims.claimed_ends`
 
 
 @dataclass(frozen=True)
