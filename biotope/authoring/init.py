@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from biotope.authoring.json_schema import schema_path, write_schema
+from biotope.authoring.json_schema import MODELS, schema_path, write_schema
 from biotope.core.errors import BiotopeError, Finding, Place
 from biotope.core.files import write_text
 from biotope.core.project import HIDDEN, Project
@@ -60,7 +60,7 @@ def init_project(root: Path, intent: IntentFile, *, visible: bool, git: bool, ag
     root.mkdir(parents=True, exist_ok=True)
     project = Project(root.resolve())
     intent_file = project.root / "project.yaml" if visible else project.intent_file
-    written = [schema_path(project), project.root / ".gitignore", intent_file]
+    written = [*(schema_path(project, name) for name in MODELS), project.root / ".gitignore", intent_file]
     with project.lock():
         for folder in (project.datasets, project.root / "data", project.root / "mappings"):
             folder.mkdir(exist_ok=True)

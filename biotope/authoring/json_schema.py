@@ -13,7 +13,9 @@ from biotope.core.files import write_text
 from biotope.core.project import Project
 from biotope.mapping.model import MappingFile
 from biotope.mapping.prefixes import PrefixesFile
+from biotope.release.expect_file import ExpectFile
 from biotope.rules.curation import CurationFile
+from biotope.rules.derived import DerivedFile
 from biotope.rules.identity import IdentityFile
 
 MODELS: dict[str, type[BaseModel]] = {
@@ -21,11 +23,13 @@ MODELS: dict[str, type[BaseModel]] = {
     "prefixes": PrefixesFile,
     "identity": IdentityFile,
     "curation": CurationFile,
+    "derived": DerivedFile,
+    "expect": ExpectFile,
 }  # for NAME.schema.json
 
 
-def schema_path(project: Project) -> Path:
-    return project.schemas / "mapping.schema.json"
+def schema_path(project: Project, name: str = "mapping") -> Path:
+    return project.schemas / f"{name}.schema.json"
 
 
 @cache
@@ -39,10 +43,11 @@ def schema_text(name: str = "mapping") -> str:
 
 
 def write_schema(project: Project) -> None:
-    """Write the schema, unless it is up to date: any change in `schemas/` makes the next build merge again."""
-    path, text = project.permit(schema_path(project)), schema_text()
-    if not path.is_file() or path.read_bytes() != text.encode():
-        write_text(path, text)
+    """Write each schema that is not up to date, and no other: any change in `schemas/` makes a build merge again."""
+    for name in MODELS:
+        path, text = project.permit(schema_path(project, name)), schema_text(name)
+        if not path.is_file() or path.read_bytes() != text.encode():
+            write_text(path, text)
 
 
 def _or_blank(rule: dict[str, Any]) -> dict[str, Any]:

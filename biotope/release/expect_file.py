@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, PlainValidator, TypeAdapter, WithJsonSchema, model_validator
+from pydantic import Field, PlainValidator, RootModel, WithJsonSchema, model_validator
 
 from biotope.core.errors import Findings, Place
 from biotope.core.project import Project
@@ -121,10 +120,8 @@ class Expectation:
     place: Place
 
 
-def schema_text() -> str:
-    """The file's JSON Schema, with which editors complete and check it."""
-    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "biotope expectations"}
-    return json.dumps(head | TypeAdapter(list[Entry]).json_schema(), indent=2) + "\n"
+class ExpectFile(RootModel[list[Entry]]):
+    """What a build must meet before it replaces the last."""
 
 
 def read_expectations(project: Project, findings: Findings) -> list[Expectation]:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, RootModel, model_validator
 
 from biotope.core.errors import Findings, Place, nearest
 from biotope.core.project import Project
@@ -35,6 +35,10 @@ class DerivedSpec(StrictModel):
         if (self.closure is None) == (self.sql is None):
             raise ValueError("give one of closure and sql, such as {closure: [is_a]}.")
         return self
+
+
+class DerivedFile(RootModel[dict[str, DerivedSpec]]):
+    """Relations that are computed from the merged graph, in order."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from biotope.authoring.json_schema import schema_text
+from biotope.authoring.json_schema import MODELS, schema_text
 from biotope.core.yamlfile import read_yaml
 from biotope.loaders.ingest.arguments import DEFAULT_DATABASE
 
@@ -63,7 +63,8 @@ def test_git_keeps_manifests_and_ignores_data_and_results(project, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(project.root))
     project.write("a/private.txt", "")
     project.run("init", "a")
-    assert git(project.root / "a", "ls-files") == [".biotope/project.yaml", ".gitignore", "schemas/mapping.schema.json"]
+    schemas = [f"schemas/{name}.schema.json" for name in sorted(MODELS)]
+    assert git(project.root / "a", "ls-files") == [".biotope/project.yaml", ".gitignore", *schemas]
     made = ["data/x/t.csv", "build/x", ".build.new/x", ".biotope/tmp/x", ".biotope/jobs/1/x", DEFAULT_DATABASE]
     for name in [*made, ".biotope/datasets/data/x.jsonld"]:
         project.write(f"a/{name}", "")

@@ -1,7 +1,9 @@
 -- mappings/clinic.mapping.yaml:8 entities.disease.record_set
 -- json_structure
-SELECT json_group_structure(json)
-FROM (FROM read_json_objects('PROJECT/data/clinic/diseases.jsonl', format = 'newline_delimited', compression = 'uncompressed', hive_partitioning = false, maximum_object_size = 16777216) LIMIT 2000);
+SELECT json_group_structure(json), NULL
+FROM (
+  FROM read_json_objects('PROJECT/data/clinic/diseases.jsonl', format = 'newline_delimited', compression = 'uncompressed', hive_partitioning = false, maximum_object_size = 16777216) LIMIT 2000
+);
 
 -- mappings/clinic.mapping.yaml:8 entities.disease.record_set
 -- records_clinic_diseases_unnumbered
@@ -379,14 +381,22 @@ JOIN shared USING ("ncbiId");
 CREATE OR REPLACE TEMP VIEW "key_1_values" AS
 SELECT _claim, _claim AS _vertex, _lists_key, "symbol"
 FROM (
-  SELECT id, _claim, TRUE AS _lists_key, "symbol"
+  SELECT
+    id,
+    _claim,
+    TRUE AS _lists_key,
+    CASE WHEN ascii("symbol") BETWEEN ascii('!') AND ascii('~') OR regexp_matches("symbol", '[^ \t\n\r\x{A0}]') THEN "symbol" END AS "symbol"
   FROM slot_3_genome_gene
 )
 WHERE "symbol" IS NOT NULL
 UNION ALL
 SELECT _claim, _claim AS _vertex, _lists_key, "symbol"
 FROM (
-  SELECT id, _claim, FALSE AS _lists_key, "symbol"
+  SELECT
+    id,
+    _claim,
+    FALSE AS _lists_key,
+    CASE WHEN ascii("symbol") BETWEEN ascii('!') AND ascii('~') OR regexp_matches("symbol", '[^ \t\n\r\x{A0}]') THEN "symbol" END AS "symbol"
   FROM slot_4_registry_gene
 )
 WHERE "symbol" IS NOT NULL;
@@ -550,6 +560,16 @@ SELECT
   coalesce(merged.kind, own.kind) AS kind
 FROM ids_with_roots own
 LEFT JOIN clusters merged ON merged.root = own.root;
+
+-- identity: what merged, and why
+-- identity_checksums
+SELECT
+  kind,
+  CAST(bit_xor(hash(xor(hash(vertex), CAST(element * 2 + CAST(id = node AS BIGINT) AS UBIGINT)))) AS VARCHAR),
+  bool_or(id <> node),
+  max(vertex) >= 4611686018427387904
+FROM identity
+GROUP BY kind;
 
 -- identity: what merged, and why
 -- gene_prefixes
@@ -915,7 +935,20 @@ COPY (
 WITH lost AS NOT MATERIALIZED (
   SELECT * FROM gene_conflicts
 )
-SELECT label, id, target, property, claim, value, winner, winning_value, _file, _row
+SELECT
+  label,
+  id,
+  target,
+  property,
+  claim,
+  value,
+  winner,
+  winning_value,
+  _file,
+  _row,
+  _no_target,
+  _no_source,
+  _element
 FROM lost
 ORDER BY _no_target, _no_source, _element, property, claim
 ) TO 'PROJECT/.build.new/graph/conflicts.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
@@ -966,12 +999,10 @@ WITH report AS NOT MATERIALIZED (
   SELECT
     *,
     CASE (claim >> 48) WHEN 0 THEN 'clinic' WHEN 1 THEN 'clinic' WHEN 2 THEN 'clinic' WHEN 3 THEN 'genome' WHEN 4 THEN 'registry' END AS source,
-    CASE (claim >> 48)
-      WHEN 0 THEN ['data/clinic/diseases.jsonl'][_file + 1]
-      WHEN 1 THEN ['data/clinic/diseases.jsonl'][_file + 1]
-      WHEN 2 THEN ['data/clinic/diseases.jsonl'][_file + 1]
-      WHEN 3 THEN ['data/genome/genes.csv'][_file + 1]
-      WHEN 4 THEN ['data/registry/genes.tsv'][_file + 1]
+    CASE
+      WHEN (claim >> 48) IN (0, 1, 2) THEN ['data/clinic/diseases.jsonl'][_file + 1]
+      WHEN (claim >> 48) IN (3) THEN ['data/genome/genes.csv'][_file + 1]
+      WHEN (claim >> 48) IN (4) THEN ['data/registry/genes.tsv'][_file + 1]
     END AS file,
     CASE (winner >> 48) WHEN 0 THEN 'clinic' WHEN 1 THEN 'clinic' WHEN 2 THEN 'clinic' WHEN 3 THEN 'genome' WHEN 4 THEN 'registry' END AS winning_source,
     CASE

@@ -20,8 +20,8 @@ def expect(build_dir: BuildDir = None, stdout: ToStdout = False, force: Force = 
     Example:
       biotope build && biotope expect
     """
+    from biotope.authoring.json_schema import write_schema
     from biotope.graph.graph import reader_of
-    from biotope.release.expect_file import schema_text
     from biotope.release.propose import draft_expectations
 
     with open_graph(build_dir) as (graph, warnings), progress("Measuring"), reader_of(graph).store() as store:
@@ -35,6 +35,6 @@ def expect(build_dir: BuildDir = None, stdout: ToStdout = False, force: Force = 
         message = f"{shown} exists. Pass --force to replace it, or --stdout to see the draft."
         raise BiotopeError(message, code="file_exists", file=shown)
     write_text(path, text)
-    write_text(project.permit(path.with_suffix(".schema.json")), schema_text())
+    write_schema(project)
     summary = f"Wrote {shown}, with {counted(entries, 'entry', 'entries')} that this build meets. Review the limits."
     return Outcome(data | {"file": shown}, warnings, summary=[summary])
