@@ -9,6 +9,7 @@ from biotope.core.errors import Finding
 from biotope.explore.terms import searches_all_values
 from biotope.graph.confinement import view_names
 from biotope.model.catalog import Catalog
+from biotope.model.identity import REASONS
 from biotope.model.prefixes import PrefixMap
 from biotope.model.schema import EdgeType, NodeType
 
@@ -29,6 +30,7 @@ class About:
     edges: list[Label]
     symmetric: list[str]  # the relations whose edges have no direction
     uris: dict[str, str]  # for each prefix of ids, the start of its publisher's addresses
+    refusals: dict[str, str]  # for each reason to refuse a link, a sentence with the report's columns in braces
     searches_all_values: bool
     warnings: list[str]
 
@@ -47,6 +49,7 @@ def about(catalog: Catalog, warnings: Iterable[Finding] = ()) -> About:
         [described(edge, "source", "target") for edge in catalog.edges],
         [edge.label for edge in catalog.edges if edge.symmetric],
         PrefixMap(catalog.prefixes).uris,
+        dict(REASONS),
         searches_all_values(catalog),
         [str(warning) for warning in warnings],
     )

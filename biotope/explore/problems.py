@@ -11,10 +11,10 @@ from biotope.graph.store import Store
 from biotope.sql.query import select, subquery
 from biotope.sql.quoting import literal, quote
 
-ProblemName = Literal["conflicts", "orphans"]
+ProblemName = Literal["conflicts", "orphans", "refused_links"]
 PROBLEMS: tuple[ProblemName, ...] = get_args(ProblemName)
 # What sorts the rows of each table into kinds.
-_KIND = {"conflicts": "label || '.' || property", "orphans": "relation", "refused_links": "reason"}
+KIND = {"conflicts": "label || '.' || property", "orphans": "relation", "refused_links": "reason"}
 
 
 @dataclass(frozen=True)
@@ -30,21 +30,15 @@ def filtered(store: Store, name: ProblemName, text: str = "", kind: str | None =
     cells = ", ".join(quote(column) for column, _ in store.engine.columns(rows))
     line = folded(f"concat_ws(' ', {cells})")
     tests = [f"contains({line}, {folded(literal(word))})" for word in text.split()]
-    tests += [f"{_KIND[name]} = {literal(kind)}"] if kind else []
+    tests += [f"{KIND[name]} = {literal(kind)}"] if kind else []
     return select(["*"], subquery(rows), where=" AND ".join(tests))
 
 
 def problems(store: Store, name: ProblemName, text: str, kind: str | None, offset: int, limit: int) -> Problems:
-    counts = select(
-        [_KIND[name], "count(*)"], subquery(filtered(store, name, text)), group_by="1", order_by="2 DESC, 1"
-    )
+    counts = select([KIND[name], "count(*)"], subquery(filtered(store, name, text)), group_by="1", order_by="2 DESC, 1")
     kinds = dict(store.engine.rows("problem_kinds", counts))
     query = filtered(store, name, text, kind)
     columns = [column for column, _ in store.engine.columns(query)]
     rows = store.engine.rows("problems", f"{query}\nLIMIT {limit} OFFSET {offset}")
     total = kinds.get(kind, 0) if kind else sum(kinds.values())
     return Problems(total, kinds, [dict(zip(columns, row, strict=True)) for row in rows])
-
-
-def kind_column(name: ProblemName) -> str:
-    return _KIND[name]

@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from biotope.core.errors import counted
-from biotope.explore.problems import PROBLEMS, ProblemName, filtered, kind_column
+from biotope.explore.problems import KIND, PROBLEMS, ProblemName, filtered
 from biotope.explore.terms import Rank, ranks_of
 from biotope.graph.captions import name_column
 from biotope.graph.classes import all_nodes, has_same_as
@@ -105,7 +105,7 @@ class Contents:
             self.left_out.append(f"It lists {MOST_PROBLEMS:,} of the {total:,} rows of reports/{name}.csv.")
         first = self._engine.table("first_problems", f"{query}\nLIMIT {MOST_PROBLEMS}")
         cells = [f"left({quote(column)}, {_LONGEST_TEXT})" if column != "row" else '"row"' for column in first.columns]
-        return self._table({"columns": first.columns}, [kind_column(name), *cells], first, "rowid")
+        return self._table({"columns": first.columns}, [KIND[name], *cells], first, "rowid")
 
     def _explained(self) -> dict[str, object]:
         """What `explain` says of the first nodes."""

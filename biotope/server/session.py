@@ -12,6 +12,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
 
+import duckdb
+
 from biotope.core.errors import BiotopeError, Finding
 from biotope.core.files import temporary_folder
 from biotope.engine.base import Settings
@@ -28,7 +30,6 @@ from biotope.report.diagrams import graph_types
 USUAL_LIMIT = 10  # of `explain`
 _ENGINES, _MOST_THREADS = 3, 4
 _MEMORY_TO_ANSWER, _MEMORY_TO_PREPARE = "300MB", "600MB"
-_ATTEMPTS = 3
 _Answer = TypeVar("_Answer")
 
 
@@ -100,7 +101,8 @@ class Session:
         """Stop what is running, and remove the index."""
         self._is_closed = True
         for engine in list(self._busy):
-            engine.connection.interrupt()
+            with suppress(duckdb.ConnectionException):  # it has just finished
+                engine.connection.interrupt()
         with self._preparing, ExitStack() as all_turns:
             for _ in range(_ENGINES):
                 all_turns.enter_context(self._turns)
@@ -153,15 +155,14 @@ class Sessions:
 
     def answer(self, work: Callable[[Session], _Answer]) -> tuple[_Answer, Session]:
         """Do some work on one build. If a new one replaces it meanwhile, do the work again on that."""
-        for attempt in range(1, _ATTEMPTS + 1):
+        while True:
             session = self.current()
             try:
                 with session.reader.unchanged():
                     return work(session), session
             except BiotopeError:
-                if session.reader.is_current() or attempt == _ATTEMPTS:
+                if session.reader.is_current():
                     raise
-        raise AssertionError("the last attempt returns or raises")
 
     def prepare(self) -> None:
         """Do ahead what the first requests would wait for. A failure is left for those to report."""

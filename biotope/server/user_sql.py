@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import json
 import os
-import pickle
 import subprocess
 import sys
 import tempfile
@@ -42,7 +41,7 @@ def write_rows(build_dir: Path, sql: str, parameters: Mapping[str, object], path
 
 
 def _run(build_dir: Path, sql: str, parameters: Mapping[str, object], path: Path | None) -> str:
-    job = pickle.dumps((build_dir, sql, dict(parameters), path))
+    job = json.dumps([str(build_dir), sql, parameters, path and str(path)]).encode()
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="biotope-query-") as spill:
         command, environment = [sys.executable, "-P", "-m", __name__], os.environ | {"TMPDIR": spill}
         try:
@@ -52,6 +51,8 @@ def _run(build_dir: Path, sql: str, parameters: Mapping[str, object], path: Path
             raise BiotopeError(message, code="query_timed_out", seconds=MOST_SECONDS) from None
     if done.returncode == 0:
         return done.stdout.decode()
+    if done.returncode > 0 and not done.stdout and b"MemoryError" not in done.stderr:
+        raise RuntimeError(f"the query's process failed:\n{done.stderr.decode(errors='replace')}")
     refusal = json.loads(done.stdout or "{}")  # a process that ran out of memory may have died without a word
     if refusal.get("code", "out_of_memory") == "out_of_memory":
         message = f"the query needs more than {MOST_BYTES / 1e9} GB of memory. {_WITHOUT_LIMITS}"
@@ -59,7 +60,7 @@ def _run(build_dir: Path, sql: str, parameters: Mapping[str, object], path: Path
     raise BiotopeError([Finding(**refusal)])
 
 
-def _work(build_dir: Path, sql: str, parameters: Mapping[str, object], path: Path | None) -> object:
+def _work(build_dir: str, sql: str, parameters: Mapping[str, object], path: str | None) -> object:
     from biotope.graph.graph import Graph, reader_of
 
     with reader_of(Graph(build_dir)).query(sql, parameters) as query:
@@ -67,7 +68,7 @@ def _work(build_dir: Path, sql: str, parameters: Mapping[str, object], path: Pat
             rows = query.first(MOST_SHOWN + 1)
             cut = [[_shortened(cell) for cell in row] for row in rows[:MOST_SHOWN]]
             return {"columns": query.columns, "rows": cut, "more": len(rows) > MOST_SHOWN}
-        with path.open("w", encoding="utf-8", newline="") as file:
+        with Path(path).open("w", encoding="utf-8", newline="") as file:
             count = -1  # the header is no row
             for records in query.csv(for_spreadsheets=True):
                 if (count := count + len(records)) > MOST_DOWNLOADED:
@@ -88,7 +89,7 @@ def _main() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (min(MOST_BYTES, address_space_limit() or MOST_BYTES),) * 2)
     try:
         fit_address_space()
-        json.dump(_work(*pickle.load(sys.stdin.buffer)), sys.stdout)
+        json.dump(_work(*json.load(sys.stdin)), sys.stdout)
     except BiotopeError as error:
         finding = error.findings[0]
         json.dump({"message": finding.message, "code": finding.code, "facts": finding.facts}, sys.stdout)

@@ -6,6 +6,7 @@ import json
 
 import pytest
 from browser import chromium, open_page, settled  # noqa: F401
+from serving import serving
 
 from biotope.report import contents
 
@@ -87,3 +88,46 @@ def test_the_page_says_what_it_leaves_out(linked, open_page, monkeypatch):
     assert "It holds 10 of the 31 nodes" in project.run("view", "--html", "cut.html").out
     monkeypatch.setattr(contents, "MOST_EDGES", 3)
     assert "It lacks the edges of has" in project.run("view", "--html", "cut.html").out
+
+
+def test_links_curation_lookups_and_symmetry_are_shown(project, open_page):
+    files = {
+        "terms.csv": "id,name,kind\nA:1,asthma,r\nA:2,eczema,s\nB:1,Asthma,r\n",
+        "xrefs.csv": "a,b\nA:1,B:1\nA:1,B:2\nA:2,B:2\n",
+        "pairs.csv": "a,b\nA:2,A:1\n",
+    }
+    mapping = """
+        lookups:
+          organ: {values: {r: lung, s: skin}}
+        entities:
+          disease: {record_set: terms, id: id, properties: {name: name, organ: {field: kind, lookup: organ}}}
+        relations:
+          occurs_with:
+            record_set: pairs
+            source: {entity: disease, field: a}
+            target: {entity: disease, field: b}
+            symmetric: true
+        links:
+          xref: {entity: disease, record_set: xrefs, a: a, b: b}
+        """
+    project.source("lab", files, mapping)
+    project.write("schemas/identity.yaml", "disease: {prefixes: [A], unique: [A]}")
+    project.write("schemas/curation.yaml", "- {node: 'A:1', set: {name: bronchial asthma}, reason: the clinic's word}")
+    project.build()
+    with serving(project.root / "build") as client:
+        for page in (settled(open_page(client.url)), drawn(project, open_page)):
+            assert "A curator's decisions" in page.inner_text("main")
+            node = first_hit(page, "B:1", "bronchial asthma")
+            for text in (
+                "Set by a curator: the clinic's word",
+                "A:1 is the same as B:1",
+                "Refused links",
+                "↔ occurs with",
+            ):
+                assert text in node
+            assert "Looked up in organ for “r”" in node
+            page.get_by_role("link", name="Data quality").click()
+            settled(page, "Data quality").get_by_role("link", name="Refused links").click()
+            page.get_by_text("A:2 is the same as B:2").wait_for()
+            assert not {"undefined", "null", "{"} & set(page.inner_text("main").split())
+            page.close()

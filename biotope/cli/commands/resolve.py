@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import tempfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,7 @@ from biotope.cli.arguments import open_graph
 from biotope.cli.options import BuildDir
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import say_table
-from biotope.core.errors import counted
+from biotope.core.errors import UsageError, counted
 from biotope.core.files import replacing
 
 if TYPE_CHECKING:
@@ -50,10 +51,9 @@ def resolve(
     from biotope.explore import downloads
     from biotope.explore.resolve import resolve as resolve_list
     from biotope.explore.terms import terms
-    from biotope.formats.file import DataFile
     from biotope.graph.graph import reader_of
 
-    text = sys.stdin.read() if str(file) == "-" else DataFile(file, str(file)).read_text()
+    text = _read(file)
     with open_graph(build_dir) as (graph, warnings), reader_of(graph).store() as store:
         result = resolve_list(store, terms(store), text, label, column)
         summary = [f"{result.resolved:,} resolved, {result.ambiguous:,} ambiguous, {result.unknown:,} unknown."]
@@ -74,6 +74,19 @@ def resolve(
         )
 
     return Outcome(asdict(result), warnings, details=None if out else say_names, summary=summary)
+
+
+def _read(file: Path) -> str:
+    """The text in whatever encoding. It is copied first, since a pipe can be read only once."""
+    from biotope.formats.file import DataFile
+
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        message = f"{file} is a workbook. Save the sheet as CSV, and name its column with --column."
+        raise UsageError(message, code="invalid_argument", argument="file")
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "list")
+        copy.write_bytes(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
+        return DataFile(copy, str(file)).read_text()
 
 
 def _rows(name: Resolution) -> list[list[object]]:

@@ -8,6 +8,7 @@ function svg(tag, attributes, ...children) {
   return element;
 }
 
+let isFullSize = false; // it outlasts a diagram, since each click in a picture draws a new one
 const boxLines = (box) => box.lines.map((line) => el("span", line));
 
 // `content(box)` gives what stands in a box. The diagram fits the page's width until the reader zooms.
@@ -30,12 +31,12 @@ function diagram({ boxes, arrows, width, height, note: leftOut }, content = boxL
   const sheet = el("div.sheet", { style: `width: ${width}px; height: ${height}px` }, lines, placed);
   const viewport = el("div.viewport", sheet);
   const zoom = button("Full size", () => {
-    zoom.ariaPressed = zoom.ariaPressed !== "true";
+    zoom.ariaPressed = isFullSize = !isFullSize;
     fit();
-  }, { ariaPressed: false });
+  }, { ariaPressed: isFullSize });
   const fit = () => {
     const scale = Math.min(1, (viewport.clientWidth - 10) / width);
-    sheet.style.zoom = zoom.ariaPressed === "true" ? 1 : scale;
+    sheet.style.zoom = isFullSize ? 1 : scale;
     zoom.hidden = scale > 0.95;
   };
   new ResizeObserver(() => requestAnimationFrame(fit)).observe(viewport);

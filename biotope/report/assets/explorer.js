@@ -91,7 +91,7 @@ async function lostView(error, { id }) {
     heading(error.code?.startsWith("unknown") ? "Not found" : "That did not work"),
     el("div.spaced", failure(error)),
     hits.length > 0 && section("Did you mean", null, hitList(hits)),
-    el("p", "Search above for a name or an id, or start from the ", link("overview", ""), "."),
+    el("p.spaced", "Search above for a name or an id, or start from the ", link("overview", ""), "."),
   ];
 }
 

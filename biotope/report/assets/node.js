@@ -3,7 +3,7 @@
 
 const AGGREGATES = { count: "number", sum: "sum", min: "least", max: "greatest" };
 const asText = (value) => (typeof value === "string" ? value : Array.isArray(value) ? value.map(asText).join(", ") : JSON.stringify(value));
-const rowOf = ({ source, file, row, line = ["curation", "derived"].includes(source) ? row : null }) =>
+const rowOf = ({ source, file, row, line = source === "derived" ? row : null }) =>
   present([file, line != null ? `line\u00a0${number(line)}` : row != null && `row\u00a0${number(row)}`]).join(", ");
 const lookedUp = ({ lookups = [] }) => lookups.map((each) => el("div.origin", `Looked up in ${each.lookup} for “${asText(each.value)}”`, each.file && `: ${rowOf(each)}`));
 const origin = (given) =>
@@ -71,18 +71,21 @@ const decisionRow = ({ action, ids, label, values, reason, ...place }) => [
 const decisionsCard = (decisions = []) =>
   decisions.length > 0 && card(el("h3", "A curator's decisions"), table(["Decision", "On", "Reason", "Where"], decisions.map(decisionRow)));
 
+function linkStatement({ a, b, kind, key }) {
+  const verb = { same: "is the same as", replaced_by: "was replaced by", different: "is not", key: `shares the ${key}` }[kind];
+  return [nodeLink({ id: a }), ` ${verb} `, kind === "key" ? el("code", b) : nodeLink({ id: b })];
+}
+
 function identityCards(node) {
   const { links = [], refused = [] } = node;
-  const verb = (each) => ({ same: "is the same as", replaced_by: "was replaced by", different: "is not", key: `has the ${each.key}` })[each.kind];
-  const statement = (each) => [el("code", each.a), ` ${verb(each)} `, el("code", each.b)];
   const why = { prefix: "its prefix comes first", successor: "it replaced the others" }[node.id_reason];
   return [
     node.same_as.length > 0 && (why || node.id_rule) && el("p.lead", "The id ", el("code", node.id), " was kept", why && ` because ${why}`, node.id_rule ? [": ", ruleOf(node.id_rule)] : "."),
     recordsCard(node),
     links.length > 0 && card(el("h3", "Links that joined its ids"),
-      table(["Link", "Says who"], links.map((each) => [statement(each), origin(each)])), rest(links.length, node.link_count)),
+      table(["Link", "Says who"], links.map((each) => [linkStatement(each), origin(each)])), rest(links.length, node.link_count)),
     refused.length > 0 && card(el("h3", "Refused links"),
-      table(["Link", "Why it was refused", "Says who"], refused.map((each) => [statement(each), sentence(each.why), origin(each)])), rest(refused.length, node.refused_count)),
+      table(["Link", "Why it was refused", "Says who"], refused.map((each) => [linkStatement(each), sentence(each.why), origin(each)])), rest(refused.length, node.refused_count)),
     decisionsCard(node.curation),
   ];
 }

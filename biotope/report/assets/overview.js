@@ -37,7 +37,7 @@ function sourceCards({ overlaps, dropped }) {
   ];
 }
 
-function mergeCards({ clusters, duplicates, links = [], curation }) {
+function mergeCards({ clusters, duplicates, links, curation }) {
   const merged = clusters.map(({ label, sizes, largest: [largest] }) => [
     spoken(label), [nodeLink(largest), ` has ${counted(largest.ids, "id")}`], sum(sizes.filter((size) => size.ids > 1).map((size) => size.nodes)),
   ]);

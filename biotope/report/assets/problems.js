@@ -32,6 +32,16 @@ const PROBLEMS = {
       origin({ ...row, source: row.from_source }),
     ],
   },
+  refused_links: {
+    title: "Refused links",
+    lead: "A source said that two ids name one thing, but joining them would have broken a rule. They were left apart.",
+    kinds: "Any reason",
+    count: (overview) => sum(overview.links.flatMap((each) => Object.values(each.refused))),
+    summary: () => null,
+    header: ["Link", "Why it was refused", "Says who"],
+    ids: () => [],
+    cells: (row) => [linkStatement(row), sentence(graph.refusals[row.reason].replace(/\{(\w+)\}/g, (_, column) => row[column])), origin(row)],
+  },
 };
 
 function conflictSummary({ conflicts }) {
