@@ -226,6 +226,20 @@ def test_a_patients_record(clinic, open_page, way):
     reader.press("link", "Evidence")
     reader.sees("conditions.csv")
 
+    reader.press("link", "Paths", then="Find a path")
+    reader.pick("From:", name)
+    reader.pick("To:", "conditions:1")
+    reader.press("button", "Find a path")
+    reader.sees("1 step")
+    reader.press("link", "Lists", then="Look up a list")
+    reader.enter("Names or ids", patient["Id"])
+    reader.press("button", "Look up")
+    assert "conditions:1" in [row["neighbour"] for row in reader.download("Their neighbours")]
+    reader.press("link", "Queries", then="Ask in SQL")
+    reader.enter("SQL", "SELECT id FROM patients")
+    reader.press("button", "Run")
+    reader.sees(f"{len(rows['patients'])} rows")
+
 
 def test_no_box_of_a_large_diagram_meets_another_or_a_line_in_any_font(clinic, open_page):
     page = Reader(open_page, clinic[1], "desktop").page

@@ -51,9 +51,12 @@ function valueRow(property) {
       losers.length > 0 && el("div.rivals", losers.map(rival), rest(losers.length, property.loser_count), whyKept(property))));
 }
 
-function valuesCard({ properties, isUntraced }) {
+function valuesCard({ properties, record_count: count, isUntraced }) {
   const hint = isUntraced && note(quoted("This file does not say which rows gave these values. `biotope serve` does."));
-  return properties.length > 0 && card(el("dl.values", properties.map(valueRow)), hint);
+  // Where one row gave every value, it is named once.
+  const isAlone = count === 1 && properties.every(({ winner, decision }) => winner && !winner.lookups && !decision);
+  const rows = properties.map((property) => valueRow(isAlone ? { ...property, winner: null } : property));
+  return properties.length > 0 && card(isAlone && origin(properties[0].winner), el("dl.values", rows), hint);
 }
 
 function recordsCard({ records = [], record_count: count }) {
