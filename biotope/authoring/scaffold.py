@@ -37,11 +37,15 @@ def default_path(project: Project, manifest: Path) -> Path:
     return project.root / "mappings" / f"{manifest.stem.lstrip('.')}.mapping.yaml"
 
 
-def scaffold_text(project: Project, manifest: Path, intent: Intent, listings: Sequence[Listing], out: Path) -> str:
-    """The outline's text. Its first line names the JSON Schema by a path from `out`, where it is meant to go."""
-    check_names(intent.content.required_entities, intent.content.required_relations)
+def schema_line(project: Project, out: Path) -> str:
+    """A mapping's first line, which names the JSON Schema by a path from `out`, where the mapping is meant to go."""
     schema = quote(Path(os.path.relpath(schema_path(project), out.absolute().parent)).as_posix())
-    lines = [f"# yaml-language-server: $schema={schema}", _GUIDE, f"croissant: {flow_text(project.shown(manifest))}"]
+    return f"# yaml-language-server: $schema={schema}"
+
+
+def scaffold_text(project: Project, manifest: Path, intent: Intent, listings: Sequence[Listing], out: Path) -> str:
+    check_names(intent.content.required_entities, intent.content.required_relations)
+    lines = [schema_line(project, out), _GUIDE, f"croissant: {flow_text(project.shown(manifest))}"]
     for section, names in (("entities", intent.entities), ("relations", intent.relations)):
         lines += ["", f"{section}:" if names else f"{section}: {{}}"]
         lines += [f"  {flow_text(name)}:\n    scan: row" for name in names]
@@ -58,18 +62,24 @@ def scaffold_text(project: Project, manifest: Path, intent: Intent, listings: Se
 def write_scaffold(project: Project, out: Path, text: str, *, force: bool) -> None:
     """Write the outline and the JSON Schema. Outside a project no lock is taken, since that would make `.biotope/`."""
     with project.lock() if project.intent_file.is_file() or project.datasets.is_dir() else nullcontext():
-        stem = out.stem.removesuffix(".mapping")
-        hidden = [out.with_name(f"{stem}.{end}") for end in ("yaml", "yml") if stem != out.stem]
-        if not force and (taken := next((path for path in (out, *hidden) if path.exists()), None)):
-            fate = "replaces it" if taken == out else f"writes {out.name}, which hides it"
-            raise BiotopeError(
-                f"the file exists. --out names another, and --force {fate}.",
-                Place(project.shown(taken)),
-                code="file_exists",
-                file=project.shown(taken),
-            )
+        if not force:
+            check_free(project, out)
         write_schema(project)
         write_text(out, text)
+
+
+def check_free(project: Project, out: Path) -> None:
+    """Refuse to replace or hide a mapping."""
+    stem = out.stem.removesuffix(".mapping")
+    hidden = [out.with_name(f"{stem}.{end}") for end in ("yaml", "yml") if stem != out.stem]
+    if taken := next((path for path in (out, *hidden) if path.exists()), None):
+        fate = "replaces it" if taken == out else f"writes {out.name}, which hides it"
+        raise BiotopeError(
+            f"the file exists. --out names another, and --force {fate}.",
+            Place(project.shown(taken)),
+            code="file_exists",
+            file=project.shown(taken),
+        )
 
 
 def _field_list(listing: Listing) -> Iterator[str]:
