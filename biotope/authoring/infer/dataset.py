@@ -102,7 +102,7 @@ def _add_columns(opened: OpenRecordSet, column: Column, path: tuple[str, ...]) -
 def _declare(opened: OpenRecordSet, dataset: Sequence[OpenRecordSet]) -> None:
     record_set = opened.record_set
     fields = [record_set.field(name) for name in record_set.node.texts("key")]
-    key = [declared and opened.column(declared.name) for declared in fields]
+    key = [opened.column(declared.name) if declared else None for declared in fields]
     if all(key):
         opened.table.declared_key = tuple(filter(None, key))
     for declared in record_set.fields:

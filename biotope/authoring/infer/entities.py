@@ -20,7 +20,9 @@ class Entities:
     Only CURIEs, URLs and UUIDs that nothing else has stay as they are. The row 1 of two tables is two things.
     """
 
-    def __init__(self, structure: Structure, labels: Labels, declared: Collection[str], more: Sequence[Overlap]) -> None:
+    def __init__(
+        self, structure: Structure, labels: Labels, declared: Collection[str], more: Sequence[Overlap]
+    ) -> None:
         self._structure, self._labels, self._declared = structure, labels, declared
         outside = (table for table in structure.measured.tables if table.is_outside)
         self.schemes = {table.columns[0]: IdScheme(table.name) for table in outside}

@@ -35,7 +35,7 @@ def implied_entities(structure: Structure, tables: Sequence[Table]) -> tuple[lis
 
 def implied_name(group: Sequence[TableColumn]) -> str:
     """What the columns' names say that they name, or else the prefix of their ids."""
-    stems = [names.without_end(names.stem(column.name)) for column in group]
+    stems = [names.without_end(_stem(column)) for column in group]
     best = max(stems, key=lambda stem: (stem not in ([], ["database"], ["db"]), stems.count(stem)))
     prefix, colon, _ = group[0].spread.example.partition(":")
     return names.noun("_".join(best) or (prefix if colon else "node"))
@@ -46,7 +46,7 @@ def describing_columns(structure: Structure, column: TableColumn) -> dict[TableC
 
     One must share a word with the id's name, or be a name that follows it, and have one value for nearly every id.
     """
-    columns, own = column.table.columns, set(names.stem(column.name))
+    columns, own = column.table.columns, set(_stem(column))
     following = columns[columns.index(column) + 1 :][:1]
     twins = [other for other in columns if names.are_ends(column.name, other.name)]
     candidates = [
@@ -58,6 +58,11 @@ def describing_columns(structure: Structure, column: TableColumn) -> dict[TableC
     ]
     varying = structure.measured.varying(column, candidates)
     return {other: count for other, count in varying.items() if count <= column.distinct / 20}
+
+
+def _stem(column: TableColumn) -> list[str]:
+    """`gene` for both `attributes.gene_id` and `gene.id`."""
+    return names.stem(column.name.rpartition(".")[2]) or names.stem(column.name)
 
 
 def _loose_ids(table: Table, structure: Structure) -> list[TableColumn]:
@@ -79,7 +84,7 @@ def _is_a_kind(column: TableColumn) -> bool:
 
 
 def _are_alike(column: TableColumn, other: TableColumn, overlap: Overlap | None) -> bool:
-    stems = [names.without_end(names.stem(each.name)) for each in (column, other)]
+    stems = [names.without_end(_stem(each)) for each in (column, other)]
     if column.table is other.table and names.are_ends(column.name, other.name):
         return bool(stems[0] or overlap)
     is_named_alike = bool(stems[0]) and stems[0] == stems[1]

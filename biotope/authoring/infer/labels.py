@@ -9,14 +9,14 @@ from itertools import count
 from biotope.authoring.infer.draft import Property, SlotDraft
 from biotope.mapping.bind import Mappings
 from biotope.rules.labels import reference_label
-from biotope.sources.structure.names import words
+from biotope.sources.structure.names import snake_case
 
 Kind = tuple[bool, str | None, str | None]  # whether a property is a list, how it merges, and what it refers to
 
 
 def label_of(name: str, fallback: str) -> str:
     """Any text as the name of a slot."""
-    label = "_".join(words(name))[:45].strip("_")
+    label = snake_case(name)[:45].strip("_")
     return label if label[:1].isalpha() else f"{fallback}_{label}".strip("_")
 
 
@@ -50,7 +50,7 @@ class Labels:
         return f"{prefix}:"
 
     def settle_properties(self, slots: Iterable[SlotDraft]) -> None:
-        """Rename each property of a node that is a different kind of thing elsewhere, or whose edge's label is taken."""
+        """Rename each property of a node that is of another kind elsewhere, or whose edge's label is taken."""
         for slot in slots:
             if slot.section == "entities":
                 names = {each.name for each in slot.properties}

@@ -48,7 +48,7 @@ class KnownNodes:
         entity = wanted if are_global and not shared and wanted in self._queries else self._labels.new_label(wanted)
         prefix = self._labels.new_prefix(self._labels.dataset) if shared else ""
         self.add(entity, select([f"{literal(prefix)} || id AS id"], subquery(ids)))
-        clashes = f"; the prefix keeps them apart from those of {', '.join(shared)}" if shared else ""
+        clashes = "".join(f"; prefixed, since {common:,} are nodes of {other}" for other, common in shared.items())
         return IdScheme(entity, [prefix]), f"{counted(count, 'id')}{clashes}"
 
     def shared(self, ids: str) -> tuple[int, dict[str, int]]:

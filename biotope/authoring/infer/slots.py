@@ -20,13 +20,18 @@ from biotope.sources.structure.references import Reference, Support
 from biotope.sources.structure.tables import Table, TableColumn
 from biotope.sql.quoting import distinct_names, literal
 
-_RARELY = 0.2  # a third reference that is filled less often than this does not keep a table from being edges
+_RARELY = 0.05  # a third reference that is filled less often than this does not keep a table from being edges
 _KIND_NAMES = ("kind", "type", "category", "class")
 
 
 class TableSlots:
     def __init__(
-        self, draft: Draft, labels: Labels, structure: Structure, sets: Sequence[OpenRecordSet], declared: Collection[str]
+        self,
+        draft: Draft,
+        labels: Labels,
+        structure: Structure,
+        sets: Sequence[OpenRecordSet],
+        declared: Collection[str],
     ) -> None:
         self._draft, self._labels, self._structure = draft, labels, structure
         self._engine, self._sets = structure.measured.engine, {opened.table: opened for opened in sets}
@@ -102,6 +107,8 @@ class TableSlots:
         evidence = {"source": _evidence(sure[source]), "target": _evidence(sure[target])}
         columns = [column for column in table.columns if column not in (source, target, *self._moved)]
         properties = [*measured_properties(self._engine, opened, columns), *nested_properties(opened)]
+        for column, each in ((c, p) for c in columns if c in sure for p in properties if p.name == c.name):
+            each.evidence = each.evidence or f"{sure[column].overlap.evidence}, but an edge has only two ends"
         comment = f"Edges: its {counted(table.rows, 'row')} join two things, and nothing refers to them."
         name = self._labels.new_label(label_of(names.noun(table.name), "table"))
         slot = self._draft.add(SlotDraft("relations", name, keys, properties, evidence, comment, other_fields=True))
@@ -111,7 +118,9 @@ class TableSlots:
         table, key = opened.table, opened.table.key
         scheme = self._entities.schemes[key] if key else self._entities.prefixed(self._entities.new_label(table.name))
         own_id, evidence = self._id(opened, scheme)
-        slot = SlotDraft("entities", scheme.entity, {"record_set": opened.name, "id": own_id}, evidence={"id": evidence})
+        slot = SlotDraft(
+            "entities", scheme.entity, {"record_set": opened.name, "id": own_id}, evidence={"id": evidence}
+        )
         self._draft.add(slot).other_fields = True
         columns = [column for column in table.columns if column not in self._moved]
         scalars = [column for column in columns if column is not key and not column.is_list]
@@ -154,7 +163,11 @@ class TableSlots:
         if len(opened.records.files) == 1:
             return scheme.id(ROW), evidence
         cells = ", ".join(picks[column].expr for column in table.columns[:50] if not column.is_list)
-        hashed = {"expr": f"concat_ws('|', $row, {cells or 'NULL'})", "transform": "hash_id", "args": {"prefix": prefix}}
+        hashed = {
+            "expr": f"concat_ws('|', $row, {cells or 'NULL'})",
+            "transform": "hash_id",
+            "args": {"prefix": prefix},
+        }
         return hashed, f"{evidence}, with their content"
 
     def _collected(
@@ -178,7 +191,9 @@ class TableSlots:
             access, keys = opened.access[column], dict[str, Any](record_set=opened.name)
             nulls = [*column.nulls, *reference.overlap.nulls]
             if column.has_several:
-                keys["scan"] = {"explode": access.pick.field} | ({"split": column.separator} if column.separator else {})
+                keys["scan"] = {"explode": access.pick.field} | (
+                    {"split": column.separator} if column.separator else {}
+                )
                 if nulls:
                     listed = ", ".join(text if column.kind == "integer" else literal(text) for text in nulls)
                     keys["scan"]["where"] = f"{access.item.expr} NOT IN ({listed})"

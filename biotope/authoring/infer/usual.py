@@ -51,8 +51,8 @@ class UsualMappings:
         edges, nodes = take("kgx", having="subject"), take("kgx", having="id")
         if edges or nodes:
             self._kgx(nodes, edges)
-        for annotations in take("gaf", "gpad", having="go_id"):
-            self._annotations(annotations)
+        for rows in take("gaf", "gpad", having="go_id"):
+            self._annotations(rows)
         parsed_twice = {each.file for each in rest if each.format_name == "vcf" and each.name.endswith("_variants")}
         rest[:] = [each for each in rest if each.file not in parsed_twice or each.name.endswith("_variants")]
         return [each for each in rest if not self._sssom(each)]
@@ -70,7 +70,10 @@ class UsualMappings:
         retired = self._link("retired_id", terms, scheme, "alt_ids", kind="replaced_by")
         retired.comment = "An edge that names a term by a former id ends at the term."
         same = self._link("xref", terms, scheme, "xrefs")
-        same.is_doubtful, same.comment = True, "Xrefs are often looser than identity. Limit them in identity.yaml first."
+        same.is_doubtful, same.comment = (
+            True,
+            "Xrefs are often looser than identity. Limit them in identity.yaml first.",
+        )
 
     def _link(self, name: str, terms: OpenRecordSet, scheme: IdScheme, field: str, **more: str) -> SlotDraft:
         keys = {"entity": scheme.entity, "record_set": terms.name, "where": "NOT is_obsolete"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,8 +15,10 @@ from biotope.cli.render.output import progress, say, say_table
 from biotope.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from biotope.loaders.dictionary.draft import DraftResult
     from biotope.loaders.dictionary.ledger import Delivery
     from biotope.loaders.dictionary.load import LoadResult
+    from biotope.loaders.dictionary.request import LoadRequest
 
 
 def load(
@@ -24,6 +27,10 @@ def load(
     dictionary: Annotated[Path | None, typer.Option(help="The data dictionary: a row for each field.")] = None,
     codings: Annotated[Path | None, typer.Option(help="The codes of coded fields.")] = None,
     entities: Annotated[Path | None, typer.Option(help="The entity dictionary: titles of entities.")] = None,
+    draft_dictionary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a dictionary from the data to this file; load nothing.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Let --draft-dictionary replace its files.")] = False,
     database: Annotated[Path | None, typer.Option(help="A DuckDB file. Default: data/<name>.duckdb.")] = None,
     mode: Annotated[str | None, typer.Option(metavar="create|overwrite|append|upsert", help="Default: create.")] = None,
     mode_config: Annotated[
@@ -70,6 +77,7 @@ def load(
 
     \b
     Example:
+      biotope load data/clinic --name clinic --draft-dictionary dictionary.csv
       biotope load data/clinic --name clinic --dictionary dictionary.csv --codings codings.csv --scaffold
       biotope load data/june --name clinic --mode upsert
     """
@@ -83,6 +91,15 @@ def load(
     if deliveries and (data_dir or dictionary or codings or mode or finalize or discard_staged or skip_ingestion):
         message = "--deliveries loads nothing. Give it only --name and --database."
         raise UsageError(message, code="conflicting_flags", flags=["--deliveries"])
+    loading = (dictionary, codings, entities, mode, mode_config, scaffold, dashboard, dashboard_template, deliveries)
+    if draft_dictionary and any((*loading, stage_only, finalize, discard_staged, skip_ingestion)):
+        message = (
+            "--draft-dictionary loads nothing. Give it only DATA_DIR, --name and flags that say how to read files."
+        )
+        raise UsageError(message, code="conflicting_flags", flags=["--draft-dictionary"])
+    if force and not draft_dictionary:
+        message = "--force goes with --draft-dictionary. To replace tables, pass --mode overwrite."
+        raise UsageError(message, code="conflicting_flags", flags=["--force"])
     project = Project.find(".", allow_outside or ())
     with project.lock() as scratch, progress("Loading") as on_step:
         request = LoadRequest(
@@ -115,6 +132,10 @@ def load(
         )
         if deliveries:
             return _ledger(name, list_deliveries(project, request, scratch))
+        if draft_dictionary:
+            from biotope.loaders.dictionary.draft import draft_dictionary as draft
+
+            return _drafted(request, draft_dictionary, draft(project, request, draft_dictionary, scratch, force=force))
         result = run(project, request, scratch)
         page = write_dashboard(project, result) if request.dashboard else None
     paths = {
@@ -127,6 +148,35 @@ def load(
     counts = [dataclasses.asdict(entity) for entity in result.entities]
     data = {"name": result.name, "outcome": result.outcome, **paths, "entities": counts}
     return Outcome(data, result.warnings, summary=lambda: _say_result(result, paths))
+
+
+def _drafted(request: LoadRequest, out: Path, draft: DraftResult) -> Outcome:
+    entities = [
+        {
+            "name": name,
+            "fields": len(fields),
+            "key": next((field.name for field in fields if field.key), None),
+            "references": sum(bool(field.reference) for field in fields),
+            "codings": sum(bool(field.coding) for field in fields),
+        }
+        for name, fields in draft.entities.items()
+    ]
+    flags = {"--encoding": request.encoding, "--decimal-mark": request.decimal, "--date-order": request.date_order}
+    given = [
+        *((flag, value) for flag, value in flags.items() if value),
+        *(("--null-value", v) for v in request.null_values),
+    ]
+    command = ["biotope", "load", str(request.data_dir), "--name", request.name, "--dictionary", str(out)]
+    command += [word for pair in given for word in pair] + ["--allow-reserved-names"] * request.allow_reserved_names
+    written = " and ".join(filter(None, (draft.dictionary, draft.codings)))
+    data = {"name": request.name, "outcome": "drafted", "dictionary": draft.dictionary, "codings": draft.codings}
+    rows = [tuple((entity | {"key": entity["key"] or ""}).values()) for entity in entities]
+    return Outcome(
+        data | {"entities": entities},
+        draft.warnings,
+        details=lambda: say_table(("entity", "fields", "key", "references", "codings"), rows),
+        summary=[f"Wrote {written}. Nothing was loaded.", f"Review the draft. Next: {shlex.join(command)}"],
+    )
 
 
 def _ledger(name: str, deliveries: list[Delivery]) -> Outcome:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from biotope.formats.file import DataFile, plain_name
 from biotope.formats.single_table import read_table
 from biotope.loaders.dictionary.database import hand_over, side_by_side, staging_name
 from biotope.loaders.dictionary.model import Entity, EntityField
+from biotope.loaders.dictionary.names import stand_ins
 from biotope.loaders.dictionary.plan import EntityPlan, LoadPlan
 from biotope.loaders.dictionary.request import LoadRequest
 from biotope.loaders.dictionary.sheets import plain_title
@@ -96,22 +97,41 @@ def _relation(engine: Engine, scope: Scope, name: str, table: DelimitedTable) ->
     return scope.keep(engine.table(f"{name}_wide", f"SELECT * FROM {table.relation}"))
 
 
+def data_files(request: LoadRequest, others: Iterable[Path]) -> list[Path]:
+    """The files of the data folder that could hold an entity, apart from the `others`."""
+    left_out = {path.resolve() for path in others}
+    return [
+        path
+        for path in (sorted(request.data_dir.iterdir()) if request.data_dir else ())
+        if plain_name(path.name).suffix.lower() in SUFFIXES and path.name[0] not in ".~"
+        if path.is_file() and path.resolve() not in left_out
+    ]
+
+
+def entity_title(path: Path) -> str:
+    """What a file calls its entity: `patient` for `patient.data.csv.gz`."""
+    return re.sub(r"(?i)\.data$", "", plain_name(path.name).stem)
+
+
+def is_dictionary(path: Path) -> bool:
+    return entity_title(path).lower().endswith(("dictionary", "codings"))
+
+
+def field_title(entity: str, title: str, position: int) -> str:
+    """What a column calls its field. An export puts `<entity>.` before it, and R gives its row names no title."""
+    return re.sub(rf"(?i)^{re.escape(entity)}\.(?=.)", "", title) or f"column_{position}"
+
+
 def _find_files(project: Project, request: LoadRequest, plan: LoadPlan, findings: Findings) -> dict[str, list[Path]]:
-    others = {path.resolve() for path in request.files.values()}
     files: dict[str, list[Path]] = {}
-    for path in sorted(request.data_dir.iterdir()) if request.data_dir else ():
-        name = plain_name(path.name)
-        if (
-            name.suffix.lower() not in SUFFIXES
-            or name.name[0] in ".~"
-            or not path.is_file()
-            or path.resolve() in others
-        ):
-            continue
-        stem = name.stem.lower().removesuffix(".data")
-        if entity := plan.model.entity(stem):
+    paths = data_files(request, request.files.values())
+    titles = {entity_title(path).lower() for path in paths}
+    for path in paths:
+        stem = entity_title(path).lower()
+        names = [stem, *(name for name in stand_ins("entity", stem) if name not in titles)]
+        if entity := next(filter(None, map(plan.model.entity, names)), None):
             files.setdefault(entity.name, []).append(path)
-        elif name.suffix.lower() != ".txt" and not stem.endswith(("dictionary", "codings")):
+        elif plain_name(path.name).suffix.lower() != ".txt" and not is_dictionary(path):
             hint = nearest(stem, plan.targets)
             findings.warn(
                 f"not loaded: no entity has this name. {hint}",
@@ -123,13 +143,15 @@ def _find_files(project: Project, request: LoadRequest, plan: LoadPlan, findings
 
 
 def _match_columns(engine: Engine, entity: Entity, table: DelimitedTable, findings: Findings) -> dict[str, str]:
-    """The column of each field. Titles ignore case, and may begin with `<entity>.`, as those of an export do."""
+    """The column of each field. Titles ignore case, and one that is no permitted name finds its stand-in."""
     place = Place(table.file.display_path, table.layout.first.line)
     fields = {field.name.lower(): field.name for field in entity.fields}
     cells: dict[str, str] = {}
     unknown = []
     for position, (title, column) in enumerate(zip(table.header, table.columns, strict=True), 1):
-        field = fields.get(plain_title(title).removeprefix(f"{entity.name.lower()}."))
+        own = field_title(entity.name, title, position)
+        checked, *plain = stand_ins("field", own)
+        field = next(filter(None, (fields.get(name.lower()) for name in (checked, plain_title(own), *plain))), None)
         if field in cells:
             findings.error(
                 f"the column '{title}' is there twice. Keep one.", place, code="repeated_column", column=title

@@ -21,7 +21,7 @@ from biotope.loaders.dictionary.manifest import DatasetManifest
 from biotope.loaders.dictionary.model import DataModel, Mode
 from biotope.loaders.dictionary.plan import LoadPlan, Planner
 from biotope.loaders.dictionary.profile import FieldName, Profiler, Summary, read_template
-from biotope.loaders.dictionary.request import LoadRequest, check_request, with_named_paths
+from biotope.loaders.dictionary.request import LoadRequest, check_request, with_codings_beside, with_named_paths
 from biotope.loaders.dictionary.scaffold import mapping_text
 from biotope.loaders.dictionary.staging import StagedEntity
 from biotope.loaders.dictionary.validation import RowValidator
@@ -66,10 +66,11 @@ class LoadResult:
 
 def load(project: Project, request: LoadRequest, scratch: Path) -> LoadResult:
     """Check and load a dataset. The caller holds the project's lock, whose folder is `scratch`."""
+    given, request = request, with_codings_beside(request)
     project = with_named_paths(project, request)
     with running_job(project, "load", "data_loader.log") as job, ExitStack() as engines:
         job.log("phase 1: the arguments")
-        modes = check_request(project, request)
+        modes = check_request(project, given)
         manifest = DatasetManifest(project, request.name)
         path = _database_path(project, request, manifest)
         engine = engines.enter_context(open_engine(scratch, request.settings, request.engine, request.spark_master))

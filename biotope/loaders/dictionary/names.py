@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Sequence
 
 from biotope.loaders.dictionary.model import CODINGS_TABLE, INGESTED_AT
 
@@ -40,3 +44,29 @@ def name_fault(kind: str, name: str, allow_reserved: bool) -> str | None:
     if kind == "field" and lowered.startswith("current_"):
         return f"the field name '{name}' has the reserved start 'current_'. Rename it, or pass --allow-reserved-names."
     return None
+
+
+def permitted_names(kind: str, titles: Sequence[str], allow_reserved: bool) -> list[str]:
+    """The name that a drafted dictionary gives to each file or column. Titles that would share one get a checksum."""
+    names = [title if not name_fault(kind, title, allow_reserved) else stand_ins(kind, title)[-1] for title in titles]
+    counts = Counter(name.lower() for name in names)
+    return [
+        stand_ins(kind, title)[0] if counts[name.lower()] > 1 and name != title else name
+        for title, name in zip(titles, names, strict=True)
+    ]
+
+
+def stand_ins(kind: str, title: str) -> list[str]:
+    """The names that stand for a title which the rules refuse: one with its checksum, then the plain one.
+
+    `Weight (kg)` is `Weight_kg`, `START` is `START_`, and `1st dose` is `x_1st_dose`. A title in another script has
+    only the first. Neither depends on the other titles, so a later delivery may have its columns in any order.
+    """
+    letters = "".join(each for each in unicodedata.normalize("NFKD", title) if not unicodedata.combining(each))
+    name = re.sub(r"[^A-Za-z0-9]+", "_", letters).strip("_")[:240]
+    if not name[:1].isalpha() or (kind == "field" and name.lower().startswith("current_")):
+        name = f"x_{name}".rstrip("_")
+    checked = f"{name}_{zlib.crc32(title.lower().encode()):08x}"
+    if not re.search("[A-Za-z0-9]", letters):
+        return [checked]
+    return [checked, f"{name}_" if name_fault(kind, name, allow_reserved=False) else name]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import get_args
 
@@ -68,6 +68,19 @@ class LoadRequest:
             "--dashboard-template": self.template_file,
         }
         return {option: path for option, path in named.items() if path}
+
+
+def codings_beside(dictionary: Path) -> Path:
+    """Where a drafted dictionary has its codings: `clinic.codings.csv` for `clinic.csv`."""
+    return dictionary.with_name(f"{dictionary.stem}.codings{dictionary.suffix}")
+
+
+def with_codings_beside(request: LoadRequest) -> LoadRequest:
+    """The request with the codings that lie beside its dictionary, if it names no others."""
+    if request.codings or not request.dictionary or not request.dictionary.is_file():
+        return request
+    beside = codings_beside(request.dictionary)
+    return replace(request, codings=beside) if beside.is_file() else request
 
 
 def with_named_paths(project: Project, request: LoadRequest) -> Project:

@@ -149,7 +149,9 @@ def _find_lists(engine: Engine, cells: Relation, columns: Sequence[TableColumn])
     each_item = select([*roles, "count(*) AS lists"], items, where="value <> ''", group_by="1, 2, 3")
     tests = ("is_alone", matches("value", _CODE), "lists > 1", "length(value) > 100")
     counts = ["column_number", "mark", "count(*)", *map(count_where, tests)]
-    for number, *measures in engine.rows("lists", select(counts, subquery(each_item), where="in_list", group_by="1, 2")):
+    for number, *measures in engine.rows(
+        "lists", select(counts, subquery(each_item), where="in_list", group_by="1, 2")
+    ):
         _judge_list(columns[number], *measures)
     return items
 

@@ -10,7 +10,9 @@ _ID_WORD = re.compile(rf"{_ID_ENDING}|key|[pf]k")
 _CODE_WORDS = ("code", "cd", "no", "nr", "number", "ref")
 _GENERIC = re.compile(rf"{_ID_ENDING}|key|pk|code|no|nr|number|index|row|rowid|name|value|type")
 _AMOUNT_WORDS = ("is", "has", "n", "num", "count", "total", "per", "min", "max", "mean")
-_WORD_IN_ID = re.compile(r".*(acid|oid|fluid|lipid|valid|grid|hybrid|paid|solid|liquid|plasmid|rapid|covid)s?|[abklm]id")
+_WORD_IN_ID = re.compile(
+    r".*(acid|oid|fluid|lipid|valid|grid|hybrid|paid|solid|liquid|plasmid|rapid|covid)s?|[abklm]id"
+)
 _PAIRS_OF_ENDS = (
     *(("source", "target"), ("src", "dst"), ("from", "to"), ("subject", "object"), ("origin", "destination")),
     *(("origin", "dest"), ("parent", "child"), ("head", "tail")),
@@ -23,8 +25,14 @@ _IRREGULAR |= {f"{word}s": word for word in ("movie", "cookie", "house", "wareho
 
 def words(name: str) -> list[str]:
     """The words of a name, in lower-case ASCII: `PatientID2` has `patient`, `id` and `2`."""
+    return re.findall("[a-z]+|[0-9]+", snake_case(name))
+
+
+def snake_case(name: str) -> str:
+    """`HTTPServer v2` is `http_server_v2`, and `geneIDs` is `gene_ids`."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return [word.lower() for word in re.findall(r"[A-Z]{2,}s\b|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+", plain)]
+    parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b)[a-z])", "_", plain)
+    return "_".join(re.findall("[a-z0-9]+", parted.lower()))
 
 
 def singular(word: str) -> str:
@@ -36,7 +44,7 @@ def singular(word: str) -> str:
 
 def noun(name: str) -> str:
     """What one row of a table is called: `LabResults` gives `lab_result`."""
-    parts = words(name)
+    parts = snake_case(name).split("_")
     return "_".join([*parts[:-1], *map(singular, parts[-1:])])
 
 
