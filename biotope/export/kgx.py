@@ -88,7 +88,7 @@ def _nodes(job: ExportJob, node: NodeType, settings: KgxSettings) -> _KgxRecords
 
 def _edges(job: ExportJob, edge: EdgeType, settings: KgxSettings) -> _KgxRecords:
     catalog = job.store.catalog
-    predicate = literal(catalog.vocabulary.get(edge.label) or _predicate(edge.term))
+    predicate = literal(catalog.vocabulary.get(edge.label) or _predicate(edge.shared_term or edge.term))
     own = {"id": edge_id(catalog, edge), "subject": "source", "predicate": predicate, "object": "target"}
     mapped = {"id": _mapped_id(job, edge), "predicate": _mapped_curies(job, edge, "predicate")}
     used = {name: prop for name, prop in mapped.items() if prop and not prop.type.is_list}

@@ -188,10 +188,11 @@ class _Derivation:
         if engine.store(f"store_{label}_orphans", set_aside, path):
             report_orphans(engine, label, path, orphans, store.catalog.orphans, self.findings)
         key = tuple(prop.name for prop in properties)
-        term = self.rule.spec.schema_term
-        if not term or term in (kind.term for kind in store.catalog.types):
-            term = label.replace("_", " ")  # targets name their files and types by the term, so no two share one
-        return EdgeType(label, term, ends, properties, key, count=count, orphans=orphans, rule=self.rule.text)
+        own, asked = label.replace("_", " "), self.rule.spec.schema_term
+        edge = EdgeType(label, asked or own, ends, properties, key, count=count, orphans=orphans, rule=self.rule.text)
+        if asked and asked in (kind.term for kind in store.catalog.types):
+            return replace(edge, term=own, shared_term=asked)  # targets name files and types by the term
+        return edge
 
 
 def _names_of(edge: EdgeType) -> tuple[str, ...]:

@@ -55,7 +55,14 @@ def relation_claims(
     if symmetric:  # the smaller id comes first, whichever entity it is of
         all_ends = tuple(dict.fromkeys([*all_ends, *((target, source) for source, target in all_ends)]))
     edge_type = EdgeType(
-        label, labels.term(label), all_ends, tuple(properties), key, symmetric=symmetric, ancestors=ancestors
+        label,
+        labels.term(label),
+        all_ends,
+        tuple(properties),
+        key,
+        symmetric=symmetric,
+        ancestors=ancestors,
+        shared_term=labels.shared_terms.get(label, ""),
     )
     return EdgeClaims(edge_type, slots, columns, parts)
 

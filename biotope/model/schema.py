@@ -74,6 +74,7 @@ class EdgeType:
     rule: str = ""  # of a relation from `schemas/derived.yaml`: its SQL, or `closure of is_a, part_of`
     symmetric: bool = False  # then the source is the smaller id
     ancestors: tuple[str, ...] = ()  # for a label from a column, the name of its slot
+    shared_term: str = ""  # its `schema_term`, if that is another label's `term`: the two have one predicate
 
 
 @dataclass(frozen=True)

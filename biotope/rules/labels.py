@@ -25,6 +25,7 @@ class Labels:
     relations: list[str] = field(default_factory=list)  # bound and not deferred
     references: list[str] = field(default_factory=list)  # the labels of the edges that references make
     terms: dict[str, str] = field(default_factory=dict)
+    shared_terms: dict[str, str] = field(default_factory=dict)  # a relation's `schema_term`, if another label has it
     namespaces: dict[str, str] = field(default_factory=dict)
     edge_keys: dict[str, list[str]] = field(default_factory=dict)
     symmetric: set[str] = field(default_factory=set)  # the relations that any slot says so of
@@ -116,7 +117,10 @@ def _namespace(slot: Slot, entity: EntitySpec) -> str | None:
 
 
 def _choose_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> None:
-    """Choose each label's `schema_term`. No two share one, since BioCypher names files and types by it."""
+    """Choose each label's `schema_term`. No two share one, since BioCypher names files and types by it.
+
+    A relation that asks for another's term keeps it only as its predicate.
+    """
     owners = {slot.label.replace("_", " "): slot.label for slot in slots if not slot.content.schema_term}
     for slot in slots:
         term, place = slot.content.schema_term, slot.place("schema_term")
@@ -133,6 +137,8 @@ def _choose_terms(slots: Sequence[Slot], labels: Labels, findings: Findings) -> 
             )
         elif owners.setdefault(term, slot.label) == slot.label:
             labels.terms[slot.label] = term
+        elif isinstance(slot.content, RelationSpec):
+            labels.shared_terms.setdefault(slot.label, term)
         else:
             findings.warn(
                 f"'{term}' is the term of {owners[term]} already, so {slot.label} is written as"

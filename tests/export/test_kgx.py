@@ -71,6 +71,21 @@ def test_an_edge_keeps_its_id_in_every_release_and_target(project):
     assert not set(ids("g:1,A,d:1,1\n").values()) & set(first.values())
 
 
+def test_relations_share_a_predicate_and_stay_apart_as_types(project):
+    denied = """  does_not_cause:
+        schema_term: causes
+        record_set: t
+        source: {entity: gene, field: gene}
+        target: {entity: disease, field: disease}
+    """
+    project.source("a", {"t.csv": HEADER + "g:1,A,d:1,1\n"}, MAPPING + denied)
+    project.write("schemas/derived.yaml", "leads_to: {closure: [causes], schema_term: causes}")
+    project.run("build", "--strict", "--target", "kgx:jsonl,neo4j")
+    assert [edge["predicate"] for edge in records(project, "edges")] == ["biolink:causes"] * 3
+    types = {path.name.removesuffix("-header.csv") for path in project.root.glob("build/*/*-header.csv")}
+    assert types == {"Gene", "Disease", "Causes", "DoesNotCause", "LeadsTo"}
+
+
 def test_mapped_values_take_the_place_of_kgx_s_own_where_they_can(tmp_path):
     nodes = {
         "g:1": ("gene", {"category": "biolink:Protein"}),

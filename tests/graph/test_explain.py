@@ -112,7 +112,7 @@ def test_a_hub_gives_bounded_output_and_true_counts(project):
     assert len(project.run("explain", "r4999").out.splitlines()) < 80
     text = words(project.run("view").out)
     assert "gene 1,000-9,999 1 r0 (5,000 ids)" in text
-    assert "Keys merge 5,000 ids of lab into 1 node" in text
+    assert "5,000 ids of lab merge into 1 node" in text
 
 
 def test_names_that_the_tables_use_may_be_properties(project):

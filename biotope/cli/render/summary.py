@@ -110,13 +110,13 @@ def _orphans(summary: Json) -> None:
 
 def _merging(summary: Json) -> None:
     section(
-        "Clusters (ids that keys merged into one node)",
+        "Clusters (ids that were merged into one node)",
         ("label", "ids", "nodes", "largest"),
         (row for cluster in summary["clusters"] for row in _cluster_rows(cluster)),
     )
     for each in summary["duplicates"]:
         say(
-            f"Keys merge {counted(each['ids'], 'id')} of {each['source']} into {counted(each['nodes'], 'node')},"
+            f"{counted(each['ids'], 'id')} of {each['source']} merge into {counted(each['nodes'], 'node')},"
             f" {each['most_ids']:,} of them into {name(each['largest'])}. See reports/duplicates.csv."
         )
     section(
