@@ -35,4 +35,4 @@ install_apart() {
 } &
 consumers_job=$!
 install_apart kgx 'kgx==2.7.*' && install_apart koza 'koza==2.7.*' 'duckdb<2' &&
-    install_apart sssom sssom && wait "$consumers_job"
+    install_apart sssom 'sssom==0.4.*' && wait "$consumers_job"

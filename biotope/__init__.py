@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from biotope.pipeline.build import build
     from biotope.release.diff import diff
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = ["BiotopeError", "Graph", "Target", "__version__", "build", "diff"]
 
 _HOMES = {

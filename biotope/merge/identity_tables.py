@@ -34,5 +34,5 @@ def store_identity(tables: ClaimTables, identity: Identity, folder: Path, findin
     counts = count_links(tables, identity, refused) if clusters.vertices else ()
     if refused:
         warn_of_refusals(tables, counts, refused, findings)
-    LargeClusters(tables, identity, duplicates, refused).warn(findings)
+    LargeClusters(tables, identity, duplicates, refused).report(findings)
     return counts

@@ -43,7 +43,7 @@ class LargeClusters:
         self._tables, self._engine, self._identity = tables, tables.engine, identity
         self._duplicates, self._refused = duplicates, refused
 
-    def warn(self, findings: Findings) -> None:
+    def report(self, findings: Findings) -> None:
         for node, (source, size) in self._largest().items():
             facts: dict[str, Any] = {"node": node, "source": source, "count": size}
             told = f"the node {node} " + (f"swallows {size:,} records of {source}." if source else f"has {size:,} ids.")
