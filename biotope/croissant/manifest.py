@@ -126,10 +126,11 @@ def _resource(node: Node) -> Resource:
         _target(Node(value, node.document)) or str(value.get("@id", "")) if isinstance(value, dict) else str(value)
         for value in as_list(node.terms.get("containedIn"))
     ]
+    is_whole = "FileSet" in map(local_name, node.texts("@type")) and not node.text("contentUrl")
     return Resource(
         _id(node) or node.text("contentUrl"),
         node.text("contentUrl"),
-        tuple(node.texts("includes")),
+        tuple(node.texts("includes")) or ("*",) * is_whole,
         tuple(node.texts("excludes")),
         tuple(containers),
         tuple(node.texts("encodingFormat")),
@@ -199,7 +200,7 @@ class _FieldReader:
             source = self._source(node, "source") or self._implied_source(node, name, subs, usual)
             if source and source.record_set and not types:
                 types = self.fields[source.column][1].texts("dataType")
-            problem = self._unsupported(types, source)
+            problem = _unsupported(types)
             references = self._source(node, "references")
         except BiotopeError as error:
             problem = problem if source else error.findings[0].message
@@ -225,6 +226,14 @@ class _FieldReader:
                 f"its {term} '{target}' is not in the manifest", code="unknown_resource", resource=target
             )
         file_property = local_name(extract.text("fileProperty"))
+        if any(step.flag("readLines") for step in node.nodes("transform")):
+            if extract.text("column") or extract.text("jsonPath"):
+                raise BiotopeError(
+                    "its transform 'readLines' is for a file's content, not for a column",
+                    code="invalid_transform",
+                    transform="readLines",
+                )
+            file_property = "lines" if file_property in ("", "content") else file_property
         if file_property and file_property not in _FILE_PROPERTIES:
             raise BiotopeError(
                 f"its fileProperty '{file_property}' is not one of {', '.join(_FILE_PROPERTIES)}",
@@ -256,19 +265,10 @@ class _FieldReader:
         flat = first.path or any(each.startswith("text/") for each in formats)
         return None if flat else Source(first.resource, column=name)
 
-    def _unsupported(self, types: Sequence[str], source: Source | None) -> str | None:
-        if media := next((_MEDIA[name] for name in map(local_name, types) if name in _MEDIA), None):
-            return f"it holds {media}, which biotope does not read"
-        ids, seen = [source.resource] if source else [], set()
-        while ids and (resource := self.resources.get(ids.pop())) and resource.id not in seen:
-            seen.add(resource.id)
-            if any(each.startswith("git+") for each in resource.media_types):
-                return (
-                    f"it lies in the git repository {resource.url}, which biotope does not read."
-                    " Download the files, and describe them with `biotope add`"
-                )
-            ids += resource.containers
-        return None
+
+def _unsupported(types: Sequence[str]) -> str | None:
+    media = next((_MEDIA[name] for name in map(local_name, types) if name in _MEDIA), None)
+    return f"it holds {media}, which biotope does not read" if media else None
 
 
 def _transforms(source: Node) -> tuple[tuple[str, str], ...]:
@@ -277,7 +277,7 @@ def _transforms(source: Node) -> tuple[tuple[str, str], ...]:
         for term in transform.terms:
             if term in _TRANSFORMS or term in ("jsonPath", "format"):
                 steps.append((_TRANSFORMS.get(term, term), transform.text(term)))
-            elif not term.startswith("@"):
+            elif not term.startswith("@") and term not in ("readLines", "unArchive"):  # archives are always unpacked
                 raise BiotopeError(f"its transform '{term}' is not supported", code="invalid_transform", transform=term)
     return tuple(steps)
 
@@ -291,6 +291,6 @@ def _shape(node: Node, kind: ValueKind, subs: Sequence[Field], source: Source | 
     else:
         shape = Shape(kind)
     if node.flag("repeated") or node.flag("isArray") or "separator" in transforms:
-        for _ in node.text("arrayShape").split(",")[:10]:
+        for _ in node.text("arrayShape").strip("()[], ").split(",")[:10]:
             shape = Shape("list", shape)
     return shape

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from biotope.core.errors import BiotopeError, Finding, Findings, Place, UsageError
 from biotope.core.project import HIDDEN, Project
 from biotope.core.yamlfile import read_yaml
+from biotope.croissant import jsonld
 from biotope.croissant.jsonld import local_name
 from biotope.croissant.manifest import manifest_path, read_manifest
 from biotope.croissant.model import Manifest
@@ -23,7 +25,10 @@ from biotope.formats.file import DataFile, plain_name
 from biotope.formats.registry import Formats
 from biotope.sources.bake import Baker
 from biotope.sources.describe import Describer
+from biotope.sources.downloads import DOWNLOADS, Download, downloads_of, downloads_term
+from biotope.sources.drift import digest
 from biotope.sources.locate import files_under
+from biotope.sources.remote import shown_url
 from biotope.sources.survey import AddedFile, grouped
 from biotope.sources.union import united
 
@@ -41,6 +46,8 @@ class AddRequest:
     format: str | None = None
     options: Mapping[str, str] = field(default_factory=dict)  # of the files' formats
     union: bool = False
+    only: frozenset[str] = frozenset()  # if given, a folder's other files keep their description, and are not read
+    downloads: tuple[Download, ...] = ()  # the files that were just downloaded into the folder
 
 
 @dataclass(frozen=True)
@@ -69,9 +76,11 @@ def add(
         unfinished = old and any(resource.node.text("problem") for resource in old.resources.values())
         if old and not unfinished and request == AddRequest():
             return Added(path)
-        findings, baker = Findings(), Baker(old)
+        findings, baker = Findings(), Baker(old, request.only, as_union=request.union)
         describer = Describer(engine, project, baker, formats, request.dialect, findings)
-        archives, singles = _opened(_files(project, data, findings), baker, scratch, findings)
+        files = [file for file in _files(project, data, findings) if file.name not in baker.untouched]
+        downloads = _downloads(project, path, request, files, baker, findings) if data.is_dir() else []
+        archives, singles = _opened(files, baker, scratch, findings)
         describer.identify(singles, named, request.options)
         unions = []
         if request.union or baker.has_union:
@@ -88,10 +97,35 @@ def add(
         describer.check_null_columns(entries)
         distribution, record_sets = baker.nodes(entries)
         dataset = dataset_terms(project, data, old, request.metadata, processed=bool(record_sets))
-        write_manifest(path, dataset | {"distribution": distribution, "recordSet": record_sets})
+        dataset.pop(DOWNLOADS, None)
+        nodes = {"distribution": baker.in_order(distribution), "recordSet": baker.in_order(record_sets)}
+        write_manifest(path, dataset | downloads_term(downloads) | nodes)
     names = [node["name"] for node in record_sets]
     called = (node["name"] if names.count(node["name"]) == 1 else node["@id"] for node in record_sets)
     return Added(path, tuple(entries), tuple(called), tuple(findings))
+
+
+def _downloads(
+    project: Project, path: Path, request: AddRequest, files: Sequence[DataFile], baker: Baker, findings: Findings
+) -> list[Download]:
+    """Where the folder's files came from, with their checksums now. Even `--force` keeps that: no file tells it."""
+    before: list[Download] = []
+    with suppress(BiotopeError):  # there is no manifest yet, or a broken one that --force replaces
+        before = downloads_of(jsonld.load(path, project.shown(path)))
+    paths, fresh = {file.name: file.path for file in files}, {each.name: each for each in request.downloads}
+    downloads, place = list(request.downloads), Place(project.shown(path))
+    for each in (each for each in before if each.name not in fresh):
+        if each.name in baker.untouched:
+            downloads.append(each)
+        elif each.name in paths:
+            downloads.append(replace(each, sha256=digest(paths[each.name])))
+        elif request.only:
+            message = f"{each.name} is missing, and is described together with the other files. Run `biotope fetch`."
+            raise BiotopeError(message, place, code="missing_file", file=each.name)
+        else:
+            message = f"{each.name} is gone, so the manifest no longer has it or its URL, {shown_url(each.url)}."
+            findings.warn(message, place, code="missing_file", file=each.name)
+    return downloads
 
 
 def _old_manifest(project: Project, path: Path) -> Manifest:

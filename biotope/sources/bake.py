@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -15,9 +15,10 @@ from biotope.croissant.writing import Ids, Json, field_node
 from biotope.formats.base import Description
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import plain_name
+from biotope.formats.registry import BUILT_IN
 from biotope.sources.drift import digest, digest_of_all
-from biotope.sources.locate import is_remote
 from biotope.sources.origins import sourced
+from biotope.sources.remote import is_remote
 from biotope.sources.survey import AddedFile
 from biotope.values.shape import Shape, name_key
 
@@ -29,12 +30,24 @@ _WRITTEN_ANEW = (
 
 
 class Baker:
-    """Makes a manifest's `distribution` and `recordSet`. `old` is the manifest that they replace."""
+    """Makes a manifest's `distribution` and `recordSet`. `old` is the manifest that they replace.
 
-    def __init__(self, old: Manifest | None) -> None:
+    If `only` some files are to be described, the others that stand alone are `untouched`, and their nodes stay.
+    """
+
+    def __init__(self, old: Manifest | None, only: Collection[str] = (), *, as_union: bool = False) -> None:
         self._resources = list(old.resources.values()) if old else []
         self._record_sets = list(old.record_sets) if old else []
         self._ids = Ids([resource.id for resource in self._resources] + [each.id for each in self._record_sets])
+        is_partial = bool(only) and not as_union and not self.has_union
+        alone = (each for each in self._resources if each.url and not each.containers and not _spans_files(each))
+        self.untouched = {each.url: each.id for each in alone if is_partial and each.url not in only}
+
+    def in_order(self, nodes: list[Json]) -> list[Json]:
+        """The nodes as they are or, where some are untouched, in their old order with the new ones last."""
+        old = [*(each.id for each in self._resources), *(each.id for each in self._record_sets)]
+        places = {name: place for place, name in enumerate(old)} if self.untouched else {}
+        return sorted(nodes, key=lambda node: places.get(node.get("@id", ""), len(places)))
 
     def old_resource(self, entry: AddedFile) -> Resource | None:
         file = entry.files[0]
@@ -127,6 +140,8 @@ class Baker:
             for resource in others
             if _is_added_member(resource) or not (is_remote(resource.url) or resource.containers or _own_set(resource))
         }
+        untouched = set(self.untouched.values())
+        gone -= {resource.id for resource in others if untouched & {resource.id, *resource.containers}}
         distribution += [resource.node.raw for resource in others if resource.id not in gone]
         record_sets += [each.node.raw for each in self._record_sets if each not in replaced and not _reads(each, gone)]
         return distribution, record_sets
@@ -222,6 +237,11 @@ def _without(old: Resource | RecordSet | Field | None, *terms: str) -> Json:
 
 def _reads(record_set: RecordSet, resources: Iterable[str]) -> bool:
     return any(source.resource in resources for _, source in sourced(record_set.fields))
+
+
+def _spans_files(resource: Resource) -> bool:
+    """Whether its format makes one table of several files, so that another file can change its description."""
+    return any(each.spans_files and plain_name(resource.url).suffix.lower() in each.suffixes for each in BUILT_IN)
 
 
 def _own_set(resource: Resource) -> bool:

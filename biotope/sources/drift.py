@@ -16,7 +16,8 @@ from biotope.core.project import Project
 from biotope.croissant.manifest import manifest_path
 from biotope.croissant.model import Manifest, Resource
 from biotope.formats.file import DataFile
-from biotope.sources.locate import Locator, is_remote
+from biotope.sources.locate import Locator
+from biotope.sources.remote import is_remote
 from biotope.values.shape import name_key
 
 _BLOCK = 8 << 20  # large, since the thread must win the interpreter back after each block
@@ -37,6 +38,8 @@ def digest_of_all(paths: Sequence[Path]) -> str:
 
 def stated_digest(resource: Resource) -> tuple[str, str] | None:
     """The algorithm and the digest in hex. Many manifests hold a placeholder, which counts as none."""
+    if resource.includes and "biotope:sha256" not in resource.node.raw:
+        return None  # Croissant does not say what a FileSet's checksum is of
     for algorithm, size in (("sha256", 32), ("md5", 16)):
         stated = resource.node.text(algorithm)
         if re.fullmatch(f"[0-9a-fA-F]{{{2 * size}}}", stated):

@@ -3,38 +3,33 @@
 from __future__ import annotations
 
 import fnmatch
-import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from biotope.core.errors import BiotopeError, nearest
+from biotope.core.errors import BiotopeError, Place, nearest
 from biotope.core.project import Project
+from biotope.croissant.jsonld import Node, as_list
 from biotope.croissant.model import Manifest, Resource
 from biotope.formats import archives
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
+from biotope.sources.downloads import DOWNLOADS, downloads_of
+from biotope.sources.remote import (
+    can_download,
+    fetched_file,
+    fetched_folder,
+    hub_repository,
+    is_remote,
+    is_remote_folder,
+    is_repository,
+    shown_url,
+)
 
 MAX_NESTING = 4  # of archives
-
-
-def is_remote(url: str) -> bool:
-    return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", url))
-
-
-def url_name(url: str) -> str:
-    """A safe name for the file at a URL."""
-    name = unquote(re.split("[?#]", url)[0].rstrip("/").rpartition("/")[2])
-    return re.sub(r"[^\w.+=@ -]", "_", name).lstrip(". ")[-60:] or "file"
-
-
-def fetched_path(project: Project, manifest: Manifest, url: str) -> Path:
-    """Where `fetch` keeps a remote file."""
-    folder = hashlib.sha256(url.encode()).hexdigest()[:8]
-    return project.root / "data" / "fetched" / url_name(manifest.path.stem) / folder / url_name(url)
 
 
 def files_under(project: Project, folder: Path) -> Iterator[Path]:
@@ -53,6 +48,17 @@ def _fixed_folder(pattern: str) -> str:
     return re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
 
 
+def _container_steps(resource: Resource, container: Resource) -> list[Node]:
+    """The transforms that a resource's `containedIn` applies to one of its containers."""
+    sources = (
+        Node(raw, resource.node.document)
+        for raw in as_list(resource.node.terms.get("containedIn"))
+        if isinstance(raw, dict)
+    )
+    named = (source for source in sources if container.id in (source.text("fileObject"), source.text("fileSet")))
+    return [step for source in named for step in source.nodes("transform")]
+
+
 class Locator:
     """Finds the files of a manifest's resources. `outer` gathers those that lie on disk, and not in an archive."""
 
@@ -67,7 +73,7 @@ class Locator:
             folder, named = project.root / self._added, Path(manifest.name.replace("\0", "") or ".")
             if named.name and named.with_suffix("") == self._added and (project.root / named).is_dir():
                 folder = project.root / named  # 0.8.0 called the manifest of `v1.2` `v1.jsonld`
-            self.base = folder if folder.is_dir() else project.root
+            self.base = folder if folder.is_dir() or DOWNLOADS in manifest.node.raw else project.root
 
     def resource(self, name: str) -> Resource:
         """The resource with this id. One that is not listed is the file or folder of that name, as in biotope 0.8."""
@@ -79,14 +85,16 @@ class Locator:
 
     def files(self, resource: Resource, scratch: Path | None = None, depth: int = 0) -> list[DataFile]:
         """A resource's files. Members of archives are unpacked into `scratch` or, without one, only named."""
-        files, refusal = list[DataFile](), None
+        files, refusals = list[DataFile](), dict[Resource, BiotopeError]()
         for container in self._containers(resource, depth):
             try:
                 holders = self.files(container, scratch, depth + 1)
             except BiotopeError as error:
-                refusal = refusal or error
+                refusals[container] = error
                 continue
-            files += [file for holder in holders for file in self._inside(holder, resource, scratch)]
+            files += [file for holder in holders for file in self._inside(holder, container, resource, scratch)]
+        missed = (error for each, error in refusals.items() if not (files and is_remote_folder(self.manifest, each)))
+        refusal = next(missed, None)  # remote folders are mirrors, of which one is enough
         if refusal and (files or self._has_no_folder(resource)):
             raise refusal
         if not resource.containers or refusal:  # without its archive or mirror, the files may lie here unpacked
@@ -95,11 +103,33 @@ class Locator:
             except BiotopeError as error:
                 raise refusal or error from None
         if not files:
+            self._require_downloads()
             where = ", ".join(resource.containers) or self.project.shown(self.base)
             wanted = resource.url or ", ".join(resource.includes)
             message = f"no file in {where} matches '{wanted}'."
             raise refusal or BiotopeError(message, resource.node.place, code="missing_file", file=wanted)
+        if resource.includes and not resource.containers:
+            self._require_downloads(resource)
         return files
+
+    def all_in(self, folder: Path, resources: Sequence[Resource]) -> list[Path]:
+        """The files of these resources in a folder, or none unless each of them has some."""
+        paths = {path.relative_to(folder).as_posix(): path for path in files_under(self.project, folder)}
+        matched = [[path for name, path in paths.items() if self.matches(each, name)] for each in resources]
+        return sorted({path for each in matched for path in each}) if all(matched) else []
+
+    def _require_downloads(self, file_set: Resource | None = None) -> None:
+        """Raise if a file that came from a URL is missing: any, or one of a FileSet, which would seem whole."""
+        for download in downloads_of(self.manifest.node):
+            if not (self.base / download.name).is_file() and (not file_set or self.matches(file_set, download.name)):
+                raise self._missing(self.base / download.name, (file_set or self.manifest).node.place)
+
+    def _missing(self, path: Path, place: Place) -> BiotopeError:
+        fix = "Restore it or, if it is gone for good, run `biotope add --rebake`."
+        if any(path == self.base / download.name for download in downloads_of(self.manifest.node)):
+            fix = "Run `biotope fetch` to download it."
+        shown = self._shown(path)
+        return BiotopeError(f"the file {shown} is missing. {fix}", place, code="missing_file", file=shown)
 
     def unlisted(self) -> list[Path]:
         """The files of a folder that `add` described, for which the manifest has no resource."""
@@ -111,7 +141,7 @@ class Locator:
 
         def is_listed(path: Path) -> bool:
             name = path.relative_to(self.base).as_posix()
-            return name in urls or self._shown(path) in urls or any(self._matches(each, name) for each in file_sets)
+            return name in urls or self._shown(path) in urls or any(self.matches(each, name) for each in file_sets)
 
         return [path for path in files_under(self.project, self.base) if not is_listed(path)]
 
@@ -126,7 +156,9 @@ class Locator:
                 self._find_container(container, 1)
         except BiotopeError:
             self.files(resource)
-        if not resource.containers or any(file.path.is_dir() for outer in self.outer.values() for file in outer):
+        is_listed = any(_container_steps(resource, each) for each in self._containers(resource, 0))
+        in_folder = any(file.path.is_dir() for outer in self.outer.values() for file in outer)
+        if not resource.containers or in_folder or is_listed:
             self.files(resource)
 
     def _find_container(self, resource: Resource, depth: int) -> None:
@@ -146,32 +178,63 @@ class Locator:
                 raise BiotopeError(message, resource.node.place, code="unknown_resource", resource=name, known=known)
         return [self.manifest.resources[name] for name in dict.fromkeys(resource.containers)]
 
-    def _inside(self, holder: DataFile, resource: Resource, scratch: Path | None) -> list[DataFile]:
+    def _inside(
+        self, holder: DataFile, container: Resource, resource: Resource, scratch: Path | None
+    ) -> list[DataFile]:
         if holder.path.is_dir():
             files = self._on_disk(resource, holder.path)
             self.outer.setdefault(resource, []).extend(files)
             return files
+        if any(step.flag("readLines") for step in _container_steps(resource, container)):
+            files = self._listed_in(holder, resource)
+            self.outer.setdefault(resource, []).extend(files)
+            return files
+        if container.includes and not archives.is_named_as_archive(holder):  # a FileSet narrows another
+            if self.matches(resource, holder.name):
+                return [holder]
+            if holder.suffix == ".xlsx" or not archives.is_archive(holder.path):
+                return []
         if not archives.is_archive(holder.path):
             if resource.url:  # one compressed file
                 return [replace(holder, name=resource.url)]
             message = f"{holder.display_path} is no zip or tar archive, and no folder."
             raise BiotopeError(message, resource.node.place, code="not_an_archive", file=holder.display_path)
-        return archives.unpack(holder, lambda name: self._matches(resource, name), scratch)
+        return archives.unpack(holder, lambda name: self.matches(resource, name), scratch)
 
     def _on_disk(self, resource: Resource, folder: Path | None = None) -> list[DataFile]:
         if not resource.includes:
             path = self._file(resource, folder)
-            return [
-                DataFile(path, self._shown(path), url_name(resource.url) if is_remote(resource.url) else resource.url)
-            ]
-        folder, files = folder or self.base, {}
+            return [DataFile(path, self._shown(path), "" if is_remote(resource.url) else resource.url)]
+        if (
+            not folder
+            and "includes" not in resource.node.terms
+            and resource.includes == ("*",)
+            and self._has_no_folder(resource)
+        ):
+            message = f"'{resource.id}' has neither includes nor containedIn, and so would be the whole project."
+            raise BiotopeError(message, resource.node.place, code="invalid_manifest")
+        is_contained, folder, files = bool(folder), folder or self.base, {}
         for pattern in resource.includes:
             fixed = _fixed_folder(pattern)
+            if is_contained or (folder / fixed.lstrip("/")).is_dir():  # or else `add` described a folder outside
+                fixed = fixed.lstrip("/")
             for path in files_under(self.project, self.project.permit(folder / fixed, resource.node.place)):
                 name = "/".join(filter(None, (fixed, path.relative_to(folder / fixed).as_posix())))
-                if self._matches(resource, name):
+                if self.matches(resource, name) and path != self.manifest.path:
                     files[name] = DataFile(self.project.permit(path), self._shown(path), name.removeprefix("./"))
         return [files[name] for name in sorted(files)]
+
+    def _listed_in(self, listing: DataFile, resource: Resource) -> list[DataFile]:
+        """The files of a resource among those that the lines of another file name, from that file's folder."""
+        folder, files = (listing.archive or listing.path).parent, []
+        for number, line in enumerate(listing.lines(), 1):
+            if (name := line.strip()) and self.matches(resource, name):
+                paths = (self.project.permit(base / name.lstrip("/")) for base in (folder, self.base))
+                if not (path := next(filter(Path.is_file, paths), None)):
+                    message = f"it lists '{shown_url(name)}', which is not in {self._shown(self.base)}. Put it there."
+                    raise listing.error(message, number, code="missing_file", file=shown_url(name))
+                files.append(DataFile(path, self._shown(path), name))
+        return files
 
     def _shown(self, path: Path) -> str:
         return self.project.shown(path)
@@ -181,13 +244,7 @@ class Locator:
         if not url:
             raise BiotopeError(f"'{resource.id}' has neither contentUrl nor includes.", place, code="invalid_manifest")
         if is_remote(url):
-            path = self.project.permit(fetched_path(self.project, self.manifest, url), place)
-            if path.is_file():
-                return path
-            manifest = self._shown(self.manifest.path)
-            fix = f"Run `biotope fetch {manifest}`." if can_fetch(resource) else f"Copy its files to {self.base}."
-            message = f"'{resource.id}' is remote and has not been downloaded. {fix}"
-            raise BiotopeError(message, place, code="not_fetched", resource=resource.id)
+            return self._fetched(resource)
         bases = [folder or self.base]
         if self._added and not folder:
             from_root = resource.is_loaded_database or Path(url).is_relative_to(self._added.parent)
@@ -197,11 +254,28 @@ class Locator:
             for name in (url, unquote(url)):
                 if (path := self.project.permit(base / name, place)).is_file() or path.is_dir():
                     return path
-        fix = "Restore it or, if it is gone for good, run `biotope add --rebake`."
-        missing = self._shown(bases[0] / url)
-        raise BiotopeError(f"the file {missing} is missing. {fix}", place, code="missing_file", file=missing)
+        raise self._missing(bases[0] / url, place)
 
-    def _matches(self, resource: Resource, name: str) -> bool:
+    def _fetched(self, resource: Resource) -> Path:
+        """The copy of a remote file or folder."""
+        folder, is_folder = (
+            fetched_folder(self.project, self.manifest, resource.url),
+            is_remote_folder(self.manifest, resource),
+        )
+        if is_folder and any(folder.glob("[!.]*")):
+            return folder
+        if not is_folder and (path := fetched_file(self.project, self.manifest, resource)):
+            return path
+        fix = f"Put a copy of its {'files' if is_folder else 'file'} in {self._shown(folder)}."
+        if hub_repository(resource) or (can_download(resource.url) and not is_folder):
+            fix = f"Run `biotope fetch {self._shown(self.manifest.path)}`, or p{fix[1:]}"
+        kind = "a git repository" if is_repository(resource) else "remote"
+        message = f"'{resource.id}' is {kind} and has not been downloaded. {fix}"
+        raise BiotopeError(
+            message, resource.node.place, code="not_fetched", resource=resource.id, folder=self._shown(folder)
+        )
+
+    def matches(self, resource: Resource, name: str) -> bool:
         """Whether a resource has the file of this name.
 
         `*` crosses `/`, except in the file sets that `add` writes, where a subfolder is another table.
@@ -211,15 +285,10 @@ class Locator:
         levelled = self._added is not None and resource.id.endswith("-fileset")
 
         def fits(pattern: str) -> bool:
+            pattern = pattern if name.startswith("/") else pattern.lstrip("/")  # the root of what holds the files
             if levelled and "**" not in pattern and pattern.count("/") != name.count("/"):
                 return False
             spellings = {pattern, pattern.replace("**/", ""), pattern.removeprefix("./")}
             return any(fnmatch.fnmatchcase(name, spelling) for spelling in spellings)
 
         return any(map(fits, resource.includes)) and not any(map(fits, resource.excludes))
-
-
-def can_fetch(resource: Resource) -> bool:
-    """Whether it is one file on the web, not a repository or a folder."""
-    listing = any(each.startswith("git+") or each.endswith("directory") for each in resource.media_types)
-    return bool(re.match("https?://", resource.url, re.IGNORECASE)) and not listing

@@ -2,43 +2,21 @@
 
 import base64
 import hashlib
-import http.server
 import json
-import threading
 
 import pytest
 
 from biotope.core.project import Project
-from biotope.sources.fetch import fetch
+from biotope.sources.fetch.downloader import downloading
+from biotope.sources.fetch.files import fetch_files
 
 TABLE = b"id\na\n"
 
 
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        name = self.path.lstrip("/").partition("?")[0]
-        content = self.server.files.get(name)
-        self.send_response(404 if content is None else 302 if isinstance(content, str) else 200)
-        if isinstance(content, str):
-            self.send_header("Location", content)
-        body = content if isinstance(content, bytes) else b""
-        self.send_header("Content-Length", str(len(body) + 10 * name.startswith("cut")))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.asked, server.url = {"t.csv": TABLE}, [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
+def server(site):
+    site.files["t.csv"] = TABLE
+    return site
 
 
 def remote(data, server, name="t.csv", **terms):
@@ -61,10 +39,10 @@ def test_only_fetch_downloads_and_only_once(data, project, server, terms, said):
     remote(data, server, **terms)
     project.write("mappings/m.yaml", f"croissant: {data.MANIFEST}\nentities:\n  x: {{record_set: t, id: id}}\n")
     assert f"biotope fetch {data.MANIFEST}" in project.build(code=1).err
-    assert server.asked == []
+    assert server.log == []
     assert said in project.run("fetch").out
     assert "Already there" in project.run("fetch", data.MANIFEST).out
-    assert server.asked == ["/t.csv"]
+    assert len(server.log) == 1
     assert data.rows() == [{"id": "a"}]
 
 
@@ -78,7 +56,7 @@ def test_a_wrong_checksum_keeps_the_last_good_file(data, project, server):
 
 @pytest.mark.parametrize(("name", "said"), [("absent.csv?token=secret", "404"), ("cut.csv", "5 of 15 bytes")])
 def test_a_failed_download_leaves_nothing(data, project, server, name, said):
-    server.files["cut.csv"] = TABLE
+    server.files["cut.csv"] = lambda ask: ask.send(200, TABLE * 3, cut=5)
     remote(data, server, name)
     told = project.run("fetch", code=1).text
     assert said in told and "secret" not in told
@@ -92,7 +70,7 @@ def test_redirects_are_followed_on_the_web_only(data, project, server):
     assert data.rows() == [{"id": "a"}]
     remote(data, server, "local")
     project.run("fetch", code=1)
-    assert downloads(project) == ["moved"]
+    assert downloads(project) == ["t.csv"]
 
 
 def test_a_url_does_not_choose_where_its_file_goes(data, project, server):
@@ -105,7 +83,8 @@ def test_a_url_does_not_choose_where_its_file_goes(data, project, server):
 def test_progress_counts_up_to_the_size(data, project, server):
     server.files["t.csv"], seen = bytes(3_000_000), []
     remote(data, server)
-    fetch(Project.find(project.root), data.path, lambda *step: seen.append(step))
+    with downloading(Project.find(project.root), lambda *step: seen.append(step)) as downloader:
+        fetch_files(downloader, data.path)
     assert len(seen) > 2 and seen == sorted(seen) and seen[-1] == ("t.csv", 3_000_000, 3_000_000)
 
 

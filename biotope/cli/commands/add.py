@@ -5,18 +5,15 @@ from __future__ import annotations
 import re
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from biotope.cli.options import AllowOutside, MemoryLimit, Threads
 from biotope.cli.outcome import Outcome
+from biotope.cli.render.added import added_json, added_lines, download_step
 from biotope.cli.render.output import progress, say_lines
-from biotope.core.errors import BiotopeError, Findings, UsageError, counted
-
-if TYPE_CHECKING:
-    from biotope.core.project import Project
-    from biotope.sources.add import Added
+from biotope.core.errors import BiotopeError, Findings, UsageError
 
 _SEPARATOR_WORDS = {"tab": "\t", r"\t": "\t", "space": " "}
 
@@ -38,8 +35,14 @@ def _text(help: str, metavar: str = "TEXT") -> Any:
 
 def add(
     paths: Annotated[
-        list[str], typer.Argument(help="Files, folders, archives or postgresql:// URLs; each gets one manifest.")
+        list[str],
+        typer.Argument(
+            help="Files, folders, archives or postgresql:// URLs, each with one manifest; or URLs of files."
+        ),
     ],
+    into: Annotated[
+        Path | None, _text("The folder to download URLs into. Its manifest records them for `fetch`.", "FOLDER")
+    ] = None,
     rebake: Annotated[
         bool, typer.Option("--rebake", help="Describe the files again, keeping what you wrote into the manifest.")
     ] = False,
@@ -103,6 +106,7 @@ def add(
       biotope add data/genes --rebake
       biotope add data/links.txt --comment '!' --columns gene,term
       biotope add data/monthly --union
+      biotope add https://example.org/hp.obo --into data/hpo
       biotope add postgresql://me@localhost/clinic --table patient --table visit
     """
     from biotope.core.project import Project
@@ -111,8 +115,13 @@ def add(
     from biotope.sources import add as adding
     from biotope.sources.postgres.snapshot import add_database
     from biotope.sources.postgres.url import is_postgres_url
+    from biotope.sources.remote import can_download
 
+    urls, paths = [path for path in paths if can_download(path)], [path for path in paths if not can_download(path)]
     _check_paths(paths, table or [])
+    if bool(urls) != bool(into):
+        message = "a file's URL needs --into FOLDER, as in --into data/hpo." if urls else "--into is for URLs of files."
+        raise UsageError(message, code="invalid_argument", argument="--into")
     person = _given({"name": creator, "email": creator_email})
     metadata = {
         "name": name,
@@ -152,15 +161,27 @@ def add(
     options = _format_options(option or []) | _given({"record": record})
     request = adding.AddRequest(_given(metadata), dialect, force, rebake, format, options, union)
     project, findings, results = Project.find(allow_outside=allow_outside or ()), Findings(), []
+    if into:
+        from biotope.sources.fetch.added import add_urls
+        from biotope.sources.fetch.downloader import downloading
+
+        with (
+            findings.catching(),
+            progress("Adding") as show,
+            downloading(project, lambda *step: show(download_step(*step))) as downloader,
+        ):
+            added = add_urls(downloader, urls, into, request, show, Settings(threads, memory_limit))
+            results.append(added_json(project, added))
+            findings.extend(added.findings)
     for path in paths:
         with findings.catching(), progress("Reading") as on_file:
             if is_postgres_url(path):
                 added = add_database(project, path, table or [], request, on_file, Settings(threads, memory_limit))
             else:
                 added = adding.add(project, Path(path), request, on_file, Settings(threads, memory_limit))
-            results.append(_added_json(project, added))
+            results.append(added_json(project, added))
             findings.extend(added.findings)
-    lines = [line for result in results for line in _added_lines(result)]
+    lines = [line for result in results for line in added_lines(result)]
     return Outcome({"datasets": results}, findings, details=lambda: say_lines(lines))
 
 
@@ -170,7 +191,7 @@ def _check_paths(paths: list[str], tables: list[str]) -> None:
     for path in paths:
         if not is_postgres_url(path) and not Path(path).exists():
             if MAY_HOLD_A_PASSWORD.search(path):
-                message = "one of the paths does not exist. The only URLs that add takes begin with postgresql://"
+                message = "one of the paths does not exist. A URL must begin with https, http, ftp or postgresql."
                 raise UsageError(message, code="missing_file")
             raise UsageError(f"'{path}' does not exist.", code="missing_file", file=path)
     if tables and not any(map(is_postgres_url, paths)):
@@ -197,46 +218,3 @@ def _responsible_ai(pairs: list[str]) -> dict[str, Any]:
             raise UsageError(message, code="invalid_argument", argument="--rai", value=pair)
         terms.setdefault(f"rai:{parts[1]}", []).append(parts[2])
     return {term: values if len(values) > 1 else values[0] for term, values in terms.items()}
-
-
-def _added_json(project: Project, added: Added) -> dict[str, Any]:
-    from biotope.sources.reasons import why_unread
-
-    tables = [(entry, table) for entry in added.entries for table in entry.tables]
-    others = [entry for entry in added.entries if not entry.tables and not entry.is_archive]
-    return {
-        "manifest": project.shown(added.manifest),
-        "written": bool(added.entries),
-        "record_sets": [
-            {
-                "name": name,
-                "file": entry.path,
-                "files": len(entry.files),
-                "rows": table.rows,
-                "rows_before": entry.rows_before.get(table.table.name),
-                "fields": list(table.columns),
-                "notes": table.notes,
-            }
-            for name, (entry, table) in zip(added.record_sets, tables, strict=False)
-        ],
-        "other_files": [entry.path for entry in others],
-        "reasons": {entry.path: why_unread(entry) for entry in others},
-    }
-
-
-def _added_lines(result: dict[str, Any]) -> list[str]:
-    if not result["written"]:
-        return [f"{result['manifest']} exists, and is left as it is. To describe the files again, pass --rebake."]
-    lines = [f"Wrote {result['manifest']}, with {counted(len(result['record_sets']), 'record set')}."]
-    for table in result["record_sets"]:
-        was = "" if table["rows_before"] in (None, table["rows"]) else f" (was {table['rows_before']:,})"
-        size = f"{counted(table['rows'], 'row')}{was}, {counted(len(table['fields']), 'field')}"
-        where = counted(table["files"], "file") if table["file"] == "." else table["file"]
-        lines.append(f"  {table['name']} ({where}): {'; '.join([size, *table['notes']])}")
-    by_reason: dict[str, list[str]] = {}
-    for file, reason in result["reasons"].items():
-        by_reason.setdefault(reason, []).append(file)
-    for reason, files in by_reason.items():
-        more = f" and {len(files) - 10:,} more" if len(files) > 10 else ""
-        lines.append(f"  Listed without a record set: {', '.join(files[:10])}{more}: {reason}")
-    return lines

@@ -1,0 +1,1 @@
+"""Download files: those that a manifest names, and those that `add` is given by URL."""
