@@ -74,8 +74,18 @@ class IndexedStore(Store):
 
 
 def write_index(store: Store, index: Path) -> None:
+    """Rows that must be joined or grouped go to a file before they are sorted: at once, the two can exhaust memory."""
+    engine = store.engine
+    engine.run("any_order", "SET preserve_insertion_order = false")
     for (table, by), path in _files(store.catalog, index).items():
-        store.engine.copy(f"index_{path.stem}", _sorted(store, index, table, by), path, _PARQUET)
+        rows, order = _rows_and_order(store, index, table, by)
+        draft = path.with_suffix(".unsorted")  # a name of its own, since the engine remembers each file's layout
+        if isinstance(rows, str):
+            engine.copy(f"index_{path.stem}_rows", rows, draft, _PARQUET)
+            rows = subquery(_read(draft))
+        engine.copy(f"index_{path.stem}", select(["*"], rows, order_by=order), path, _PARQUET)
+        draft.unlink(missing_ok=True)
+    engine.run("keep_order", "RESET preserve_insertion_order")
 
 
 def much_claimed(store: Store) -> list[str]:
@@ -107,30 +117,24 @@ def _files(catalog: Catalog, index: Path) -> dict[tuple[str, str], Path]:
     return {copy: index / f"{number}.parquet" for number, copy in enumerate(dict.fromkeys(copies))}
 
 
-def _sorted(store: Store, index: Path, table: str, by: str) -> str:
-    """The query of one copy. It keeps `_n`, the position in the stored table."""
+def _rows_and_order(store: Store, index: Path, table: str, by: str) -> tuple[Relation | str, str]:
+    """One copy's rows, as a stored table or a query, and their order. They keep `_n`, the position as stored."""
+    files = _files(store.catalog, index)
     if (table, by) == _TERMS:
-        return f"{terms(store)}\nORDER BY term, rank, node"
+        return terms(store), "term, rank, node"
     if (table, by) == _PHRASES:
         is_phrase = f"rank >= {Rank.NAME} AND regexp_matches(term, {literal(BETWEEN_WORDS)})"
-        return (
-            f"{_read(_files(store.catalog, index)[_TERMS])} WHERE {is_phrase} ORDER BY rank, strlen(term), term, node"
-        )
+        return f"{_read(files[_TERMS])} WHERE {is_phrase}", "rank, strlen(term), term, node"
     if (table, by) == _WORDS:
-        words = (
-            f"DISTINCT unnest(regexp_split_to_array(term, {literal(BETWEEN_WORDS)})) AS word, _n // {BLOCK} AS block"
-        )
-        return select([words], subquery(_read(_files(store.catalog, index)[_PHRASES], numbered=True)), order_by="word")
+        words = [f"DISTINCT unnest(regexp_split_to_array(term, {literal(BETWEEN_WORDS)})) AS word"]
+        return select([*words, f"_n // {BLOCK} AS block"], subquery(_read(files[_PHRASES], numbered=True))), "word"
     for edge in store.catalog.edges:
         if table == table_of("edges", edge.label):
             label, name = _other_columns(edge)
-            return select(
-                ["edge.*", f"other.label AS {label}", f"other.name AS {name}"],
-                f"{store.edges(edge)} edge",
-                joins=[f"LEFT JOIN {named_nodes(store)} other ON other.id = edge.{OTHER_END[by]}"],
-                order_by=f"edge.{by}, lower(other.name), edge._n",
-            )
-    return select(["*"], store.engine.stored("unsorted", stored_path(store.folder, table)), order_by=f"{by}, _n")
+            columns = ["edge.*", f"other.label AS {label}", f"other.name AS {name}"]
+            join = f"LEFT JOIN {named_nodes(store)} other ON other.id = edge.{OTHER_END[by]}"
+            return select(columns, f"{store.edges(edge)} edge", joins=[join]), f"{by}, lower({name}), _n"
+    return store.engine.stored("unsorted", stored_path(store.folder, table)), f"{by}, _n"
 
 
 def _other_columns(edge: EdgeType) -> list[str]:

@@ -42,7 +42,8 @@ class Session:
         self.token = uuid.uuid4().hex  # tells a page that the build has changed
         self._held = ExitStack()
         self.scratch = self._held.enter_context(temporary_folder(Path(tempfile.gettempdir())))
-        self._preparing, self._turns = threading.Lock(), threading.Semaphore(_ENGINES)
+        self._measuring, self._preparing = threading.Lock(), threading.Lock()
+        self._turns = threading.Semaphore(_ENGINES)
         self._idle: list[IndexedStore] = []
         self._busy: set[DuckDB] = set()
         self._is_indexed = self._is_closed = False
@@ -52,7 +53,7 @@ class Session:
     def overview(self) -> Json:
         """What `view --json` prints, and a diagram of the types. It is measured once."""
         if self._overview is None:
-            with self._preparing, self._large_engine() as engine:
+            with self._measuring, self._large_engine() as engine:
                 store, previous = (
                     Store(engine, self.reader.folder, self.reader.catalog),
                     self.graph.build_dir / PREVIOUS,
@@ -103,7 +104,7 @@ class Session:
         for engine in list(self._busy):
             with suppress(duckdb.ConnectionException):  # it has just finished
                 engine.connection.interrupt()
-        with self._preparing, ExitStack() as all_turns:
+        with self._measuring, self._preparing, ExitStack() as all_turns:
             for _ in range(_ENGINES):
                 all_turns.enter_context(self._turns)
             while self._idle:

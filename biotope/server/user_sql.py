@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from biotope.core.errors import BiotopeError, Finding
+from biotope.core.errors import BiotopeError
 from biotope.core.limits import address_space_limit, fit_address_space
 
 MOST_SECONDS, MOST_BYTES = 30, 1_200_000_000
@@ -53,11 +54,11 @@ def _run(build_dir: Path, sql: str, parameters: Mapping[str, object], path: Path
         return done.stdout.decode()
     if done.returncode > 0 and not done.stdout and b"MemoryError" not in done.stderr:
         raise RuntimeError(f"the query's process failed:\n{done.stderr.decode(errors='replace')}")
-    refusal = json.loads(done.stdout or "{}")  # a process that ran out of memory may have died without a word
-    if refusal.get("code", "out_of_memory") == "out_of_memory":
+    findings = pickle.loads(done.stdout) if done.returncode > 0 and done.stdout else []
+    if not findings or findings[0].code == "out_of_memory":  # without memory, it may have died without a word
         message = f"the query needs more than {MOST_BYTES / 1e9} GB of memory. {_WITHOUT_LIMITS}"
         raise BiotopeError(message, code="out_of_memory", limit_bytes=MOST_BYTES)
-    raise BiotopeError([Finding(**refusal)])
+    raise BiotopeError(findings)
 
 
 def _work(build_dir: str, sql: str, parameters: Mapping[str, object], path: str | None) -> object:
@@ -91,8 +92,7 @@ def _main() -> None:
         fit_address_space()
         json.dump(_work(*json.load(sys.stdin)), sys.stdout)
     except BiotopeError as error:
-        finding = error.findings[0]
-        json.dump({"message": finding.message, "code": finding.code, "facts": finding.facts}, sys.stdout)
+        pickle.dump(error.findings, sys.stdout.buffer)
         sys.exit(1)
 
 

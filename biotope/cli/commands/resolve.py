@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import tempfile
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,9 +59,9 @@ def resolve(
         result = resolve_list(store, terms(store), text, label, column)
         summary = [f"{result.resolved:,} resolved, {result.ambiguous:,} ambiguous, {result.unknown:,} unknown."]
         writers = (
-            (out, lambda path: downloads.write_matches(store, result, path)),
-            (nodes, lambda path: downloads.write_nodes(store, result.ids, path)),
-            (neighbours, lambda path: downloads.write_neighbours(store, result.ids, path)),
+            (out, partial(downloads.write_matches, store, result)),
+            (nodes, partial(downloads.write_nodes, store, result.ids)),
+            (neighbours, partial(downloads.write_neighbours, store, result.ids)),
         )
         for path, write in writers:
             if path:
@@ -89,7 +90,7 @@ def _read(file: Path) -> str:
         return DataFile(copy, str(file)).read_text()
 
 
-def _rows(name: Resolution) -> list[list[object]]:
+def _rows(name: Resolution) -> list[list[str | None]]:
     nodes = [[node.id, node.label, node.name, node.field] for node in name.candidates[:_CANDIDATES_SHOWN]]
     if name.count > len(nodes) or not nodes:
         nodes.append([f"and {name.count - len(nodes):,} more" if nodes else None, None, None, None])
