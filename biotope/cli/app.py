@@ -29,6 +29,7 @@ COMMANDS = (
     "init",
     "add",
     "fetch",
+    "portable",
     "propose_alignment",
     "check",
     "build",

@@ -197,7 +197,9 @@ class _FieldReader:
         subs = tuple(self._field(child, node, usual) for child in node.nodes("subField"))
         source = references = problem = None
         try:
-            source = self._source(node, "source") or self._implied_source(node, name, subs, usual)
+            source = self._source(node, "source")
+            if not source and "value" not in node.terms:
+                source = self._implied_source(node, name, subs, usual)
             if source and source.record_set and not types:
                 types = self.fields[source.column][1].texts("dataType")
             problem = _unsupported(types)

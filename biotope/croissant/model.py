@@ -55,7 +55,7 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """A column of a record set. One without a source is a struct made of its sub-fields, each of which has one."""
+    """A column of a record set. One without a source is a constant `value`, or a struct made of its sub-fields."""
 
     name: str
     id: str

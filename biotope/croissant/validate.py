@@ -24,8 +24,12 @@ def validate_manifest(project: Project, path: Path) -> list[Finding]:
     except BiotopeError as error:
         return error.findings
     if remote := next(_remote_contexts(dataset.raw), None):
-        message = f"the context {remote} would have to be downloaded. Copy it into the manifest's @context."
-        return [Finding(message, dataset.document.place_of(remote), code="remote_context", facts={"context": remote})]
+        message = (
+            f"it is read, but not validated, since the context {remote} would have to be downloaded."
+            " To validate it, copy that into the manifest's @context."
+        )
+        place = dataset.document.place_of(remote)
+        return [Finding(message, place, "warning", code="remote_context", facts={"context": remote})]
     faults = [_finding(fault, dataset) for fault in _faults(dataset.raw)]
     if faults and _written_by_0_8(dataset):
         message = (

@@ -45,6 +45,7 @@ def check_types(
     true = _in_other_notations(
         probe, {key: leaf for key, leaf in failed.items() if not key[1] and leaf.stored == TEXT}, columns, dialect
     )
+    true |= _as_declared(probe, {key: leaf for key, leaf in failed.items() if key not in true}, columns)
     failed = {key: leaf for key, leaf in failed.items() if key not in true}
     warnings = []
     examples = probe.first([misfit(columns[name], route) for name, route in failed])
@@ -64,6 +65,19 @@ def check_types(
         return Column(column.raw, column.shape.with_leaves(lambda route, leaf: true.get((name, route), leaf)))
 
     return {name: corrected(name, column) for name, column in columns.items()}, warnings
+
+
+def _as_declared(
+    probe: TypeProbe, failed: dict[tuple[str, Route], Shape], columns: dict[str, Column]
+) -> dict[tuple[str, Route], Shape]:
+    """The failed values that fit once their type is taken as given, as `0` and `1` fit a Boolean."""
+
+    def declared(route: Route, leaf: Shape) -> Shape:
+        return replace(leaf, notation=replace(leaf.notation, declared=True))
+
+    keys = [key for key, leaf in failed.items() if leaf.kind not in _TIMES]
+    trials = [(Column(columns[name].raw, columns[name].shape.with_leaves(declared)), route) for name, route in keys]
+    return {key: declared(key[1], failed[key]) for key, fits in zip(keys, probe.fit(trials), strict=True) if fits}
 
 
 def _in_other_notations(

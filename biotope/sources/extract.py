@@ -11,6 +11,7 @@ from biotope.core.errors import BiotopeError, nearest
 from biotope.croissant import jsonpath
 from biotope.croissant.jsonpath import Steps
 from biotope.croissant.model import Field
+from biotope.sources.patterns import count_groups, with_unicode_classes
 from biotope.sql.expressions import each, member_of
 from biotope.sql.quoting import literal
 from biotope.values.shape import TEXT, Column, Shape, struct_column
@@ -82,26 +83,15 @@ def _on_text(column: Column, name: str, argument: str) -> Column:
         if not (parts := re.fullmatch(r"((?:\\.|[^\\/])+)/(.*)", argument, re.DOTALL)):
             message = f"the transform replace must be written as pattern/replacement, not {argument!r}."
             raise BiotopeError(message, code="invalid_transform", transform=name)
-        _groups(parts[1])
-        return Column(f"regexp_replace({text}, {literal(parts[1])}, {literal(parts[2])}, 'g')", _TEXT)
-    pattern = literal(f"^(?:{argument})")
-    groups = [f"nullif(regexp_extract({text}, {pattern}, {n}), '')" for n in range(1, _groups(argument) + 1) or [0]]
+        count_groups(parts[1])
+        pattern = literal(with_unicode_classes(parts[1]))
+        return Column(f"regexp_replace({text}, {pattern}, {literal(parts[2])}, 'g')", _TEXT)
+    pattern = literal(f"^(?:{with_unicode_classes(argument)})")
+    numbers = range(1, count_groups(argument) + 1) or [0]
+    groups = [f"nullif(regexp_extract({text}, {pattern}, {n}), '')" for n in numbers]
     return Column(
         f"CASE WHEN regexp_matches({text}, {pattern}) THEN coalesce({', '.join(groups)}) ELSE {text} END", _TEXT
     )
-
-
-def _groups(pattern: str) -> int:
-    try:
-        groups = re.compile(pattern).groups
-    except (re.error, RecursionError, OverflowError) as error:
-        raise BiotopeError(
-            f"{pattern!r} is no regular expression: {error}.", code="invalid_regex", pattern=pattern
-        ) from error
-    if groups > 9 or re.search(r"\(\?<?[=!]|(?<!\\)\\[1-9]", pattern):
-        message = f"{pattern!r} looks around, refers back or has over 9 groups, which is not supported."
-        raise BiotopeError(message, code="invalid_regex", pattern=pattern)
-    return groups
 
 
 def member_name(sub: Field, struct: Shape) -> str:

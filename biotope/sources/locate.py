@@ -30,6 +30,7 @@ from biotope.sources.remote import (
 )
 
 MAX_NESTING = 4  # of archives
+PORTABLE_SUFFIX = ".croissant.jsonld"  # of a manifest's copy beside its data, which is no data itself
 
 
 def files_under(project: Project, folder: Path) -> Iterator[Path]:
@@ -40,7 +41,8 @@ def files_under(project: Project, folder: Path) -> Iterator[Path]:
         folders[:] = [] if real in seen else sorted(name for name in folders if not name.startswith("."))
         if real not in seen:
             seen.add(real)
-            yield from (path for name in sorted(names) if name[0] != "." and (path := Path(parent, name)).is_file())
+            visible = (name for name in sorted(names) if name[0] != "." and not name.endswith(PORTABLE_SUFFIX))
+            yield from (path for name in visible if (path := Path(parent, name)).is_file())
 
 
 def _fixed_folder(pattern: str) -> str:

@@ -14,6 +14,7 @@ from biotope.croissant.model import Field, RecordSet, Resource, Source
 from biotope.engine.scans import column_names
 from biotope.formats.base import FileRows, Format, ReadRequest, WantedColumn, aliased
 from biotope.formats.delimited.format import DELIMITED
+from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.formats.json.format import JSON_RECORDS
 from biotope.formats.lines import TEXT_COLUMN, scan_text
@@ -43,7 +44,10 @@ def at_field(field: Field) -> Iterator[None]:
 def sourced(fields: Sequence[Field]) -> Iterator[SourcedField]:
     """The fields that have a source, looking into those that are only made of sub-fields."""
     for field in fields:
-        yield from [(field, field.source)] if field.source else sourced(field.sub_fields)
+        if field.source:
+            yield field, field.source
+        elif "value" not in field.node.terms:
+            yield from sourced(field.sub_fields)
 
 
 def inline_file(record_set: RecordSet, path: Path, manifest: str) -> DataFile:
@@ -151,6 +155,10 @@ def _format_of(resource: Resource, file: DataFile) -> Format:
             return Formats().named(resource.format_name)
         except BiotopeError as error:
             raise BiotopeError(replace(fault, place=resource.node.place) for fault in error.findings) from error
+    is_arff = file.suffix == ".arff" or any("arff" in each.lower() for each in resource.media_types)
+    if is_arff and resource.dialect == Dialect():
+        message = "biotope does not read ARFF. Get it as CSV or Parquet, as OpenML offers it, and `biotope add` that."
+        raise file.error(message, code="unsupported_format", media_types=list(resource.media_types))
     if implied := implied_format(file, resource.media_types):
         return implied
     if file.is_binary:

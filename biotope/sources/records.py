@@ -15,6 +15,7 @@ from biotope.engine.scans import column_names
 from biotope.formats.base import Numbering, ReadRequest, aliased
 from biotope.formats.dialect import Dialect
 from biotope.sources import extract
+from biotope.sources.constants import constant_column
 from biotope.sources.declared import check_types, declare
 from biotope.sources.drift import Drift, column_changes
 from biotope.sources.locate import Locator
@@ -262,9 +263,11 @@ def _text(column: Column) -> str:
 
 
 def _composed(field: Field, by_leaf: dict[SourcedField, Column]) -> Column:
-    """A field's own column or, if it is only made of sub-fields, the struct of theirs."""
+    """A field's own column, its constant or, if it is only made of sub-fields, the struct of theirs."""
     if field.source:
         return by_leaf[field, field.source]
+    if "value" in field.node.terms:
+        return constant_column(field)
     members = {sub.name: _composed(sub, by_leaf) for sub in field.sub_fields}
     shape = Shape("struct", members=tuple((name, member.shape) for name, member in members.items()))
     raw = struct_of((name, member.raw) for name, member in members.items())

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from biotope.sql.expressions import matches
 from biotope.sql.quoting import literal, one_of
-from biotope.values.grammar import BOOLEAN_WORDS, GROUP_MARKS, ISO_DATE, ISO_TIME, MINUS, SQL_TYPES, UNPADDED, ValueKind
+from biotope.values.grammar import (
+    BOOLEAN_WORDS,
+    GROUP_MARKS,
+    ISO_DATE,
+    ISO_TIME,
+    MINUS,
+    SQL_TYPES,
+    UNPADDED,
+    ZERO_FRACTION,
+    ValueKind,
+)
 
+_NOT_FINITE = "(?i) *(nan|[+-]?inf(inity)?) *"
 # The letters of Unicode's date patterns, as strptime writes them.
 _CLDR = {
     "yyyy": "%Y",
@@ -28,6 +39,8 @@ _CLDR = {
     "mm": "%M",
     "ss": "%S",
     "a": "%p",
+    **{"S" * digits: "%f" for digits in range(1, 7)},
+    **{letter * count: "%z" for letter in "XxZ" for count in (1, 2, 3)},
 }
 
 
@@ -36,14 +49,19 @@ class Notation:
     """How a file writes its numbers and dates: `Notation(",", grouped=True)` reads `1.234,5`.
 
     `grouped` allows marks between thousands. `date_format` is for strptime; without one, dates are ISO 8601.
+    `declared` allows what only a declared type makes plain: the boolean `1`, the integer `3.0`, the float `NaN`.
     """
 
     decimal: str = "."
     grouped: bool = False
     date_format: str = ""
+    declared: bool = False
 
     def fits(self, kind: ValueKind, text: str) -> str:
         """SQL for whether a text is a value of `kind` that loses nothing by being read. Null only for null."""
+        if self.declared:
+            fits = replace(self, declared=False).fits(kind, _respelled(kind, text))
+            return f"({matches(text, _NOT_FINITE)} OR {fits})" if kind == "float" else fits
         match kind:
             case "integer":
                 plain = matches(text, "0|-?[1-9][0-9]{0,17}")
@@ -67,6 +85,8 @@ class Notation:
 
     def read(self, kind: ValueKind, text: str) -> str:
         """SQL for the value of a text that fits."""
+        if self.declared:
+            return replace(self, declared=False).read(kind, _respelled(kind, text))
         match kind:
             case "integer" | "float":
                 sql_type = SQL_TYPES[kind]
@@ -125,6 +145,13 @@ class Notation:
 
 
 STANDARD = Notation()
+
+
+def _respelled(kind: ValueKind, text: str) -> str:
+    """A declared boolean or integer in its standard spelling."""
+    if kind == "boolean":
+        return f"CASE trim({text}) WHEN '1' THEN 'true' WHEN '0' THEN 'false' ELSE {text} END"
+    return f"regexp_replace({text}, {literal(f'{ZERO_FRACTION} *$')}, '')" if kind == "integer" else text
 
 
 def _digits(number: str) -> str:

@@ -13,6 +13,7 @@ SUCCESSES = {
     "init": ["../second", "--no-git"],
     "add": ["data/a", "--rebake"],
     "fetch": [],
+    "portable": ["data/a"],
     "map": ["--purpose", "to test"],
     "map inspect": ["data/a"],
     "map scaffold": ["data/a", "--out", "draft.yaml"],

@@ -129,9 +129,9 @@ def test_check_tells_of_files_that_no_mapping_reads(data, project):
     assert "warning: data/d/t.csv: changed since" in project.run("check").err
 
 
-def test_check_fetches_no_context(data, project):
-    data.save({"@context": {"@import": "http://127.0.0.1:1/context"}, "@type": "sc:Dataset"})
-    assert "would have to be downloaded" in project.run("check", code=1).err
+def test_check_fetches_no_context(data, project, site):
+    data.save({"@context": {"@import": f"{site.url}/context"}, "@type": "sc:Dataset"})
+    assert "would have to be downloaded" in project.run("check").err and site.log == []
 
 
 def test_a_broken_manifest_is_replaced_only_by_force(data, project):
