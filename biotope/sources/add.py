@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -110,8 +110,8 @@ def _downloads(
 ) -> list[Download]:
     """Where the folder's files came from, with their checksums now. Even `--force` keeps that: no file tells it."""
     before: list[Download] = []
-    with suppress(BiotopeError):  # there is no manifest yet, or a broken one that --force replaces
-        before = downloads_of(jsonld.load(path, project.shown(path)))
+    with suppress(BiotopeError) if request.force else nullcontext():  # --force replaces a broken manifest
+        before = downloads_of(jsonld.load(path, project.shown(path))) if path.is_file() else []
     paths, fresh = {file.name: file.path for file in files}, {each.name: each for each in request.downloads}
     downloads, place = list(request.downloads), Place(project.shown(path))
     for each in (each for each in before if each.name not in fresh):

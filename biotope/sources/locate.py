@@ -264,10 +264,15 @@ class Locator:
             fetched_folder(self.project, self.manifest, resource.url),
             is_remote_folder(self.manifest, resource),
         )
-        if is_folder and any(folder.glob("[!.]*")):
-            return folder
-        if not is_folder and (path := fetched_file(self.project, self.manifest, resource)):
+        path = None if is_folder else fetched_file(self.project, self.manifest, resource)
+        holds_sets = any(
+            each.includes and resource.id in each.containers and not _container_steps(each, resource)
+            for each in self.manifest.resources.values()
+        )
+        if path and (not holds_sets or archives.is_archive(path)):
             return path
+        if (is_folder or holds_sets) and any(folder.glob("[!.]*")):
+            return folder
         fix = f"Put a copy of its {'files' if is_folder else 'file'} in {self._shown(folder)}."
         if hub_repository(resource) or (can_download(resource.url) and not is_folder):
             fix = f"Run `biotope fetch {self._shown(self.manifest.path)}`, or p{fix[1:]}"

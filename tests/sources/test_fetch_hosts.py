@@ -118,7 +118,10 @@ def test_a_web_folder_is_left_alone(data, project, site, path):
     data.write("t.csv", TABLE)
     files = {"@type": "cr:FileSet", "@id": "set", "containedIn": {"@id": "f"}, "includes": "*.csv"}
     data.describe([data.file("f", contentUrl=f"{site.url}/{path}"), files], t=[data.field("id", "set")])
-    assert "skipped" in project.run("fetch").err
+    told = project.run("fetch").err
+    assert "skipped" in told and data.rows() == ROWS
+    (project.root / "data/d/t.csv").unlink()
+    project.write(f"{told.split()[-1].rstrip('.')}/t.csv", TABLE)
     assert data.rows() == ROWS
 
 
@@ -199,9 +202,7 @@ def test_dataverse(data, project, site, start_site, monkeypatch, fetched):
     store = start_site()
     store.files["blob"] = TABLE
     site.files["api/access/datafile/7"] = guarded("X-Dataverse-key", "hush", f"{store.url}/blob")
-    file = data.file(
-        "f", contentUrl=f"{site.url}/api/access/datafile/7?format=original", contentSize="7"
-    )
+    file = data.file("f", contentUrl=f"{site.url}/api/access/datafile/7?format=original", contentSize="7")
     publish(data, site, "api/datasets/export", "Cars", [file | {"name": "cars.csv"}], "f")
     assert "needs a token" in project.run("fetch", f"{site.url}/api/datasets/export?exporter=croissant", code=1).err
     monkeypatch.setenv("DATAVERSE_SERVER", site.url)
@@ -248,7 +249,7 @@ def ftp(tmp_path):
 
         def ftp_RETR(self, file):
             starts.append(self._restart_position)
-            return super().ftp_RETR(file)
+            return super().ftp_RETR(str(folder / "start") if len(starts) == 1 else file)  # the first is cut short
 
     Handler.authorizer.add_anonymous(str(folder.parent))
     server, stop = FTPServer(("127.0.0.1", 0), Handler, ioloop=IOLoop()), threading.Event()
@@ -267,9 +268,11 @@ def ftp(tmp_path):
 
 def test_an_ftp_site(data, project, ftp):
     (ftp.folder / "t.csv").write_bytes(TABLE)
+    (ftp.folder / "start").write_bytes(TABLE[:4])
     os.utime(ftp.folder / "t.csv", (1e9, 1e9))
     project.run("add", f"{ftp.url}/t.csv", "--into", "data/d")
-    assert "Unchanged" in project.run("fetch", "--update").out and ftp.starts == [0]
+    assert "Unchanged" in project.run("fetch", "--update").out and ftp.starts == [0, 4]
+    assert data.rows() == ROWS
     (ftp.folder / "t.csv").write_bytes(b"id\nx\ny\n")
     project.run("fetch", "--update")
     assert data.rows() == [{"id": "x"}, {"id": "y"}]

@@ -8,9 +8,7 @@ from __future__ import annotations
 import base64
 import os
 import re
-
-from urllib3.exceptions import LocationParseError
-from urllib3.util import parse_url
+from urllib.parse import urlsplit
 
 from biotope.core.errors import BiotopeError
 
@@ -19,12 +17,12 @@ TOKEN_HEADERS = ("Authorization", "X-Dataverse-key")
 
 
 def site_of(url: str) -> Site | None:
-    """Where a request for the URL goes, as the library that connects reads it. A bare host is on https."""
+    """Where a request for the URL goes, read as `requests` does to connect. A bare host is on https."""
     try:
-        parts = parse_url(url if "://" in url else f"https://{url}")
-    except LocationParseError:
+        parts = urlsplit(url if "://" in url else f"https://{url}")
+        return parts.scheme, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+    except ValueError:
         return None
-    return parts.scheme or "", parts.host or "", parts.port or (443 if parts.scheme == "https" else 80)
 
 
 def token_headers() -> dict[Site, tuple[str, str]]:
