@@ -57,6 +57,8 @@ class IdScheme:
 
     def after(self, spelling: str) -> IdScheme:
         """The scheme for values that take one more step first."""
+        if {spelling, *self.spellings[:1]} == _SWAPS.keys():  # each undoes the other
+            return replace(self, spellings=self.spellings[1:])
         return replace(self, spellings=(spelling, *self.spellings))
 
     def id(self, pick: Pick) -> Selector:

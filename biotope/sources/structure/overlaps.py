@@ -64,7 +64,8 @@ class Overlap:
             isolated, missed = self.shared - self.crowded, self.values - self.shared
             return spread.longest >= 4 and isolated >= (8 if self.crowded else 5) and isolated > 5 * missed
         is_long_code = spread.longest >= 8 and spread.codes == spread.distinct
-        return self.shared >= (1 if is_long_code or spread.global_ids else 3 if spread.longest > 2 else 10)
+        is_curie = spread.global_ids or self.spelling == WITH_COLON
+        return self.shared >= (1 if is_long_code or is_curie else 3 if spread.longest > 2 else 10)
 
 
 def find_overlaps(

@@ -37,7 +37,8 @@ def _word(column: TableColumn, text: str) -> Verdict:
     if text.lower() not in _PLAIN:
         return "value"
     has_lookalikes = 0 < spread.longest <= len(text) <= 2
-    return "doubtful" if has_lookalikes or column.is_unique or text not in PLAIN_PLACEHOLDERS else "null"
+    may_be_an_id = column.is_unique and text.isalpha()
+    return "doubtful" if has_lookalikes or may_be_an_id or text not in PLAIN_PLACEHOLDERS else "null"
 
 
 def _number(column: TableColumn, text: str) -> Verdict:
