@@ -77,7 +77,7 @@ def _beyond_croissant(resource: Resource) -> str:
         return f"its format, {name or ', '.join(resource.media_types)}"
     if name == "json" and "application/json" in resource.media_types:
         return "a column of a JSON document, as it does for JSON Lines"
-    usual = {"delimiter": "\t" if _TSV in resource.media_types else ",", "encoding": "utf-8", "header": True}
+    usual: Json = {"delimiter": "\t" if _TSV in resource.media_types else ",", "encoding": "utf-8", "header": True}
     usual |= {"quoteChar": '"', "skipRows": 0}
     odd = [term for term, value in resource.dialect.to_csvw().items() if usual.get(local_name(term)) != value]
     return f"its dialect ({', '.join(map(local_name, odd))})" if odd else ""
