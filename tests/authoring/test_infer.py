@@ -154,6 +154,7 @@ def test_synthea_gives_a_graph_of_all_its_tables_with_nothing_typed(project, sha
     nodes, edges = build(project)
 
     assert len(files) == 17
-    assert len(nodes) == sum(len(content.splitlines()) - 1 for content in files.values())
-    assert len(labels(edges)) == 35
+    rows = sum(len(content.splitlines()) - 1 for content in files.values())
+    assert len(nodes) + labels(edges)["payer_transition"] == rows
+    assert len(labels(edges)) == 33  # 32 references, and the table of edges with its two
     assert len(text.splitlines()) < 150

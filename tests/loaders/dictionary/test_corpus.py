@@ -6,7 +6,7 @@ from collections import Counter
 
 import duckdb
 import pytest
-from synthea import PARENTS, cells_of, declared, read
+from synthea import read
 
 from biotope.loaders.dictionary.model import SQL_TYPES
 
@@ -34,25 +34,27 @@ def correct(project, tables):
     tables |= {"patients": delivered, "encounters": [encounter, *earlier]}
 
 
-def fill_server(postgres, tables):
+def cell_of(row, field):
+    """A drafted field's text, or None. Its title is that of its column, where the two differ."""
+    cell = row[field["title"] or field["name"]]
+    return None if cell in ("", *field["null_values"].split("|")) else cell
+
+
+def fill_server(postgres, tables, fields):
     """Make the tables in PostgreSQL, with the dictionary's types, keys and references."""
     import psycopg
 
     types = SQL_TYPES | {"float": "FLOAT8"}
-    fields = [declared(*field, its_cells) for field, its_cells in cells_of(tables).items()]
     with psycopg.connect(postgres.location) as connection:
         for entity, rows in tables.items():
-            columns = (
-                f'"{field["name"]}" {types[field["type"]]}{" PRIMARY KEY" * bool(field["primary_key_type"])}'
-                for field in fields
-                if field["entity"] == entity
-            )
+            own = [field for field in fields if field["entity"] == entity]
+            columns = (f'"{f["name"]}" {types[f["type"]]}{" PRIMARY KEY" * bool(f["primary_key_type"])}' for f in own)
             connection.execute(f"CREATE TABLE {entity} ({', '.join(columns)}) WITH (autovacuum_enabled = false)")
             with connection.cursor().copy(f"COPY {entity} FROM STDIN (FREEZE)") as copy:
                 for row in rows:
-                    copy.write_row([cell or None for cell in row.values()])
+                    copy.write_row([cell_of(row, field) for field in own])
         for field in fields:
-            if parent := PARENTS.get(field["name"]):
+            if parent := field["referenced_entity_field"].partition(":")[0]:
                 connection.execute(
                     f'ALTER TABLE {field["entity"]} ADD FOREIGN KEY ("{field["name"]}") REFERENCES {parent}'
                 )
@@ -61,28 +63,26 @@ def fill_server(postgres, tables):
 def test_synthea_and_its_corrections_give_one_graph_from_files_and_from_postgresql(project, shared, postgres):
     folder = shared / "corpus/clinical/synthea"
     tables = {path.stem: read(path) for path in sorted(folder.glob("*.csv"))}
-    cells = cells_of(tables)
-    write(project, "dictionary.csv", [declared(*field, its_cells) for field, its_cells in cells.items()])
-    meanings = {row["CODE"]: row["DESCRIPTION"] for row in tables["conditions"]}
-    write(project, "codings.csv", [{"coding_name": "condition", "code": c, "meaning": m} for c, m in meanings.items()])
-    load = ["load", folder, "--name", "public", "--dictionary", "dictionary.csv", "--codings", "codings.csv"]
+    project.run("load", folder, "--name", "public", "--draft-dictionary", "dictionary.csv")
+    load = ["--name", "public", "--dictionary", "dictionary.csv"]
+    project.run("load", folder, *load)
 
-    assert project.run(*load, code=1).err.count("'START' is a reserved word") == 7
-    project.run(*load, "--allow-reserved-names")
     correct(project, tables)
-    cells = cells_of(tables)
-    write(project, "dictionary.csv", [declared(*field, its_cells) for field, its_cells in cells.items()])
-    upsert = ["load", "second", *load[2:], "--allow-reserved-names", "--mode", "upsert", "--scaffold", "--json"]
-    counts = {
-        each["name"]: (each["added"], each["changed"], each["equal"]) for each in project.run(*upsert).json["entities"]
-    }
+    fields = read(project.root / "dictionary.csv")
+    fields.append(dict.fromkeys(fields[0], "") | {"entity": "encounters", "name": "WARD", "type": "string"})
+    write(project, "dictionary.csv", fields)
+    upserted = project.run("load", "second", *load, "--mode", "upsert", "--scaffold", "--json").json["entities"]
+    counts = {each["name"]: (each["added"], each["changed"], each["equal"]) for each in upserted}
     assert (counts["patients"], counts["encounters"]) == ((1, 1, len(tables["patients"]) - 2), (0, 1, 0))
     project.build("--orphans", "fail")
 
     nodes = project.nodes()
     assert Counter(label for label, _ in nodes.values()) == {entity: len(rows) for entity, rows in tables.items()}
+    references = [field for field in fields if field["referenced_entity_field"]]
+    assert len(references) == 35
     assert Counter(label for _, label, _, _ in project.edges()) == {
-        f"{entity}_{name}".lower(): len(its_cells) for (entity, name), its_cells in cells.items() if name in PARENTS
+        f"{f['entity']}_{f['name']}".lower(): sum(bool(cell_of(row, f)) for row in tables[f["entity"]])
+        for f in references
     }
     for row in tables["patients"]:
         stored = nodes[f"patients:{row['Id']}"][1]
@@ -91,7 +91,7 @@ def test_synthea_and_its_corrections_give_one_graph_from_files_and_from_postgres
     assert "second/patients.csv row 1" in project.run("explain", f"patients:{tables['patients'][0]['Id']}").out
 
     edges = project.edges()
-    fill_server(postgres, tables)
+    fill_server(postgres, tables, fields)
     (snapshot,) = project.run("add", postgres.location, "--json").json["datasets"]
     mapping = "mappings/public.mapping.yaml"
     project.write(mapping, project.read(mapping).replace(".biotope/datasets/public.jsonld", snapshot["manifest"]))
