@@ -59,6 +59,9 @@ def test_each_kind_of_change_is_counted_listed_and_traced(project):
     assert result["edges"] == {"added": 1, "removed": 1, "changed": 1}
     assert result == biotope.diff("old", "build")
     assert table("changes/ids.csv") == [{"old": "m2", "new": "m1"}, {"old": "r2", "new": "r1"}]
+    moves = [{"id": "m2", "old": "m2", "new": "m1"}, {"id": "p2", "old": "p1", "new": "p2"}]
+    assert table("changes/moves.csv") == result["moves"]["examples"] == moves
+    assert "| p2 | p1 | p2 |" in project.run("diff", "old", "--markdown").out
     assert [(row["change"], row["old_id"], row["id"]) for row in table("changes/nodes.csv")] == [
         ("added", "", "new"), ("changed", "v", "v"), ("changed", "l", "l"), ("merged", "m1", "m1"),
         ("merged", "m2", "m1"), ("removed", "gone", "gone"), ("renamed", "r2", "r1"), ("split", "p1", "p1"),

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from biotope.cli.render.output import escaped, say
 from biotope.cli.render.wording import Json, name, section, shown, some
@@ -60,6 +62,11 @@ def _tables(result: Json) -> Iterator[_Table]:
         figures = ("before", "now", *result[part])
         rows: list[Sequence[object]] = [(e["label"], *(e[f] for f in figures), change_note(e)) for e in entries]
         yield part.capitalize(), ("label", *figures, "note"), rows
+    moves = result["moves"]
+    rows = [[name(move[key]) for key in ("id", "old", "new")] for move in moves["examples"]]
+    if more := moves["count"] - len(rows):
+        rows.append((f"and {more:,} more", "", ""))
+    yield "Ids that moved to another node", ("id", "was in", "now in"), rows
     yield "Changed values", ("property", "values", "source", "example"), list(map(_value_row, result["values"]))
     yield "Inputs", ("dataset", "version", "licence", "files"), list(map(_input_row, result["inputs"] or ()))
 
@@ -67,12 +74,21 @@ def _tables(result: Json) -> Iterator[_Table]:
 def _value_row(entry: Json) -> Sequence[object]:
     example = entry["example"]
     element = " -> ".join(name(end) for end in (example["id"], example["target"]) if end is not None)
+    old, new = (_value(example[side], is_list=entry["is_list"]) for side in ("old", "new"))
     return (
         f"{entry['label']}.{name(entry['property'])}",
         entry["count"],
         _old_to_new(entry["old_source"], entry["new_source"]),
-        f"{element}: {shown(example['old'])} -> {shown(example['new'])}",
+        f"{element}: {old} -> {new}",
     )
+
+
+def _value(text: str | None, *, is_list: bool) -> str:
+    """A value from its text, which for a list is JSON. The old value of a list may have had another type."""
+    if is_list and text:
+        with suppress(ValueError):
+            return shown(json.loads(text))
+    return shown(text)
 
 
 def _input_row(entry: Json) -> Sequence[object]:

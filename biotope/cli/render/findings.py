@@ -20,14 +20,19 @@ def say_findings(findings: Iterable[Finding]) -> None:
     On a terminal, a warning ends in its code, and many warnings of one code are folded. A pipe or a file gets them all.
     """
     listed = list(findings)
-    files = {file: number for number, file in enumerate(dict.fromkeys(finding.place.file for finding in listed))}
-    listed.sort(key=lambda finding: (files[finding.place.file], finding.place.line or 0))
+    groups = {group: number for number, group in enumerate(dict.fromkeys(map(_group, listed)))}
+    listed.sort(key=lambda finding: (groups[_group(finding)], finding.place.line or 0))
     warnings = [finding for finding in listed if finding.severity == "warning"]
     for text in _folded(warnings) if sys.stderr.isatty() else map(_text, warnings):
         typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {text}", err=True)
     for finding in listed:
         if finding.severity == "error":
             typer.echo(f"{typer.style('error:', fg='red', bold=True)} {_text(finding)}", err=True)
+
+
+def _group(finding: Finding) -> str | Finding:
+    """What a finding is printed beside: those of its file. One without a file, such as a verdict, keeps its turn."""
+    return finding.place.file or finding
 
 
 def _text(finding: Finding) -> str:

@@ -22,6 +22,7 @@ CHANGES = {
 }
 _OF_PROPERTIES = ("properties_added", "properties_removed", "properties_retyped")
 _EXAMPLES = 3
+_MOVES_SHOWN = 10
 
 
 def compare(was: Store, now: Store, out: Path | None) -> Json:
@@ -42,7 +43,8 @@ def compare(was: Store, now: Store, out: Path | None) -> Json:
     return {
         **{part: {name: sum(entry[name] for entry in labels[part]) for name in CHANGES[part]} for part in PARTS},
         "labels": labels,
-        "values": [entry for part in PARTS for entry in _by_property(now, values[part])],
+        "values": [entry for part in PARTS for entry in _by_property(now, part, values[part])],
+        "moves": _moves(now, matching),
         "inputs": _inputs(was.folder, now.folder),
         **_metrics(was.catalog, now.catalog),
     }
@@ -123,14 +125,30 @@ def _counts(changes: Relation) -> str:
     return with_steps(steps, select(columns, "once", group_by="label, change", order_by="label, change"))
 
 
-def _by_property(store: Store, values: Relation) -> list[Json]:
+def _by_property(store: Store, part: Part, values: Relation) -> list[Json]:
     """For each property and pair of sources: how many values changed, and the first of them."""
     example = "min({'id': new_id, 'target': new_target, 'old': old_value, 'new': new_value})"
     groups = "new_label, property, old_source, new_source"
     is_changed = "change = 'changed' AND property IS NOT NULL"
     query = select([groups, "count(*)", example], values, where=is_changed, group_by=groups, order_by=groups)
     names = ("label", "property", "old_source", "new_source", "count", "example")
-    return [dict(zip(names, row, strict=True)) for row in store.engine.rows("diff_properties", query)]
+    entries = [dict(zip(names, row, strict=True)) for row in store.engine.rows("diff_properties", query)]
+    lists = {
+        (label, name)
+        for label, own in versions(store, part).items()
+        for name, prop in own.properties.items()
+        if prop.type.is_list
+    }
+    return [entry | {"is_list": (entry["label"], entry["property"]) in lists} for entry in entries]
+
+
+def _moves(store: Store, matching: Matching | None) -> Json:
+    """How many ids a merge or a split took to another node, and the first of them."""
+    if not matching:
+        return {"count": 0, "examples": []}
+    examples = f"min({{'id': id, 'old': old, 'new': new}}, {_MOVES_SHOWN})"
+    count, first = store.engine.row("diff_first_moves", select(["count(*)", examples], matching.moves))
+    return {"count": count, "examples": first or []}
 
 
 def _inputs(old: Path, new: Path) -> list[Json] | None:

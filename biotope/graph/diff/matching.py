@@ -23,6 +23,7 @@ class Matching:
 
     pairs: Relation  # old, old_label, new, new_label, is_merged, is_split: each such node with all that it matches
     successors: Relation  # old, new: where the edges of an old node go. If it was split, they follow its own id
+    moves: Relation  # id, old, new: the ids that a merge or a split took to another node
 
     @property
     def moved_ids(self) -> str:
@@ -42,10 +43,7 @@ def match_nodes(old: Store, new: Store) -> Matching | None:
         where="was.node IS DISTINCT FROM now.node",
     )
     # An id that is no alias in one graph is a node's own id there, or is absent.
-    crossed = select(
-        ["DISTINCT coalesce(old, id) AS old", "coalesce(new, id) AS new"],
-        "moved",
-    )
+    crossed = select(["id", "coalesce(old, id) AS old", "coalesce(new, id) AS new"], "moved")
     candidates = engine.table("diff_moved_ids", with_steps({"moved": moved}, crossed))
     if not engine.rows("diff_has_moved_ids", f"SELECT 1 FROM {candidates} LIMIT 1"):
         return None
@@ -54,9 +52,10 @@ def match_nodes(old: Store, new: Store) -> Matching | None:
         return None
     holder = f"LEFT JOIN {new.aliases()} holder ON holder.id = old"
     successor = "coalesce(any_value(holder.node), min(new) FILTER (WHERE new = old), min(new)) AS new"
-    return Matching(
-        pairs, engine.table("diff_successors", select(["old", successor], pairs, joins=[holder], group_by="old"))
-    )
+    successors = engine.table("diff_successors", select(["old", successor], pairs, joins=[holder], group_by="old"))
+    is_regrouped = "old <> new AND (is_merged OR is_split)"
+    moves = select(["id, old, new"], candidates, joins=[f"JOIN {pairs} USING (old, new)"], where=is_regrouped)
+    return Matching(pairs, successors, engine.view("diff_moves", moves))
 
 
 def warn_of_moved_ids(old: Store, new: Store) -> list[Finding]:

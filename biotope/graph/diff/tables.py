@@ -20,6 +20,7 @@ _COLUMNS = {
     "edges.csv": f"change label source target key {_ORIGINS}".split(),
     "values.csv": f"change label id target key property old_value new_value {_ORIGINS}".split(),
     "ids.csv": ["old", "new"],
+    "moves.csv": ["id", "old", "new"],
 }
 # An element goes by its new name or, if it was removed, by its last.
 _NAMED = [f"coalesce(new_{name}, old_{name}) AS {name}" for name in ("label", "id", "target", "key")]
@@ -28,7 +29,7 @@ _NAMED = [f"coalesce(new_{name}, old_{name}) AS {name}" for name in ("label", "i
 def write_tables(
     engine: DuckDB, folder: Path, nodes: Relation, values: Mapping[Part, Relation], matching: Matching | None
 ) -> None:
-    """Write all four files. They replace those of an earlier comparison, and no others."""
+    """Write all the files. They replace those of an earlier comparison, and no others."""
     regrouped = f"FROM {nodes} WHERE change IN ('renamed', 'merged', 'split')"
     sources = {
         "nodes.csv": f"FROM {values['nodes']} WHERE property IS NULL UNION ALL BY NAME {regrouped}",
@@ -37,6 +38,7 @@ def write_tables(
     }
     queries = {name: select(["*", *_NAMED, "id AS source"], subquery(rows)) for name, rows in sources.items()}
     queries["ids.csv"] = matching.moved_ids if matching else no_rows(old="VARCHAR", new="VARCHAR")
+    queries["moves.csv"] = f"FROM {matching.moves}" if matching else no_rows(id="VARCHAR", old="VARCHAR", new="VARCHAR")
     for name, columns in _COLUMNS.items():
         _refuse_other_file(folder / name, columns)
     folder.mkdir(parents=True, exist_ok=True)
