@@ -8,20 +8,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from biotope.authoring.add import add
     from biotope.core.errors import BiotopeError
     from biotope.export.target import Target
     from biotope.graph.graph import Graph
     from biotope.pipeline.build import build
+    from biotope.pipeline.check import check
     from biotope.release.diff import diff
 
 __version__ = "1.1.0"
-__all__ = ["BiotopeError", "Graph", "Target", "__version__", "build", "diff"]
+__all__ = ["BiotopeError", "Graph", "Target", "__version__", "add", "build", "check", "diff"]
 
 _HOMES = {
     "BiotopeError": "biotope.core.errors",
     "Graph": "biotope.graph.graph",
     "Target": "biotope.export.target",
+    "add": "biotope.authoring.add",
     "build": "biotope.pipeline.build",
+    "check": "biotope.pipeline.check",
     "diff": "biotope.release.diff",
 }
 

@@ -18,7 +18,7 @@ from biotope.merge.columns import unite_properties
 from biotope.merge.identity.identify import identify
 from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import ClaimedProperty, Claims, LookupUse, ValueType
-from biotope.pipeline.check import check
+from biotope.pipeline.check import check_project
 from biotope.pipeline.column_labels import with_column_labels
 from biotope.pipeline.dry_run import DryRun, open_dry_run
 from biotope.pipeline.plan import Plan
@@ -59,7 +59,7 @@ class Preview:
 def preview(project: Project, chosen: Sequence[Path], rows: int, settings: Settings) -> Preview:
     """Preview the `chosen` mappings, or all. The others are read too, since their nodes may be ends of these edges."""
     own = project.mapping_files()
-    checked = check(project, list(dict.fromkeys([*own, *chosen])))
+    checked = check_project(project, list(dict.fromkeys([*own, *chosen])))
     plan, findings = checked.plan, Findings(each for each in checked.findings if each.code != "unconfirmed_label")
     if not own and not chosen:
         findings.warn("mappings/ has no mapping. Start one with `biotope map scaffold`.", code="no_mapping")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from biotope.core.errors import Finding, Findings
+from biotope.core.errors import Finding, Findings, finding_json
 from biotope.core.project import Project
 from biotope.croissant.manifest import all_manifests, read_manifest
 from biotope.croissant.validate import validate_manifest
@@ -16,6 +18,8 @@ from biotope.mapping.bind import BoundSlot
 from biotope.pipeline.plan import Plan, make_plan
 from biotope.sources.drift import changed_files, new_files
 from biotope.sources.records import open_records
+
+PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,22 @@ class Checked:
     manifests: list[Path]
     findings: Findings
 
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"manifests": len(self.manifests), "mappings": len(self.plan.mappings.files)}
 
-def check(project: Project, mapping_files: list[Path] | None = None, alignment: Path | None = None) -> Checked:
+
+def check(path: PathLike = ".", *, allow_outside: Iterable[PathLike] = ()) -> dict[str, Any]:
+    """Check the project that holds `path`, reading no rows. The result is what `biotope check --json` prints.
+
+    Faults in the project are not raised: they are the `findings` whose `severity` is `error`.
+    """
+    project = Project.find(path, allow_outside)
+    checked = check_project(project, project.mapping_files())
+    return {**checked.counts, "findings": [finding_json(finding) for finding in checked.findings]}
+
+
+def check_project(project: Project, mapping_files: list[Path] | None = None, alignment: Path | None = None) -> Checked:
     findings = Findings()
     with tempfile.TemporaryDirectory() as scratch, DuckDB(Path(scratch)) as checker:
         plan = make_plan(project, checker, findings, mapping_files, alignment)

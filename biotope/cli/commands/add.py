@@ -11,9 +11,9 @@ import typer
 
 from biotope.cli.options import AllowOutside, MemoryLimit, Threads
 from biotope.cli.outcome import Outcome
-from biotope.cli.render.added import added_json, added_lines, download_step
+from biotope.cli.render.added import added_lines, download_step
 from biotope.cli.render.output import progress, say_lines
-from biotope.core.errors import BiotopeError, Findings, UsageError
+from biotope.core.errors import BiotopeError, UsageError
 
 _SEPARATOR_WORDS = {"tab": "\t", r"\t": "\t", "space": " "}
 
@@ -109,19 +109,13 @@ def add(
       biotope add https://example.org/hp.obo --into data/hpo
       biotope add postgresql://me@localhost/clinic --table patient --table visit
     """
+    from biotope.authoring.add import add_each, check_places
     from biotope.core.project import Project
     from biotope.engine.base import Settings
     from biotope.formats.dialect import Dialect, column_nulls
-    from biotope.sources import add as adding
-    from biotope.sources.postgres.snapshot import add_database
-    from biotope.sources.postgres.url import is_postgres_url
-    from biotope.sources.remote import can_download
+    from biotope.sources.add import AddRequest
 
-    urls, paths = [path for path in paths if can_download(path)], [path for path in paths if not can_download(path)]
-    _check_paths(paths, table or [])
-    if bool(urls) != bool(into):
-        message = "a file's URL needs --into FOLDER, as in --into data/hpo." if urls else "--into is for URLs of files."
-        raise UsageError(message, code="invalid_argument", argument="--into")
+    check_places(paths, into, table or [])
     person = _given({"name": creator, "email": creator_email})
     metadata = {
         "name": name,
@@ -159,44 +153,14 @@ def add(
     except BiotopeError as error:
         raise UsageError(error.findings) from error
     options = _format_options(option or []) | _given({"record": record})
-    request = adding.AddRequest(_given(metadata), dialect, force, rebake, format, options, union)
-    project, findings, results = Project.find(allow_outside=allow_outside or ()), Findings(), []
-    if into:
-        from biotope.sources.fetch.added import add_urls
-        from biotope.sources.fetch.downloader import downloading
-
-        with (
-            findings.catching(),
-            progress("Adding") as show,
-            downloading(project, lambda *step: show(download_step(*step))) as downloader,
-        ):
-            added = add_urls(downloader, urls, into, request, show, Settings(threads, memory_limit))
-            results.append(added_json(project, added))
-            findings.extend(added.findings)
-    for path in paths:
-        with findings.catching(), progress("Reading") as on_file:
-            if is_postgres_url(path):
-                added = add_database(project, path, table or [], request, on_file, Settings(threads, memory_limit))
-            else:
-                added = adding.add(project, Path(path), request, on_file, Settings(threads, memory_limit))
-            results.append(added_json(project, added))
-            findings.extend(added.findings)
+    request = AddRequest(_given(metadata), dialect, force, rebake, format, options, union)
+    project, settings = Project.find(allow_outside=allow_outside or ()), Settings(threads, memory_limit)
+    with progress("Adding") as show:
+        results, findings = add_each(
+            project, paths, request, into, table or [], settings, show, lambda *step: show(download_step(*step))
+        )
     lines = [line for result in results for line in added_lines(result)]
     return Outcome({"datasets": results}, findings, details=lambda: say_lines(lines))
-
-
-def _check_paths(paths: list[str], tables: list[str]) -> None:
-    from biotope.sources.postgres.url import MAY_HOLD_A_PASSWORD, is_postgres_url
-
-    for path in paths:
-        if not is_postgres_url(path) and not Path(path).exists():
-            if MAY_HOLD_A_PASSWORD.search(path):
-                message = "one of the paths does not exist. A URL must begin with https, http, ftp or postgresql."
-                raise UsageError(message, code="missing_file")
-            raise UsageError(f"'{path}' does not exist.", code="missing_file", file=path)
-    if tables and not any(map(is_postgres_url, paths)):
-        message = "--table chooses among the tables of a postgresql:// URL. Of a file, all tables are described."
-        raise UsageError(message, code="invalid_argument", argument="--table")
 
 
 def _given(terms: dict[str, Any]) -> dict[str, Any]:

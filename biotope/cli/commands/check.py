@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from biotope.cli.options import Alignment, AllowOutside, MappingsDir
 from biotope.cli.outcome import Outcome
 from biotope.core.errors import counted
 from biotope.core.project import Project
-
-if TYPE_CHECKING:
-    pass
 
 
 def check(
@@ -24,12 +19,11 @@ def check(
     Example:
       biotope check --json
     """
-    from biotope.pipeline.check import check as check_project
+    from biotope.pipeline.check import check_project
 
     project = Project.find(".", [*(allow_outside or ()), *filter(None, (mappings_dir, alignment))])
     checked = check_project(project, project.mapping_files(mappings_dir), alignment)
-    findings, plan = checked.findings, checked.plan
-    counts = {"manifests": len(checked.manifests), "mappings": len(plan.mappings.files)}
+    findings, counts = checked.findings, checked.counts
     summary = (
         f"Checked {counted(counts['manifests'], 'manifest')}, {counted(counts['mappings'], 'mapping')} and"
         f" schemas/: {counted(len(findings.errors), 'error')}, {counted(len(findings.warnings), 'warning')}."

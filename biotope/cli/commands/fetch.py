@@ -8,7 +8,7 @@ import typer
 
 from biotope.cli.options import AllowOutside
 from biotope.cli.outcome import Outcome
-from biotope.cli.render.added import added_json, added_lines, download_step
+from biotope.cli.render.added import added_lines, download_step
 from biotope.cli.render.output import progress, say_lines
 from biotope.core.errors import Findings, counted
 
@@ -33,6 +33,7 @@ def fetch(
       biotope fetch --update data/hpo
       biotope fetch https://example.org/census/metadata.json
     """
+    from biotope.authoring.add import added_json
     from biotope.core.project import Project
     from biotope.croissant.manifest import all_manifests, find_manifest
     from biotope.sources.fetch.downloader import downloading
