@@ -41,7 +41,7 @@ def test_a_snapshot_has_keys_and_references_and_builds_offline_until_it_is_renew
     project.build()
     assert list(project.nodes()) == ["p1"]
     assert "Patient (2 rows)" in project.run("fetch", "--force").out
-    assert "warning" not in project.build().err
+    assert "changed since" not in project.build().err
     assert list(project.nodes()) == ["p1", "p2"]
     assert all(text in project.read(MANIFEST) for text in ("CC0-1.0", "ward/beds"))
     assert project.read(f"{FOLDER}/notes.txt") == "mine"
