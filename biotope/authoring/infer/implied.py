@@ -25,11 +25,9 @@ def implied_entities(structure: Structure, tables: Sequence[Table]) -> tuple[lis
     between = {(each.column, each.target): each for each in overlaps}
     groups: list[list[TableColumn]] = []
     for column in sorted(columns, key=lambda each: -each.distinct):
-        alike = (g for g in groups if any(_are_alike(column, other, between.get((column, other))) for other in g))
-        if group := next(alike, None):
-            group.append(column)
-        else:
-            groups.append([column])
+        alike = [g for g in groups if any(_are_alike(column, other, between.get((column, other))) for other in g)]
+        joined = [*(other for group in alike for other in group), column]
+        groups = [*(group for group in groups if group not in alike), joined]
     return sorted(groups, key=lambda group: min(column.number for column in group)), overlaps
 
 
