@@ -108,10 +108,12 @@ def remove(path: Path) -> None:
 
 def share(source: Path, target: Path) -> None:
     """Make a file or folder appear at `target` too, without copying bytes where the file system has hard links."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_symlink():
+    mode = source.lstat().st_mode
+    if not target.parent.is_dir():
+        target.parent.mkdir(parents=True, exist_ok=True)
+    if stat.S_ISLNK(mode):
         target.symlink_to(source.readlink())
-    elif source.is_dir():
+    elif stat.S_ISDIR(mode):
         target.mkdir(exist_ok=True)
         for child in source.iterdir():
             share(child, target / child.name)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,11 @@ from biotope.core.errors import BiotopeError, Finding, Findings, Place, counted
 from biotope.core.project import Project
 from biotope.engine.checks import Check, run_checks
 from biotope.export.config import BioCypherConfig
+from biotope.export.kept_files import KeptFiles
 from biotope.export.limitations import Limitation
-from biotope.graph.store import Store
+from biotope.graph.store import Store, parts_of
 from biotope.graph.tables import ElementType
+from biotope.model.catalog import table_of
 from biotope.model.schema import EdgeType, NodeType, Property
 from biotope.sql.query import no_rows, select, subquery
 from biotope.sql.quoting import distinct_names, literal, quote, union_all
@@ -32,6 +34,7 @@ class ExportJob:
     config: BioCypherConfig
     folder: Path
     findings: Findings
+    kept: KeptFiles = field(default_factory=KeptFiles)
 
     @property
     def nodes(self) -> list[NodeType]:
@@ -118,6 +121,11 @@ class ExportJob:
             message = f"an end is no node. {consequence} Build with `--orphans stub` to load them."
             is_orphan = f"source IN {missing} OR target IN {missing}"
             self.check(edge, [Limitation(message, is_orphan, code="orphans_not_exported")])
+
+    def unless_kept(self, file: str, element_type: ElementType, recipe: object, write: Callable[[], None]) -> None:
+        """Call `write` for a file that depends only on one type's table and on `recipe`, unless the last build has it."""
+        table = table_of("nodes" if isinstance(element_type, NodeType) else "edges", element_type.label)
+        self.kept.keep_or_write(self.folder / file, parts_of(self.store.folder / table), (self.target, recipe), write)
 
     def copy(self, file: str, query: str, options: str) -> None:
         """Write a query's rows with DuckDB's COPY. `options` are such as `FORMAT csv, HEADER true`."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from biotope.core.errors import BiotopeError, Finding, Findings, nearest
 from biotope.core.project import Project
 from biotope.export.config import CONFIG, BioCypherConfig, read_config, write_config
+from biotope.export.kept_files import KeptFiles
 from biotope.export.registry import BUILT_IN, by_full_name, find_targets
 
 if TYPE_CHECKING:
@@ -41,12 +42,14 @@ def check_config(project: Project, names: Sequence[str], build_dir: Path) -> Non
     _chosen(read_config(project, build_dir), names, Findings())
 
 
-def export(store: Store, project: Project, names: Sequence[str], build_dir: Path) -> list[Finding]:
+def export(
+    store: Store, project: Project, names: Sequence[str], build_dir: Path, kept: KeptFiles | None = None
+) -> list[Finding]:
     """Write `config/` and `biocypher-out/` in `build_dir`, and return the warnings."""
     from biotope.export.job import ExportJob
     from biotope.export.schema import write_schema
 
-    findings, config = Findings(), read_config(project, build_dir)
+    findings, config, kept = Findings(), read_config(project, build_dir), kept or KeptFiles()
     names = _chosen(config, names, findings)
     if not config.is_own:
         write_config(build_dir, next(filter(None, map(_dbms_of, names)), "csv"))
@@ -55,7 +58,7 @@ def export(store: Store, project: Project, names: Sequence[str], build_dir: Path
     write_schema(store.catalog, (build_dir / CONFIG).parent, output)
     for name, target in find_targets(names).items():
         with tempfile.TemporaryDirectory(dir=build_dir) as folder:
-            job = ExportJob(name, name.partition(":")[2], store, project, config, Path(folder), findings)
+            job = ExportJob(name, name.partition(":")[2], store, project, config, Path(folder), findings, kept)
             with store.engine.scope(), store.engine.about(f"--target {name}"):
                 target.write(job)
             _deliver(job, output)

@@ -38,6 +38,7 @@ class Cache:
     expectations: str = ""  # of the file of expectations, which was found to fit the mappings
     targets: str = ""  # of the targets asked for, what they read, and their files as written
     target_files: list[str] = field(default_factory=list)  # what only the targets read, such as an ontology
+    kept_files: list[str] = field(default_factory=list)  # see `KeptFiles.digests`
     target_warnings: list[Finding] = field(default_factory=list)
 
     @staticmethod

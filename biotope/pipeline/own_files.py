@@ -7,7 +7,7 @@ import os
 import stat
 import zlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -60,7 +60,7 @@ class OwnFiles:
         return own
 
     def write(self, build_dir: Path) -> None:
-        write_text(build_dir / OWN_FILES, json.dumps(asdict(self)))
+        write_text(build_dir / OWN_FILES, json.dumps(vars(self)))
         self.files[OWN_FILES] = record_of(build_dir / OWN_FILES)
 
     def add_new(self, build_dir: Path) -> None:
@@ -81,20 +81,21 @@ def _parser() -> TypeAdapter[OwnFiles]:
     return TypeAdapter(OwnFiles)
 
 
-def walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
+def walk(folder: Path | str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
     """Everything in a folder, at any depth, each folder before its content. Links are not followed."""
     try:
-        children = sorted(folder.iterdir())
+        with os.scandir(folder) as entries:
+            children = sorted(entries, key=lambda entry: entry.name)
     except FileNotFoundError:
         return
     for child in children:
         try:
-            status = child.lstat()
+            status = child.stat(follow_symlinks=False)
         except FileNotFoundError:  # an editor's temporary file, say
             continue
         yield prefix + child.name, status
         if stat.S_ISDIR(status.st_mode):
-            yield from walk(child, f"{prefix}{child.name}/")
+            yield from walk(child.path, f"{prefix}{child.name}/")
 
 
 def record_of(path: Path) -> Record:

@@ -15,7 +15,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -188,7 +188,10 @@ def _link_users_files(build_dir: Path, draft: Path, own: OwnFiles, name: str = "
     source, target, renamed = build_dir / name, draft / name, dict[str, str]()
     target.mkdir(exist_ok=True)
     for child in sorted(source.iterdir()):
-        inner, place = child.relative_to(build_dir).as_posix(), target / child.name
+        inner = f"{name}/{child.name}" if name else child.name
+        if inner in own.files:
+            continue
+        place = target / child.name
         if child.is_mount():
             message = f"{child} is a mount point, which a build cannot keep. Unmount it, or choose another --out."
             raise BiotopeError(message, code="unusable_build_dir", build_dir=str(build_dir))
@@ -197,7 +200,7 @@ def _link_users_files(build_dir: Path, draft: Path, own: OwnFiles, name: str = "
             renamed |= _link_users_files(build_dir, draft, own, inner)
             if is_stale and not any(place.iterdir()):
                 place.rmdir()
-        elif inner not in own.files and not _is_same_file(child, place) and not _holds_only(own, child, inner):
+        elif not _is_same_file(child, place) and not _holds_only(own, child, inner):
             if os.path.lexists(place):
                 place = _free_name(place, source)
                 renamed[inner] = place.relative_to(draft).as_posix()
@@ -216,8 +219,10 @@ def _holds_only(own: OwnFiles, folder: Path, name: str) -> bool:
 
 def _refit(original: Path, old: OwnFiles, build_dir: Path, new: OwnFiles) -> None:
     """Replace a folder's `old` files with the `new` ones of `build_dir`."""
-    _delete(original, old, keep_folders=new.folders)
-    for name in [*new.folders, *new.files]:
+    standing = {name for name, record in new.files.items() if old.files.get(name) == record} - {OWN_FILES}
+    standing = {name for name in standing if os.path.samefile(f"{original}/{name}", f"{build_dir}/{name}")}  # noqa: PTH121
+    _delete(original, old, keep_folders=new.folders, keep_files=standing)
+    for name in [*new.folders, *(name for name in new.files if name not in standing)]:
         source, target = build_dir / name, original / name
         if (is_folder(source) and is_folder(target)) or _is_same_file(source, target):
             continue
@@ -231,11 +236,11 @@ def _refit(original: Path, old: OwnFiles, build_dir: Path, new: OwnFiles) -> Non
             share(source, target)
 
 
-def _delete(folder: Path, own: OwnFiles, keep_folders: list[str]) -> None:
+def _delete(folder: Path, own: OwnFiles, keep_folders: list[str], keep_files: Collection[str] = ()) -> None:
     """Delete a build's files, but for their list: after a kill, it tells which of the rest are still to go."""
     if OWN_FILES not in own.files and not os.path.lexists(folder / OWN_FILES):
         own.write(folder)
-    for name in own.files.keys() - {OWN_FILES}:
+    for name in own.files.keys() - {OWN_FILES, *keep_files}:
         (folder / name).unlink(missing_ok=True)
     for name in sorted(set(own.folders) - set(keep_folders), reverse=True):
         with suppress(OSError):  # it holds files of a user's

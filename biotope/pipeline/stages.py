@@ -16,6 +16,7 @@ from biotope.core.project import Project
 from biotope.engine.base import Settings, Step
 from biotope.engine.choose import open_engine
 from biotope.export.config import CONFIG
+from biotope.export.kept_files import KeptFiles
 from biotope.export.targets import OUTPUT, export
 from biotope.graph.graph import GRAPH
 from biotope.model.catalog import CATALOG, Catalog
@@ -62,12 +63,17 @@ class Stages:
 
         return Store(self.reader, self.draft.folder / GRAPH, Catalog.read(self.draft.folder / GRAPH))
 
+    @cached_property
+    def _is_last_graph_intact(self) -> bool:
+        """Whether the files of the last graph and its reports are as that build wrote them."""
+        return self.last.graph == digest(self.draft.last_written(GRAPH, REPORTS))
+
     def graph(self, engine_name: str, spark_master: str | None) -> None:
         """Store the graph and its reports."""
         project, draft = self.project, self.draft
         settings_files = self.options.settings_files(project)
         settings = fingerprints(project, settings_files)
-        last = self.last if self.last.graph == digest(draft.last_written(GRAPH, REPORTS)) else Cache()
+        last = self.last if self._is_last_graph_intact else Cache()
         expectations = digest(fingerprints(project, project.expectation_files))
         if last.inputs and last.inputs == self._inputs_digest(settings, last.data):
             self.cache = replace(last)
@@ -101,7 +107,8 @@ class Stages:
             with self.reader.scope(), self.reader.about("the comparison with the last build"):
                 try:
                     last = Store(self.reader, folder, Catalog.read(folder), "last")
-                    last.verify()
+                    if not self._is_last_graph_intact:
+                        last.verify()
                 except BiotopeError:  # it is being replaced, and there is nothing to compare with
                     return []
                 has_changed = not is_same_graph(last, self.store)
@@ -173,7 +180,9 @@ class Stages:
         if users_config is not None:  # the targets read it in the draft
             config.parent.mkdir()
             config.write_bytes(users_config)
-        cache.target_warnings = export(self.store, project, names, draft.folder)
+        kept = KeptFiles((draft.build_dir / name for name in draft.last.under(OUTPUT)), self.last.kept_files)
+        cache.target_warnings = export(self.store, project, names, draft.folder, kept)
+        cache.kept_files = kept.digests
         write_metrics(draft.folder, self.store.catalog)
         if users_config is not None:
             config.unlink()
