@@ -123,7 +123,7 @@ class ExportJob:
             self.check(edge, [Limitation(message, is_orphan, code="orphans_not_exported")])
 
     def unless_kept(self, file: str, element_type: ElementType, recipe: object, write: Callable[[], None]) -> None:
-        """Call `write` for a file that depends only on one type's table and on `recipe`, unless the last build has it."""
+        """Call `write`, unless the last build has the file. It may depend only on one type's table and on `recipe`."""
         table = table_of("nodes" if isinstance(element_type, NodeType) else "edges", element_type.label)
         self.kept.keep_or_write(self.folder / file, parts_of(self.store.folder / table), (self.target, recipe), write)
 

@@ -38,13 +38,10 @@ class Guess:
 
 def infer(probe: TypeProbe, texts: Sequence[str], dialect: Dialect, names: Sequence[str] = ()) -> list[Guess]:
     """The type that every value of each text column fits without loss. The columns' `names` tell codes from numbers."""
-    aggregates = [
-        aggregate
-        for text in texts
-        for aggregate in (f"count({text})", count_where(_numeric(text)), f"min({text})", f"max({text})")
-    ]
-    summary = probe.aggregate(aggregates)
-    filled, numeric, least, greatest = (summary[offset::4] for offset in range(4))
+    summaries = probe.aggregate_each(
+        texts, lambda text: (f"count({text})", count_where(_numeric(text)), f"min({text})", f"max({text})")
+    )
+    filled, numeric, least, greatest = ([summary[offset] for summary in summaries] for offset in range(4))
     columns = [index for index, count in enumerate(filled) if count]
 
     def fitting(candidates: dict[int, list[Shape]]) -> dict[int, list[Shape]]:
@@ -113,12 +110,13 @@ def _dotted_codes(probe: TypeProbe, columns: dict[int, tuple[str, str]]) -> dict
 
     A column comes as its SQL and its name. Its name must say so, or else two such values must both be there.
     """
-    decimals = {i: f"strlen(nullif(split_part({text}, '.', 2), ''))" for i, (text, _) in columns.items()}
-    tests = (
-        f"min({decimals[i]}) < max({decimals[i]}) AND max({decimals[i]}) <= 3 AND bool_or({text} LIKE '%.%0')"
-        for i, (text, _) in columns.items()
-    )
-    varying = [index for index, varies in zip(columns, probe.aggregate(list(tests)), strict=True) if varies]
+
+    def decimals_vary(text: str) -> list[str]:
+        decimals = f"strlen(nullif(split_part({text}, '.', 2), ''))"
+        return [f"min({decimals}) < max({decimals}) AND max({decimals}) <= 3 AND bool_or({text} LIKE '%.%0')"]
+
+    answers = probe.aggregate_each([text for text, _ in columns.values()], decimals_vary)
+    varying = [index for index, (varies,) in zip(columns, answers, strict=True) if varies]
     guesses = {}
     for index in varying:
         text, name = columns[index]

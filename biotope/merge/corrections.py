@@ -109,14 +109,15 @@ class Corrections:
 
     def settled(self, engine: Engine, candidates: Candidates) -> Candidates:
         """The candidates without the values that a correction replaces, which need no entry in the priorities."""
-        if not self._values:
-            return candidates
         open_values = ", ".join(
             f"CASE WHEN NOT {_is_among(nodes)} THEN {column.value} END AS {column.value}"
             for column, nodes in self._values.items()
+            if column in candidates.columns
         )
+        if not open_values:
+            return candidates
         query = select([f"* REPLACE ({open_values})"], candidates.claims)
-        return replace(candidates, claims=engine.view(f"{candidates.label}_uncorrected_claims", query))
+        return replace(candidates, claims=engine.view(f"{candidates.name}_uncorrected_claims", query))
 
     def open_conflicts(self, engine: Engine, conflicts: Relation) -> Relation:
         """The conflicts that no correction settles."""

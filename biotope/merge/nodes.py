@@ -12,6 +12,7 @@ from biotope.merge.identity.identify import Identity
 from biotope.merge.resolve.by_aggregate import resolve_by_aggregate
 from biotope.merge.resolve.by_join import resolve_by_join, suits_join
 from biotope.merge.resolve.candidates import NO_MISSING_END, Candidates
+from biotope.merge.resolve.groups import dense_groups, side_by_side
 from biotope.merge.resolve.node_claims import are_own_nodes, claims_on_nodes, list_nodes
 from biotope.model.claim_tables import ClaimTables, subject_of
 from biotope.model.claims import Claims, ValueType
@@ -95,24 +96,27 @@ def _resolve(
     if by_join:
         by_join = not engine.rows(f"{label}_has_slot_twice", f"SELECT 1 FROM {nodes} WHERE _has_slot_twice LIMIT 1")
 
-    define = engine.view if by_join or are_own_nodes(identity, with_values) else engine.table
-    claims = define(f"{label}_claims", claims_on_nodes(tables, identity, label, with_values, columns))
     all_claims = claims_on_nodes(tables, identity, label, slots, ())
     elements = select(["_element", "id", "CAST(NULL AS VARCHAR) AS target", NO_MISSING_END], nodes)
-    candidates = Candidates(label, "node", slots, columns, claims, all_claims, elements)
-    winners = (
-        resolve_by_join(tables, identity, candidates, nodes) if by_join else resolve_by_aggregate(engine, candidates)
-    )
-    checker.check(corrections.settled(engine, candidates), winners)
+    groups = [(with_values, columns)] if by_join else dense_groups(with_values, columns)
+    all_winners = []
+    for number, (own_slots, own_columns) in enumerate(groups):
+        group = number if len(groups) > 1 else None
+        define = engine.view if by_join or are_own_nodes(identity, own_slots) else engine.table
+        name = f"{label}_claims" if group is None else f"{label}_claims_{group}"
+        claims = define(name, claims_on_nodes(tables, identity, label, own_slots, own_columns))
+        candidates = Candidates(label, "node", slots, own_columns, claims, all_claims, elements, group)
+        winners = (
+            resolve_by_join(tables, identity, candidates, nodes)
+            if by_join
+            else resolve_by_aggregate(engine, candidates)
+        )
+        checker.check(corrections.settled(engine, candidates), winners)
+        if not winners.reads_claims:
+            engine.drop(claims)
+        all_winners.append(winners)
 
-    if not winners.reads_claims:
-        engine.drop(claims)
     if by_join:
         engine.drop(nodes)
         return winners.table, winners.conflicts
-    joined = select(
-        [f"node._element, node.id, node.{SAME_AS}", "won.* EXCLUDE (_element)"],
-        f"{nodes} node",
-        joins=[f"LEFT JOIN {winners.table} won ON won._element = node._element"],
-    )
-    return engine.view(f"{label}_resolved", joined), winners.conflicts
+    return side_by_side(engine, label, nodes, all_winners)

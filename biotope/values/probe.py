@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from biotope.engine.base import Engine
-from biotope.sql.expressions import each, member_of, struct_of
+from biotope.sql.expressions import each, member_of
 from biotope.sql.query import select
 from biotope.sql.relation import Relation
 from biotope.values.policies import ADD
@@ -16,6 +16,7 @@ from biotope.values.shape import TEXT, Column, Route, Shape
 
 _BATCH = 200  # aggregates in one query
 _MANY = 50  # more columns of one type than this are tested as one
+_STACKED = 1000  # columns that are tested as one
 _ROWS_PER_FILE = 1 << 40
 _POSITION = f"CAST(_file AS BIGINT) * {_ROWS_PER_FILE} + _row"  # one number that orders rows by file, then by row
 
@@ -43,6 +44,17 @@ class TypeProbe:
             values += self.engine.row("probe_types", select(aggregates[start : start + _BATCH], self.relation))
         return values
 
+    def aggregate_each(self, texts: Sequence[str], aggregates: Callable[[str], Sequence[str]]) -> list[Sequence[Any]]:
+        """For each column of text, the values of the same SQL aggregates."""
+        of_cell = aggregates("_cell")
+        if len(texts) > _BATCH:
+            queries = (select(of_cell, cells, group_by="_column", order_by="_column") for cells in self._stacked(texts))
+            if rows := [row for query in queries for row in self.engine.rows("probe_types", query)]:
+                return list(rows)
+            return self.aggregate_each(texts[:1], aggregates) * len(texts)  # the relation is empty
+        values = self.aggregate([aggregate for text in texts for aggregate in aggregates(text)])
+        return [values[start : start + len(of_cell)] for start in range(0, len(values), len(of_cell))]
+
     def first(self, texts: Sequence[str]) -> list[Example | None]:
         """The first value of each expression that is not null. The relation must have `_file` and `_row`."""
         positions = self.aggregate([f"min(CASE WHEN {text} IS NOT NULL THEN {_POSITION} END)" for text in texts])
@@ -66,18 +78,20 @@ class TypeProbe:
         return [fits[trial] for trial in trials]
 
     def _misfits_among(self, texts: Sequence[str], shape: Shape) -> set[int]:
-        """The indexes of the columns that hold a value which does not fit.
+        """The indexes of the columns that hold a value which does not fit."""
+        is_unfit = f"{misfit(Column('_cell', shape))} IS NOT NULL"
+        queries = (select(["DISTINCT _column"], cells, where=is_unfit) for cells in self._stacked(texts))
+        return {index for query in queries for (index,) in self.engine.rows("probe_types", query)}
 
-        The columns are stacked and tested as one, since planning a test for each of thousands takes minutes.
+    def _stacked(self, texts: Sequence[str]) -> Iterator[str]:
+        """Subqueries that together give each `_cell` of the columns, with the index of its `_column`.
+
+        Many columns are tested as one, since planning a test for each of thousands takes minutes.
         """
-        unfit, failed = misfit(Column(member_of("_cell", "text"), shape)), set[int]()
-        for start in range(0, len(texts), _BATCH):
-            batch = enumerate(texts[start : start + _BATCH], start)
-            cells = ", ".join(struct_of([("column_index", str(index)), ("text", text)]) for index, text in batch)
-            stacked = f"({select([f'unnest([{cells}]) AS _cell'], self.relation)}) AS cells"
-            query = select([f"DISTINCT {member_of('_cell', 'column_index')}"], stacked, where=f"{unfit} IS NOT NULL")
-            failed |= {index for (index,) in self.engine.rows("probe_types", query)}
-        return failed
+        for start in range(0, len(texts), _STACKED):
+            batch = texts[start : start + _STACKED]
+            indexes, cells = f"range({start}, {start + len(batch)})", f"[{', '.join(batch)}]"
+            yield f"({select([f'unnest({indexes}) AS _column', f'unnest({cells}) AS _cell'], self.relation)}) AS cells"
 
 
 def misfit(column: Column, route: Route = ()) -> str:

@@ -18,9 +18,9 @@ _BYTES_PER_VALUE = 64  # what an aggregate holds for one short text, in memory t
 
 
 def resolve_by_aggregate(engine: Engine, candidates: Candidates) -> Winners:
-    label, name = candidates.label, f"{candidates.label}_winners"
+    stem, name = candidates.name, f"{candidates.name}_winners"
     counts = select(["count(*)", "count(DISTINCT _element)"], candidates.claims)
-    claims, elements = engine.row(f"{label}_claims_count", counts)
+    claims, elements = engine.row(f"{stem}_claims_count", counts)
     if claims == elements:
         return Winners(engine.view(name, _sole_claims(candidates)), reads_claims=True)
 
@@ -30,12 +30,12 @@ def resolve_by_aggregate(engine: Engine, candidates: Candidates) -> Winners:
     if not ranked:
         return Winners(winners)
     with engine.scope() as scope:
-        losers = engine.table(f"{label}_losers", _losers(candidates, ranked, winners))
-        lost = engine.row(f"{label}_losers_count", select([f"count({column.value})" for column in ranked], losers))
+        losers = engine.table(f"{stem}_losers", _losers(candidates, ranked, winners))
+        lost = engine.row(f"{stem}_losers_count", select([f"count({column.value})" for column in ranked], losers))
         with_losers = tuple(column for column, count in zip(ranked, lost, strict=True) if count)
         if not with_losers:
             return Winners(winners)
-        conflicts = engine.table(f"{label}_conflicts", _conflicts(candidates, with_losers, losers))
+        conflicts = engine.table(f"{stem}_conflicts", _conflicts(candidates, with_losers, losers))
         return Winners(winners, frozenset(with_losers), scope.keep(conflicts))
 
 

@@ -38,6 +38,12 @@ class Candidates:
     claims: Relation  # _element, _claim, _file, _row, the values
     all_claims: str  # a query of _element and _claim, which includes the slots that map no property
     elements: str  # a query of _element, id, target (an edge's ends, or a node's id and null), _no_target, _no_source
+    group: int | None = None  # which of several groups of the label's properties these are
+
+    @property
+    def name(self) -> str:
+        """What the names of their steps begin with."""
+        return self.label if self.group is None else f"{self.label}_group_{self.group}"
 
 
 @dataclass(frozen=True)
