@@ -66,9 +66,12 @@ def find_mappings(names: Sequence[str], allow_outside: list[Path] | None) -> tup
 
 
 @contextmanager
-def open_graph(build_dir: Path | None) -> Iterator[tuple[biotope.Graph, list[Finding]]]:
+def open_graph(
+    build_dir: Path | None, memory_limit: str | None = None
+) -> Iterator[tuple[biotope.Graph, list[Finding]]]:
     """Yield the graph in `build_dir`, or else the project's, with a warning if the project has changed since."""
-    from biotope.graph.graph import GRAPH
+    from biotope.engine.base import Settings
+    from biotope.graph.graph import GRAPH, reader_of
     from biotope.model.catalog import CATALOG
     from biotope.pipeline.staleness import staleness
 
@@ -76,6 +79,7 @@ def open_graph(build_dir: Path | None) -> Iterator[tuple[biotope.Graph, list[Fin
         message = f"there is no graph in {build_dir}. Run `biotope build --out {build_dir}` first."
         raise BiotopeError(message, code="no_graph", build_dir=str(build_dir))
     with biotope.Graph(build_dir or ".") as graph:
+        reader_of(graph).settings = Settings(memory_limit=memory_limit)
         in_project = not build_dir and (graph.build_dir.parent / HIDDEN).is_dir()
         warnings = staleness(Project(graph.build_dir.parent), graph.build_dir) if in_project else []
         try:

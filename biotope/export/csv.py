@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import unicodedata
+from functools import partial
 from typing import NamedTuple
 
 from biotope.export.job import ExportJob
@@ -28,10 +29,13 @@ class _CsvCell(NamedTuple):
 def write(job: ExportJob) -> None:
     stems = names_of(job.types, file_stem, job.target)
     for element_type in job.types:
-        columns = _columns(job, element_type)
-        header = ",".join(map(_constant, columns))
-        job.lines(f"{stems[element_type.term]}.csv", [_lines(columns, job.table(element_type))], head=header)
+        file, columns = f"{stems[element_type.term]}.csv", _columns(job, element_type)
+        job.unless_kept(file, element_type, columns, partial(_write_file, job, file, element_type, columns))
     job.write("import_pandas_csv.py", _script(list(stems.values())))
+
+
+def _write_file(job: ExportJob, file: str, element_type: ElementType, columns: dict[str, _CsvCell]) -> None:
+    job.lines(file, [_lines(columns, job.table(element_type))], head=",".join(map(_constant, columns)))
 
 
 def _columns(job: ExportJob, element_type: ElementType) -> dict[str, _CsvCell]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import duckdb
 
+from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.graph.confinement import check_statement, expose, query_error
 from biotope.graph.parameters import with_values
@@ -39,9 +40,10 @@ class Query:
         sql: str,
         parameters: Mapping[str, object],
         unchanged: Callable[[], AbstractContextManager[None]],
+        settings: Settings,
     ) -> None:
         self._sql, self._unchanged = sql, unchanged
-        self._engine = DuckDB(Path(tempfile.gettempdir()))
+        self._engine = DuckDB(Path(tempfile.gettempdir()), settings)
         try:
             sql = with_values(self._engine, sql, parameters)
             self._result = f"query({literal(sql)})"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from biotope.core.errors import BiotopeError
+from biotope.engine.base import Settings
 from biotope.model.catalog import CATALOG, Catalog
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class GraphReader:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.settings = Settings()  # of the engines that start from now on
         self._idle: list[Store] = []
         while True:
             self._version = self._version_on_disk()
@@ -75,7 +77,7 @@ class GraphReader:
             try:
                 store = self._idle.pop()
             except IndexError:
-                store = Store(DuckDB(Path(tempfile.gettempdir())), self.folder, self.catalog)
+                store = Store(DuckDB(Path(tempfile.gettempdir()), self.settings), self.folder, self.catalog)
             try:
                 with store.engine.scope():
                     yield store
@@ -96,7 +98,7 @@ class GraphReader:
         """A user's statement, in an engine of its own. Use it in a `with` block."""
         from biotope.graph.query import Query
 
-        return Query(self.folder, self.catalog, sql, parameters or {}, self.unchanged)
+        return Query(self.folder, self.catalog, sql, parameters or {}, self.unchanged, self.settings)
 
     def close(self) -> None:
         """Free the engines that are not in use. One starts again if the graph is read afterwards."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from biotope.graph.store import Store
+from biotope.model.catalog import Catalog
 from biotope.model.claim_tables import claim_number, from_slots, source_of
 from biotope.model.claims import Claims
 from biotope.model.ranking import BY_FIRST_VALUE, lost_by_priority
@@ -73,8 +74,19 @@ def _origins(store: Store, slots: Sequence[Claims]) -> str:
     return union_all(queries)
 
 
+def _slots_with_orphans(catalog: Catalog) -> list[Claims]:
+    """Those of the relations that have orphans and, if a reference has, all that map any reference."""
+    labels = {edge.label for edge in catalog.edges if edge.orphans}
+    of_references = any(edge.reference and edge.orphans for edge in catalog.edges)
+    return [
+        claims
+        for claims in catalog.claims
+        if (claims.label in labels if claims.ends else of_references and any(each.entity for each in claims.properties))
+    ]
+
+
 def _orphans(store: Store) -> str | None:
-    slots = store.catalog.claims
+    slots = _slots_with_orphans(store.catalog)
     missing = "CASE WHEN NOT _no_target THEN 'source' WHEN NOT _no_source THEN 'target' ELSE 'both' END AS missing"
     orphans = union_all(
         select([f"{literal(edge.label)} AS relation", "source", "target", "_claim", missing], store.orphans(edge))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from biotope.cli.arguments import open_graph
-from biotope.cli.options import BuildDir, Force, ToStdout
+from biotope.cli.options import BuildDir, Force, MemoryLimit, ToStdout
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress
 from biotope.core.errors import BiotopeError, counted
@@ -13,7 +13,9 @@ from biotope.core.files import write_text
 from biotope.core.project import Project
 
 
-def expect(build_dir: BuildDir = None, stdout: ToStdout = False, force: Force = False) -> Outcome:
+def expect(
+    build_dir: BuildDir = None, stdout: ToStdout = False, force: Force = False, memory_limit: MemoryLimit = None
+) -> Outcome:
     """Draft schemas/expect.yaml from a build: what later builds must meet before they replace it.
 
     \b
@@ -24,7 +26,11 @@ def expect(build_dir: BuildDir = None, stdout: ToStdout = False, force: Force = 
     from biotope.graph.graph import reader_of
     from biotope.release.propose import draft_expectations
 
-    with open_graph(build_dir) as (graph, warnings), progress("Measuring"), reader_of(graph).store() as store:
+    with (
+        open_graph(build_dir, memory_limit) as (graph, warnings),
+        progress("Measuring"),
+        reader_of(graph).store() as store,
+    ):
         text, entries = draft_expectations(store)
     data = {"file": None, "entries": entries, "text": text}
     if stdout:

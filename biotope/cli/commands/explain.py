@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from biotope.cli.arguments import open_graph
-from biotope.cli.options import BuildDir
+from biotope.cli.options import BuildDir, MemoryLimit
 from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress
 
 
 def explain(
@@ -22,6 +23,7 @@ def explain(
         int, typer.Option(help="How many records of each slot, and values of each property, to list.")
     ] = 10,
     build_dir: BuildDir = None,
+    memory_limit: MemoryLimit = None,
 ) -> Outcome:
     """Show the records behind a node or an edge, the keys and links that joined them, and why each value won.
 
@@ -34,7 +36,7 @@ def explain(
     from biotope.cli.render.explanation import say_edges, say_node
     from biotope.cli.render.identity import say_chain
 
-    with open_graph(build_dir) as (graph, warnings):
+    with open_graph(build_dir, memory_limit) as (graph, warnings), progress("Looking"):
         explanation = graph.explain(id, label, target, limit=limit, path_to=path_to)
     say_result = say_chain if path_to is not None else say_node if label is None else say_edges
     return Outcome(explanation, warnings, details=lambda: say_result(explanation), omit_empty_findings=True)

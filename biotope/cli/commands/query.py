@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from biotope.cli.arguments import open_graph
-from biotope.cli.options import AsJson, BuildDir
+from biotope.cli.options import AsJson, BuildDir, MemoryLimit
 from biotope.cli.outcome import Outcome
 from biotope.core.errors import UsageError
 
@@ -19,6 +19,7 @@ def query(
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="The value of $NAME in the query. Repeatable.")
     ] = None,
     build_dir: BuildDir = None,
+    memory_limit: MemoryLimit = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")] = False,
     as_json: AsJson = False,
 ) -> Outcome:
@@ -36,7 +37,7 @@ def query(
     if as_csv and as_json:
         raise UsageError("choose one of --csv and --json.", code="conflicting_flags", flags=["--csv", "--json"])
     values = dict(map(_name_and_value, param or ()))
-    with open_graph(build_dir) as (graph, warnings):
+    with open_graph(build_dir, memory_limit) as (graph, warnings):
         if saved := saved_query(project_of(graph), sql):
             sql, values = saved.sql, saved.defaults | values
         with saved.blamed() if saved else nullcontext(), reader_of(graph).query(sql, values) as result:

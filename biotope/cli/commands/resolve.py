@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from biotope.cli.arguments import open_graph
-from biotope.cli.options import BuildDir
+from biotope.cli.options import BuildDir, MemoryLimit
 from biotope.cli.outcome import Outcome
-from biotope.cli.render.output import say_table
+from biotope.cli.render.output import progress, say_table
 from biotope.core.errors import UsageError, counted
 from biotope.core.files import replacing
 
@@ -42,6 +42,7 @@ def resolve(
     nodes: Annotated[Path | None, _csv_option("the resolved nodes and their values")] = None,
     neighbours: Annotated[Path | None, _csv_option("the resolved nodes' neighbours")] = None,
     build_dir: BuildDir = None,
+    memory_limit: MemoryLimit = None,
 ) -> Outcome:
     """Say which names or ids of a list are a node, which are ambiguous and which are unknown.
 
@@ -55,7 +56,11 @@ def resolve(
     from biotope.graph.graph import reader_of
 
     text = _read(file)
-    with open_graph(build_dir) as (graph, warnings), reader_of(graph).store() as store:
+    with (
+        open_graph(build_dir, memory_limit) as (graph, warnings),
+        progress("Resolving"),
+        reader_of(graph).store() as store,
+    ):
         result = resolve_list(store, terms(store), text, label, column)
         summary = [f"{result.resolved:,} resolved, {result.ambiguous:,} ambiguous, {result.unknown:,} unknown."]
         writers = (

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from biotope.cli.arguments import open_graph
-from biotope.cli.options import BuildDir
+from biotope.cli.options import BuildDir, MemoryLimit
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress, say
 from biotope.core.files import write_text
@@ -16,6 +16,7 @@ from biotope.core.files import write_text
 
 def view(
     build_dir: BuildDir = None,
+    memory_limit: MemoryLimit = None,
     full: Annotated[bool, typer.Option("--full", help="Add the statistics that are slow on a large graph.")] = False,
     html: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Write it all, with the nodes and edges, as one page.")
@@ -30,7 +31,7 @@ def view(
     """
     from biotope.cli.render.summary import say_summary
 
-    with open_graph(build_dir) as (graph, warnings), progress("Measuring"):
+    with open_graph(build_dir, memory_limit) as (graph, warnings), progress("Measuring"):
         summary = graph.summary(full=full or bool(html))
         if html:
             from biotope.report.overview import overview

@@ -190,7 +190,9 @@ def merged_after(project, source, old, new, **options):
     after = outcome(project.root, on_step=names.append, **options)
     assert isinstance(after, tuple), after
     assert after == outcome(project.root, force=True, out=project.root / "forced", **options)
-    return {label for label in LABELS if f"store_{label}" in names}
+    merged = {label for label in LABELS if f"store_{label}" in names}
+    assert {label for label in LABELS if f"export_csv_{label}_csv" in names} <= merged
+    return merged
 
 
 def test_only_the_labels_that_a_source_touches_are_merged_again(many_labels):
