@@ -64,10 +64,11 @@ def add(
         null_values=_texts(null_values),
     )
     request = AddRequest(metadata or {}, dialect, force, rebake, format, options or {}, union)
-    places = [each if _is_url(each) else str(Path(project, each)) for each in map(os.fspath, paths)]
+    places = [str(each if _is_url(str(each)) else Path(project, each)) for each in paths]
     folder = Path(project, into) if into else None
     check_places(places, folder, tables)
-    datasets, findings = add_each(Project.find(project, allow_outside), places, request, folder, _texts(tables))
+    found = Project.find(project, allow_outside)
+    datasets, findings = add_each(found, places, request, folder, _texts(tables), Settings())
     findings.stop_on_errors()
     return {"datasets": datasets, "findings": [finding_json(finding) for finding in findings]}
 
@@ -102,7 +103,7 @@ def add_each(
     request: AddRequest,
     into: Path | None,
     tables: Sequence[str],
-    settings: Settings | None = None,
+    settings: Settings,
     on_file: Callable[[str], None] = lambda name: None,
     on_download: Callable[[str, int, int | None], None] = lambda name, done, size: None,
 ) -> tuple[list[dict[str, Any]], Findings]:
@@ -135,6 +136,7 @@ def added_json(project: Project, added: Added) -> dict[str, Any]:
     return {
         "manifest": project.shown(added.manifest),
         "written": bool(added.entries),
+        "partial": added.is_partial,
         "record_sets": [
             {
                 "name": name,

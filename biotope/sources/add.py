@@ -58,6 +58,7 @@ class Added:
     entries: tuple[AddedFile, ...] = ()
     record_sets: tuple[str, ...] = ()  # how mappings call the entries' tables, in their order
     findings: tuple[Finding, ...] = ()
+    is_partial: bool = False  # the manifest also keeps files that were not read this time
 
 
 def add(
@@ -102,7 +103,7 @@ def add(
         write_manifest(path, dataset | downloads_term(downloads) | nodes)
     names = [node["name"] for node in record_sets]
     called = (node["name"] if names.count(node["name"]) == 1 else node["@id"] for node in record_sets)
-    return Added(path, tuple(entries), tuple(called), tuple(findings))
+    return Added(path, tuple(entries), tuple(called), tuple(findings), is_partial=bool(old and request.only))
 
 
 def _downloads(

@@ -14,7 +14,8 @@ def download_step(name: str, done: int, size: int | None) -> str:
 def added_lines(result: dict[str, Any]) -> list[str]:
     if not result["written"]:
         return [f"{result['manifest']} exists, and is left as it is. To describe the files again, pass --rebake."]
-    lines = [f"Wrote {result['manifest']}, with {counted(len(result['record_sets']), 'record set')}."]
+    how = "and described" if result["partial"] else "with"
+    lines = [f"Wrote {result['manifest']}, {how} {counted(len(result['record_sets']), 'record set')}."]
     for table in result["record_sets"]:
         was = "" if table["rows_before"] in (None, table["rows"]) else f" (was {table['rows_before']:,})"
         size = f"{counted(table['rows'], 'row')}{was}, {counted(len(table['fields']), 'field')}"
