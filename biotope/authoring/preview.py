@@ -18,7 +18,7 @@ from biotope.merge.columns import unite_properties
 from biotope.merge.identity.identify import identify
 from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import ClaimedProperty, Claims, LookupUse, ValueType
-from biotope.pipeline.check import check_project
+from biotope.pipeline.check import Checked, check_with, open_checker
 from biotope.pipeline.column_labels import with_column_labels
 from biotope.pipeline.dry_run import DryRun, open_dry_run
 from biotope.pipeline.plan import Plan
@@ -58,8 +58,13 @@ class Preview:
 
 def preview(project: Project, chosen: Sequence[Path], rows: int, settings: Settings) -> Preview:
     """Preview the `chosen` mappings, or all. The others are read too, since their nodes may be ends of these edges."""
+    with open_checker() as checker:
+        checked = check_with(checker, project, list(dict.fromkeys([*project.mapping_files(), *chosen])))
+        return _preview(project, checked, chosen, rows, settings)
+
+
+def _preview(project: Project, checked: Checked, chosen: Sequence[Path], rows: int, settings: Settings) -> Preview:
     own = project.mapping_files()
-    checked = check_project(project, list(dict.fromkeys([*own, *chosen])))
     plan, findings = checked.plan, Findings(each for each in checked.findings if each.code != "unconfirmed_label")
     if not own and not chosen:
         findings.warn("mappings/ has no mapping. Start one with `biotope map scaffold`.", code="no_mapping")

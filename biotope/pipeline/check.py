@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,12 +47,25 @@ def check(path: PathLike = ".", *, allow_outside: Iterable[PathLike] = ()) -> di
 
 
 def check_project(project: Project, mapping_files: list[Path] | None = None, alignment: Path | None = None) -> Checked:
-    findings = Findings()
+    with open_checker() as checker:
+        return check_with(checker, project, mapping_files, alignment)
+
+
+@contextmanager
+def open_checker() -> Iterator[DuckDB]:
+    """The engine that checks a plan. It must stay open while the plan may be made again, for labels from a column."""
     with tempfile.TemporaryDirectory() as scratch, DuckDB(Path(scratch)) as checker:
-        plan = make_plan(project, checker, findings, mapping_files, alignment)
-        for slots in plan.by_record_set:
-            with findings.catching(slots[0].slot.place("record_set")):
-                findings.extend(_check_columns(checker, project, slots))
+        yield checker
+
+
+def check_with(
+    checker: DuckDB, project: Project, mapping_files: list[Path] | None, alignment: Path | None = None
+) -> Checked:
+    findings = Findings()
+    plan = make_plan(project, checker, findings, mapping_files, alignment)
+    for slots in plan.by_record_set:
+        with findings.catching(slots[0].slot.place("record_set")):
+            findings.extend(_check_columns(checker, project, slots))
     for fault in plan.unconfirmed:
         message = f"{fault.message} That holds unless a `label:` gives it, which only the rows can show."
         findings.warn(message, fault.place, code="unconfirmed_label", **fault.facts)

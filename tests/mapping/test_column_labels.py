@@ -84,3 +84,9 @@ def test_labels_that_cannot_be(project, values, said):
     nodes = "id,category,name,code\n" + "".join(f"n{n},{value},x,1\n" for n, value in enumerate(values))
     project.source("kg", {"nodes.csv": nodes, "edges.csv": EDGES}, MAPPING)
     assert said in project.build(code=1).text
+
+
+def test_preview_checks_queries_on_the_labels_that_the_rows_give(project):
+    project.source("d", {"t.csv": "id,kind\na,Gene\n"}, "entities:\n  thing: {record_set: t, id: id, label: kind}")
+    project.write("schemas/derived.yaml", "self: {sql: 'SELECT id AS source, id AS target FROM gene'}")
+    assert "(gene a)" in project.run("map", "preview").text
