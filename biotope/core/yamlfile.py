@@ -56,8 +56,8 @@ class Document:
             return None
 
 
-def read_yaml(path: Path, shown: str) -> Document:
-    """Read `path`, which messages call `shown`."""
+def read_yaml(path: Path, shown: str, *, keep_spelling: bool = False) -> Document:
+    """Read `path`, which messages call `shown`. With `keep_spelling`, numbers such as `007` and `1.10` stay text."""
     if not path.is_file():  # a folder, a dangling link, or a pipe, on which a read would wait for ever
         raise BiotopeError("this is not a readable file. Remove or rename it.", Place(shown), code="unreadable_file")
     if path.stat().st_size > MAX_BYTES:
@@ -72,7 +72,7 @@ def read_yaml(path: Path, shown: str) -> Document:
         yaml = YAML(typ="safe", pure=True)
         yaml.Composer = _BoundedComposer
         root = yaml.compose(content)
-        reader = _Reader(yaml, shown)
+        reader = _Reader(yaml, shown, keep_spelling)
         data = None if root is None else reader.value(root, ())
     except _OverLimit as error:
         raise BiotopeError(
@@ -135,8 +135,8 @@ class _BoundedComposer(Composer):
 
 
 class _Reader:
-    def __init__(self, yaml: YAML, file: str) -> None:
-        self.yaml, self.file = yaml, file
+    def __init__(self, yaml: YAML, file: str, keep_spelling: bool) -> None:
+        self.yaml, self.file, self.keep_spelling = yaml, file, keep_spelling
         self.lines: dict[KeyPath, int] = {}
         self.findings = Findings()
         self.values = self.characters = 0
@@ -154,7 +154,8 @@ class _Reader:
             raise BiotopeError(
                 f"cannot read {node.value!r:.60}: {error}. Put it in quotes.", self.place(node), code="invalid_yaml"
             ) from error
-        return value
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        return node.value if self.keep_spelling and is_number and str(value) != node.value else value
 
     def child(self, start: Node, node: Node, at: KeyPath) -> Any:
         self.lines[at] = start.start_mark.line + 1

@@ -150,11 +150,11 @@ def _is_among(nodes: Iterable[CuratedNode]) -> str:
 
 
 def _as_scalar(given: Any, scalar: Scalar) -> Any:
-    """A value of the YAML file in a property's type. None if it is of another, or would lose its spelling."""
+    """A value of the YAML file in a property's type. None if it is of another."""
     is_integer = isinstance(given, int) and not isinstance(given, bool)
     with suppress(ValueError, OverflowError):
         match scalar:
-            case "text" if isinstance(given, str) or is_integer:
+            case "text" if isinstance(given, str | float) or is_integer:
                 return str(given)
             case "integer" if (isinstance(given, str) or is_integer) and abs(int(given)) < 2**63:
                 return int(given)

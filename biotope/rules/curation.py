@@ -75,7 +75,7 @@ def read_curation(
     path = project.schemas / FILE
     if not (path.exists() or path.is_symlink()):
         return ()
-    document = read_yaml(readable(project, path), project.shown(path))
+    document = read_yaml(readable(project, path), project.shown(path), keep_spelling=True)
     if not isinstance(document.data, list | None):
         findings.error(
             "expected a list of decisions, each as in `- {same: [A, B], reason: ...}`.",

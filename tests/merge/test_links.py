@@ -157,3 +157,21 @@ def test_sssom_py_reads_and_validates_the_target(project):
     )
     run = subprocess.run([python, "-c", script, path], capture_output=True, text=True)
     assert run.stdout.split()[-1:] == ["3"], run.stderr
+
+
+def test_curation_reads_numbers_as_they_are_typed(project):
+    table = "id,code,size\n7,x,1.5\n007,y,2.5\n1.10,z,3.5\n"
+    project.source("d", {"t.csv": table}, "entities:\n  thing: {record_set: t, id: id, properties: [code, size]}")
+    project.write(
+        "schemas/curation.yaml",
+        """
+        - {drop: 007, reason: test data}
+        - {node: 1.10, set: {code: 010, size: 0.50}, reason: a typo}
+        - {node: 7, set: {code: 8.5}, reason: a typo}
+        """,
+    )
+    project.build()
+    assert project.nodes() == {
+        "7": ("thing", {"code": "8.5", "size": 1.5}),
+        "1.10": ("thing", {"code": "010", "size": 0.5}),
+    }
