@@ -94,14 +94,20 @@ def _advice(text: str) -> str:
 def _lists_of_ids(probe: TypeProbe, columns: dict[int, tuple[str, str]], dialect: Dialect) -> list[int]:
     """Of the columns that would pass for numbers with decimal commas, those that hold ids, as `41234567,42345678`.
 
-    A column comes as its SQL and its name. In a file with semicolons, decimal commas are the rule.
+    A column comes as its SQL and its name. In a file with semicolons, decimal commas are the rule. Elsewhere,
+    `7157,672` beside `25,5290` tells too: a program that writes a final zero gives all its numbers as many decimals.
     """
     long = f"[0-9]{{{6 if dialect.separator == ';' else 4},}}"
     aggregates = []
     for text, name in columns.values():
         pair = "[0-9]+,[0-9]+" if _NAMES_LISTS.fullmatch(name) else f"{long},{long}"
         unpadded = matches(text, f"{grammar.UNPADDED}(,{grammar.UNPADDED})?")
-        aggregates.append(f"{count_where(f'NOT {unpadded}')} = 0 AND {count_where(matches(text, pair))} > 0")
+        signs = [f"{count_where(matches(text, pair))} > 0"]
+        if dialect.separator != ";":
+            decimals = f"strlen(nullif(split_part({text}, ',', 2), ''))"
+            final_zeros = count_where(matches(text, "[0-9]+,[0-9]{2,}0"))
+            signs.append(f"{final_zeros} > 0 AND min({decimals}) < max({decimals})")
+        aggregates.append(f"{count_where(f'NOT {unpadded}')} = 0 AND ({' OR '.join(signs)})")
     return [index for index, is_list in zip(columns, probe.aggregate(aggregates), strict=True) if is_list]
 
 

@@ -165,6 +165,7 @@ def test_backslash_quotes_far_into_a_file(data):
         ("icd9", ["250.1", "250.20", "8.5"], "looks like a code", "--null-value"),
         ("dose", ["1.5", "1.50", "2"], "are read as one number", "stays text"),
         ("dose", ["1.5", "1.20", "2"], "3 rows", "warning"),
+        ("x", ["7157,672", "1956", "25,5290"], "a list of ids", "decimal commas"),
         ("pmids", ["12,15", "7", "3,4"], "a list of ids", "decimal commas"),
         ("dose", ["1,5", "7", "3,25"], "decimal commas", "warning"),
     ],
