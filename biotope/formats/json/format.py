@@ -13,6 +13,7 @@ from biotope.engine.scans import JsonScan, column_names
 from biotope.formats.base import Description, FileRows, Format, ReadRequest, WantedColumn, aliased
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import CHUNK, DataFile
+from biotope.formats.json import slices
 from biotope.formats.json.faults import explaining, is_json
 from biotope.formats.json.irregular import converted_member, with_tiny_numbers_quoted
 from biotope.formats.json.structure import JsonStructure, find_structure
@@ -99,12 +100,12 @@ def _unpacked(request: ReadRequest) -> ReadRequest:
 def _scans(request: ReadRequest, *, is_preview: bool) -> Scanned:
     scratch = request.engine.scratch
     return [
-        _scan(file.previewed() if is_preview else file, scratch / f"{request.step_of(index)}.json")
+        _scan(file.previewed() if is_preview else file, scratch / f"{request.step_of(index)}.json", is_preview)
         for index, file in enumerate(request.files)
     ]
 
 
-def _scan(file: DataFile, copy: Path) -> tuple[DataFile, JsonScan]:
+def _scan(file: DataFile, copy: Path, is_preview: bool) -> tuple[DataFile, JsonScan]:
     """The file as plain UTF-8, and a scan of it with no columns yet. A preview is not worth unpacking gzip for."""
     if not (file.preview_bytes and file.compression == "gzip" and file.encoding == "utf-8"):
         file = file.as_utf8(copy)
@@ -114,6 +115,9 @@ def _scan(file: DataFile, copy: Path) -> tuple[DataFile, JsonScan]:
     if not start or (re.match(r"\{.*\}\s*\n\s*\{", start) and is_json(start.partition("\n")[0])):
         return file, scan
     size = sum(map(len, file.chunks())) if scan.gzip else file.path.stat().st_size
+    lines = copy.with_suffix(".slices.jsonl")
+    if size > slices.LARGE_DOCUMENT and not is_preview and slices.write_slices(file.path, lines):
+        return file, replace(scan, file=lines)
     return file, replace(scan, layout="unstructured", longest_row=min(size + 1, _LARGEST_DOCUMENT))
 
 
@@ -175,6 +179,10 @@ def _read_keys(request: ReadRequest, scans: Scanned, structure: JsonStructure) -
         scan = replace(bare, columns=types, limit=request.limit, query=query)
         with explaining(file, scan, check_syntax=False):
             relation = request.engine.scan(request.step_of(index), scan)
+        if scan.file != file.path:
+            relation = slices.rejoined(
+                request.engine, relation, {c: shapes[k] for k, c in zip(keys, columns, strict=True)}
+            )
         if cleaned != columns:
             view = select([*map(aliased, cleaned, columns), "_file", "_row"], relation)
             relation = request.engine.view(f"{relation.name}_cleaned", view)

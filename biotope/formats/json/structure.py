@@ -18,7 +18,7 @@ from biotope.formats.json.faults import MAX_DEPTH, explaining, too_deep
 from biotope.formats.json.irregular import KeyPath, items_of, tiny_number, under_key, with_tiny_numbers_quoted
 from biotope.formats.typed import local_engine
 from biotope.sql.expressions import count_where
-from biotope.sql.query import select, subquery
+from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import file_literal, union_all
 from biotope.values.grammar import ValueKind
 from biotope.values.shape import JSON, Shape, name_key
@@ -54,12 +54,13 @@ def find_structure(
         for file, scan in scans:
             records = f"FROM read_json_objects({file_literal(scan.file)}, {json_options(scan)})"
             records += "" if limit is None else f" LIMIT {limit}"
-            summary = ["json_group_structure(json)", f"min({tiny_number('json')})" if mend else "NULL"]
             with explaining(file, scan, check_syntax=True):
-                text, tiny = local.row("json_structure", select(summary, subquery(records)))
+                text, tiny = local.row(
+                    "json_structure", _structure_of(records, tiny_number("json") if mend else "NULL")
+                )
                 if tiny:
                     records = select([f"{with_tiny_numbers_quoted('json')} AS json"], subquery(records))
-                    (text,) = local.row("json_structure", select(summary[:1], subquery(records)))
+                    text, _ = local.row("json_structure", _structure_of(records, "NULL"))
                     message = f"numbers such as {tiny[:40]} are too small for a double, so their key is kept as text."
                     warnings.append(file.warning(message, code="column_stays_text", example=tiny[:40]))
             queries.append(select(["json"], subquery(records)))
@@ -72,6 +73,21 @@ def find_structure(
         columns = dict(reader.members(merged, (), union_all(queries)))
     is_irregular = bool(warnings or reader.spellings or reader.made_lists)
     return JsonStructure(columns, [*warnings, *reader.mixed, *reader.left_out], False, is_irregular, reader.spellings)
+
+
+def _structure_of(records: str, example: str) -> str:
+    """A query of the structure of all records, and of the least `example`.
+
+    What is merged must be parsed as one array, so only the first record of each structure is.
+    """
+    columns = ["json", "json_structure(json) AS structure", "row_number() OVER () AS n", f"{example} AS example"]
+    firsts = ["arg_min(json, n) AS json", "min(n) AS n", "min(example) AS example"]
+    steps = {
+        "numbered": select(columns, subquery(records)),
+        "firsts": select(firsts, "numbered", group_by="structure"),
+    }
+    merged = "json_structure('[' || string_agg(json, ',' ORDER BY n) || ']') -> 0"
+    return with_steps(steps, select([merged, "min(example)"], "firsts"))
 
 
 def _parsed(structure: str | None, file: DataFile) -> Any:
