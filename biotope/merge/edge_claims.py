@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from biotope.core.errors import Findings
 from biotope.merge.columns import PropertyColumn, claim_rows, property_columns, unite_properties
@@ -38,9 +38,10 @@ class EdgeClaims:
     parts: Sequence[ClaimsBetween]
 
 
-def relation_claims(
+def relation_of(
     tables: ClaimTables, label: str, labels: Labels, priorities: Priorities, findings: Findings
 ) -> EdgeClaims:
+    """A relation's type and slots. `with_parts` adds its claims."""
     slots = [claims for claims in tables.of_edges if claims.label == label]
     with tables.engine.about(subject_of(label, slots)):
         properties = unite_properties(tables, label, slots, priorities, _STORED_COLUMNS, findings)
@@ -49,8 +50,6 @@ def relation_claims(
         prop.name for prop in properties if (prop.is_ranked if declared_key is None else prop.name in declared_key)
     )
     all_ends = tuple(dict.fromkeys(claims.ends for claims in slots if claims.ends))
-    columns = property_columns(properties)
-    parts = [_between(tables, ends, [claims for claims in slots if claims.ends == ends], columns) for ends in all_ends]
     symmetric, ancestors = label in labels.symmetric, tuple(each.label for each in priorities.model.lineage(label)[1:])
     if symmetric:  # the smaller id comes first, whichever entity it is of
         all_ends = tuple(dict.fromkeys([*all_ends, *((target, source) for source, target in all_ends)]))
@@ -64,7 +63,15 @@ def relation_claims(
         ancestors=ancestors,
         shared_term=labels.shared_terms.get(label, ""),
     )
-    return EdgeClaims(edge_type, slots, columns, parts)
+    return EdgeClaims(edge_type, slots, property_columns(properties), ())
+
+
+def with_parts(tables: ClaimTables, edges: EdgeClaims) -> EdgeClaims:
+    all_ends = dict.fromkeys(claims.ends for claims in edges.slots if claims.ends)
+    parts = [
+        _between(tables, ends, [each for each in edges.slots if each.ends == ends], edges.columns) for ends in all_ends
+    ]
+    return replace(edges, parts=parts)
 
 
 def _between(

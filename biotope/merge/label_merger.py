@@ -43,11 +43,18 @@ class LabelMerger:
     _conflicts: list[Relation] = field(default_factory=list)
     _taken: MergedLabels = field(default_factory=MergedLabels)
 
+    @property
+    def _reads_all_edges(self) -> bool:
+        """Stubs are found, and drops counted, in the claims of untouched edges too."""
+        return self.orphans == "stub" or self.dependencies.has_drops
+
+    def must_read(self, relation: EdgeClaims) -> bool:
+        return self._reads_all_edges or not self.last.is_untouched(relation, self.dependencies)
+
     def merge_nodes(self, identity: Identity) -> list[MergedNodes]:
         """Merge the node labels that were touched, and return them."""
-        reads_all_edges = self.orphans == "stub" or self.dependencies.has_drops
         entities = self.labels.entities
-        untouched = self.last.untouched_nodes(entities, self.dependencies, with_references=not reads_all_edges)
+        untouched = self.last.untouched_nodes(entities, self.dependencies, with_references=not self._reads_all_edges)
         for label in entities:
             merged = self.last.merged.nodes[label] if label in untouched else self._merge_nodes(identity, label)
             self.merged.nodes[label] = self._reported(merged)
@@ -73,7 +80,7 @@ class LabelMerger:
         return tuple(types)
 
     def write_edges(self, identity: Identity, edges: Sequence[EdgeClaims]) -> tuple[EdgeType, ...]:
-        """`edges` are all relations, and the references of the nodes that were merged. The others' are taken."""
+        """`edges` are the relations that must be read, and the references of merged nodes. All others are taken."""
         touched = [each for each in edges if each.type.reference or not self.last.is_untouched(each, self.dependencies)]
         followed = with_ends_followed_together(self.tables.engine, identity, touched)
         to_merge, types = {claims.type.label: claims for claims in followed}, []

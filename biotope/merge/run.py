@@ -13,7 +13,7 @@ from biotope.merge.conflicts import store_conflicts
 from biotope.merge.corrections import CuratedNode, find_nodes
 from biotope.merge.dependencies import Dependencies
 from biotope.merge.drops import Drops
-from biotope.merge.edge_claims import reference_claims, relation_claims
+from biotope.merge.edge_claims import reference_claims, relation_of, with_parts
 from biotope.merge.identity.identify import Identity, identify
 from biotope.merge.identity_tables import store_identity
 from biotope.merge.label_merger import LabelMerger
@@ -62,7 +62,8 @@ class GraphWriter:
             checker = ConflictChecker(engine, rules.priorities, self.on_conflict, findings)
             merger = LabelMerger(tables, labels, checker, curated, dependencies, self.last, self.folder, self.orphans)
             nodes = merger.merge_nodes(identity)
-            edges = [relation_claims(tables, label, labels, rules.priorities, findings) for label in labels.relations]
+            edges = [relation_of(tables, label, labels, rules.priorities, findings) for label in labels.relations]
+            edges = [with_parts(tables, relation) for relation in edges if merger.must_read(relation)]
             edges = [drops.from_edges(claims) for claims in (*edges, *reference_claims(nodes, labels))]
             stubs = add_stubs(engine, identity, edges) if edges and self.orphans == "stub" else None
 

@@ -88,15 +88,20 @@ class ClaimTables:
         self.of_nodes = [claims for claims in self.slots if not claims.ends]
         self.of_edges = [claims for claims in self.slots if claims.ends]
         self.of_links = [claims for claims in slots if claims.link]
-        self._views = {claims.slot: self._numbered(claims, folder) for claims in slots}
+        self._folder = folder
+        self._views = {claims.slot: self._numbered(claims) for claims in (*self.of_nodes, *self.of_links)}
 
     def view(self, claims: Claims) -> Relation:
+        """That of a relation's slot is made on first use, since its edges may be taken from the last build."""
+        if claims.slot not in self._views:
+            with self.engine.lasting():
+                self._views[claims.slot] = self._numbered(claims)
         return self._views[claims.slot]
 
-    def _numbered(self, claims: Claims, folder: Path) -> Relation:
+    def _numbered(self, claims: Claims) -> Relation:
         name = f"{slot_name(claims)}_{claims.label}"
         ids = ("a", "b") if claims.link else ("source", "target") if claims.ends else ("id",)
         has_ids = " AND ".join(f"{column} IS NOT NULL" for column in ids)
         with self.engine.about(f"{claims.place} {claims.place.path}"):
-            file = self.engine.stored(f"{name}_file", folder / claims.table)
+            file = self.engine.stored(f"{name}_file", self._folder / claims.table)
             return self.engine.view(name, numbered_claims(claims, file, has_ids if claims.dropped else ""))

@@ -25,7 +25,7 @@ from biotope.core.files import exchange, is_folder, remove, share
 from biotope.core.project import Project
 from biotope.export.config import CONFIG, read_config
 from biotope.graph.graph import GRAPH, PREVIOUS
-from biotope.pipeline.folder import OWN_FILES, beside
+from biotope.pipeline.folder import BUILT_FROM, CACHE, OWN_FILES, SCRIPT, beside
 from biotope.pipeline.own_files import OwnFiles, record_of, walk
 
 
@@ -72,6 +72,18 @@ class Draft:
         """What `written` gave in the last build, if those files are still as it left them."""
         return [(name, size, time) for name, (size, time, _) in self.last.under(*paths).items()]
 
+    def _is_same_as_last(self) -> bool:
+        """Whether the draft holds just the last build's files, of which the small ones may have been written anew."""
+        own, last = self._own, self.last
+        if own.files.keys() != last.files.keys() - {OWN_FILES} or own.folders != last.folders:
+            return False
+        written = [name for name, record in own.files.items() if record != last.files[name]]
+        with suppress(OSError):
+            return set(written) <= {CACHE, BUILT_FROM, SCRIPT} and all(
+                (self.folder / name).read_bytes() == (self.build_dir / name).read_bytes() for name in written
+            )
+        return False
+
     def publish(self) -> list[Finding]:
         """Make the draft the build. Warns of each file of a user's that had to give its name to an output."""
         build_dir, retired = self.build_dir, beside(self.build_dir, "old")
@@ -80,6 +92,8 @@ class Draft:
             remove(self.folder / CONFIG)
             self._own.files.pop(CONFIG, None)
         self._own.add_new(self.folder)
+        if self._is_same_as_last():
+            return []
         self._own.write(self.folder)
         if has_users_config and (build_dir / CONFIG).parent.is_symlink():  # the link gives way to a folder
             shutil.copy2(build_dir / CONFIG, self.folder / CONFIG)
