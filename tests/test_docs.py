@@ -40,7 +40,14 @@ def run(command, folder, state):
     return output, Path(state.read_text().rstrip("\n"))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "```console" in page.read_text()], ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.stem, marks=[] if page.stem in ("README", "tutorial") else [pytest.mark.slow])
+        for page in PAGES
+        if "```console" in page.read_text()
+    ],
+)
 def test_the_examples_print_what_the_page_shows(page, tmp_path):
     folder = tmp_path / "work"
     folder.mkdir()
