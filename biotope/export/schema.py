@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from biotope.core.yamlfile import yaml_text
+from biotope.export.kept_files import KeptFiles
 from biotope.export.names import class_term
 from biotope.graph.tables import ElementType, biocypher_names
 from biotope.model.catalog import Catalog
@@ -15,14 +17,19 @@ from biotope.model.claims import ValueType
 _TYPES = {"text": "str", "integer": "int", "float": "float", "boolean": "bool", "date": "str"}
 
 
-def write_schema(catalog: Catalog, config: Path, output: Path) -> None:
+def write_schema(catalog: Catalog, config: Path, output: Path, kept: KeptFiles) -> None:
     schema = schema_config(catalog)
     present = {
         element_type.term for types in (catalog.nodes, catalog.edges) for element_type in types if element_type.count
     }
     info = {term: _info(entry, present=term in present) for term, entry in schema_config(catalog).items()}
-    (config / "schema_config.yaml").write_text(yaml_text(schema), "utf-8")
-    (output / "schema_info.yaml").write_text(yaml_text(info | {"is_schema_info": True}), "utf-8")
+    files = {config / "schema_config.yaml": schema, output / "schema_info.yaml": info | {"is_schema_info": True}}
+    for path, content in files.items():
+        kept.keep_or_write(path, (), content, partial(_write_yaml, path, content))
+
+
+def _write_yaml(path: Path, content: object) -> None:
+    path.write_text(yaml_text(content), "utf-8")
 
 
 def schema_config(catalog: Catalog) -> dict[str, dict[str, Any]]:

@@ -55,7 +55,7 @@ def export(
         write_config(build_dir, next(filter(None, map(_dbms_of, names)), "csv"))
     output = build_dir / OUTPUT
     output.mkdir(exist_ok=True)
-    write_schema(store.catalog, (build_dir / CONFIG).parent, output)
+    write_schema(store.catalog, (build_dir / CONFIG).parent, output, kept)
     for name, target in find_targets(names).items():
         with tempfile.TemporaryDirectory(dir=build_dir) as folder:
             job = ExportJob(name, name.partition(":")[2], store, project, config, Path(folder), findings, kept)

@@ -180,7 +180,8 @@ class Stages:
         if users_config is not None:  # the targets read it in the draft
             config.parent.mkdir()
             config.write_bytes(users_config)
-        kept = KeptFiles((draft.build_dir / name for name in draft.last.under(OUTPUT)), self.last.kept_files)
+        last_files = [draft.build_dir / name for name in draft.last.under(OUTPUT, CONFIG_DIR)]
+        kept = KeptFiles(last_files, self.last.kept_files)
         cache.target_warnings = export(self.store, project, names, draft.folder, kept)
         cache.kept_files = kept.digests
         write_metrics(draft.folder, self.store.catalog)

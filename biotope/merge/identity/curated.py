@@ -25,6 +25,8 @@ def ids_in(decisions: Iterable[Decision], *actions: str) -> list[str]:
 
 def refuse_stale_ids(tables: ClaimTables, ids: Relation, decisions: Sequence[Decision], findings: Findings) -> None:
     """Refuse each id that no record, link, edge or reference has."""
+    if not decisions:
+        return
     columns = [(tables.view(claims), end) for claims in tables.of_links for end in "ab"]
     columns += [(tables.view(claims), end) for claims in tables.of_edges for end in ("source", "target")]
     columns += [(tables.view(c), quote(p.column)) for c in tables.of_nodes for p in c.properties if p.entity]
