@@ -15,7 +15,7 @@ from biotope.merge.corrections import CuratedNode
 from biotope.merge.edge_claims import EdgeClaims
 from biotope.merge.identity.clusters import class_families
 from biotope.merge.identity.identify import Identity
-from biotope.merge.identity.vertices import NO_RECORD
+from biotope.merge.identity.vertices import NO_RECORD_SQL
 from biotope.merge.stubs import Stubs
 from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import Claims
@@ -71,7 +71,7 @@ class Dependencies:
         if not identity.has_merges and not identity.ids.has_mixed_entities:
             return {}
         row = "hash(xor(hash(vertex), CAST(element * 2 + CAST(id = node AS BIGINT) AS UBIGINT)))"
-        columns = ["kind", f"CAST(bit_xor({row}) AS VARCHAR)", "bool_or(id <> node)", f"max(vertex) >= {NO_RECORD}"]
+        columns = ["kind", f"CAST(bit_xor({row}) AS VARCHAR)", "bool_or(id <> node)", f"max(vertex) >= {NO_RECORD_SQL}"]
         rows = self._tables.engine.rows("identity_checksums", select(columns, identity.table, group_by="kind"))
         return {kind: (checksum, aliases, linked) for kind, checksum, aliases, linked in rows}
 

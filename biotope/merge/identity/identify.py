@@ -11,7 +11,7 @@ from biotope.merge.identity.clusters import Clusters, cluster_ids
 from biotope.merge.identity.ids import Ids, number_ids
 from biotope.merge.identity.kinds import NodeKind, assign_kinds, single_kinds
 from biotope.merge.identity.naming import name_clusters
-from biotope.merge.identity.vertices import NO_RECORD
+from biotope.merge.identity.vertices import NO_RECORD_SQL
 from biotope.model.claim_tables import ClaimTables, slot_of
 from biotope.rules.read import Rules
 from biotope.sql.query import no_rows, select
@@ -107,7 +107,7 @@ def _without_records(vertices: Relation, roots: Relation, nodes: Relation) -> st
         ["id", "vertex", "node", "element", "merged.kind"],
         vertices,
         joins=[f"JOIN {roots} USING (vertex)", f"JOIN {nodes} merged USING (root)"],
-        where=f"vertex >= {NO_RECORD}",
+        where=f"vertex >= {NO_RECORD_SQL}",
     )
 
 

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from biotope.merge.identity.clusters import Clusters
 from biotope.merge.identity.ids import Ids
 from biotope.merge.identity.kinds import NodeKind
-from biotope.merge.identity.vertices import NO_RECORD, by_prefix
+from biotope.merge.identity.vertices import NO_RECORD_SQL, by_prefix
 from biotope.model.claim_tables import by_slot, slot_of
 from biotope.model.claims import Claims
 from biotope.model.ranking import source_rank
@@ -72,7 +72,7 @@ def _linked_ids(clusters: Clusters, merged_ids: Relation, ranks: Sequence[str], 
     last = literal(_LAST_RANK)
     steps = {
         "nodes": select(["root", "min(kind) AS kind"], merged_ids, group_by="root"),
-        "unrecorded": select(["id", "vertex"], str(clusters.vertices), where=f"vertex >= {NO_RECORD}"),
+        "unrecorded": select(["id", "vertex"], str(clusters.vertices), where=f"vertex >= {NO_RECORD_SQL}"),
     }
     joins, source_rank = [f"JOIN {clusters.roots} USING (vertex)", "JOIN nodes USING (root)"], last
     if clusters.retired:

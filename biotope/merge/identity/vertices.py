@@ -16,6 +16,7 @@ from biotope.sql.quoting import literal, one_of, union_all
 from biotope.sql.relation import Relation
 
 NO_RECORD = 1 << 62
+NO_RECORD_SQL = "(CAST(1 AS BIGINT) << 62)"
 _CURATED = NO_RECORD + (1 << 61)
 
 
@@ -46,7 +47,7 @@ def number_vertices(tables: ClaimTables, ids: Ids, rules: Rules, curated: Sequen
     if curated:
         rows = [(own, _CURATED + number, None, None) for number, own in enumerate(curated)]
         mentions.append(constant_rows(rows, id="VARCHAR", vertex="BIGINT", kind="INTEGER", mark="BIGINT"))
-    of_record = f"min(CASE WHEN vertex < {NO_RECORD} THEN kind END)"
+    of_record = f"min(CASE WHEN vertex < {NO_RECORD_SQL} THEN kind END)"
     columns = ["id", "min(vertex) AS vertex", "min(mark) AS mark"]
     columns += [f"coalesce({of_record}, min(kind)) AS kind", f"coalesce({of_record}, max(kind)) AS last_kind"]
     query = with_steps({"mentions": union_all(mentions)}, select(columns, "mentions", group_by="id"))
@@ -70,6 +71,6 @@ def _of_links(tables: ClaimTables, links: Claims, ids: Ids, rules: Rules) -> lis
     marks = {prefix: all_marks[prefix] for prefix in rules.identity.unique_in_links(entity)}
     kind = f"CASE WHEN kind <> 'different' THEN {ids.entities.index(entity)} END"
     return [
-        select([end, f"{NO_RECORD} + _claim * 2 + {side}", kind, by_prefix(end, marks)], tables.view(links))
+        select([end, f"{NO_RECORD_SQL} + _claim * 2 + {side}", kind, by_prefix(end, marks)], tables.view(links))
         for side, end in enumerate("ab")
     ]
