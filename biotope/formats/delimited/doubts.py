@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from biotope.core.errors import Finding, Place, counted
-from biotope.formats.delimited.likeness import heads_numbers, is_number, likeness, values_at
+from biotope.formats.delimited.likeness import blends_in, heads_numbers, is_number, likeness, values_at
 from biotope.formats.delimited.table import DelimitedTable, Union
 from biotope.formats.placeholders import PLAIN_PLACEHOLDERS, null_advice
 from biotope.sql.expressions import any_of, count_where, matches
@@ -36,10 +36,16 @@ def header_findings(table: DelimitedTable, *, is_settled: bool) -> Iterator[Find
     if layout.dialect.header is None and not layout.first.marked:
         cells = ", ".join(map(repr, titles[:3]))[:80]
         fix = "If the file has no header, pass --no-header, or --columns with names. If this is one, pass --header."
+        above = layout.above[-1].strip() if layout.above else ""
+        may_name_values = layout.width == 2 and above.isidentifier() and not (compared.names or compared.words)
+        if may_name_values:
+            fix += (
+                f" If {above!r} heads the second column, as in R, pass --skip-rows {line - 1} --columns name,{above}."
+            )
         if compared.is_plainly_data and not is_settled:
             message = f"the first row looks like data, and not like names: {cells}. {fix}"
             yield from file.error(message, line, code="header_looks_like_data").findings
-        elif compared.may_be_data or is_number(titles[0]):
+        elif compared.may_be_data or is_number(titles[0]) or may_name_values or blends_in(layout.first, layout.data):
             yield file.warning(f"the header looks like data: {cells}. {fix}", line, code="header_looks_like_data")
     is_named_row = layout.dialect.columns and not layout.has_header and not layout.why_skipped(layout.first)
     if is_named_row and (heads_numbers(layout.first, layout.data) or (compared.names and not compared.codes)):

@@ -52,7 +52,8 @@ def over_row_names(header: TextRow, below: Sequence[TextRow]) -> TextRow:
         return header
     has_numbers = any(map(is_number, below[0].cells))
     if all(row.lines[0].startswith('"') for row in (header, *below)):
-        return widened if width > 2 or has_numbers else header
+        is_write_table = len(header.cells[0].split()) == 1 and bool(re.match(r'"[^"]*"[\t ]', below[0].lines[0]))
+        return widened if width > 2 or has_numbers or is_write_table else header
     if width == 2 or any(map(is_number, header.cells)):
         return header
     is_spaced = not any(each in header.lines[0] for each in ",;|")

@@ -13,6 +13,8 @@ from biotope.formats.placeholders import is_placeholder
 _NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?|[0-9]+([-/.])[0-9]+\2[0-9]+([T ][0-9:]+)?")
 _CODE = re.compile(r"\S*[0-9]\S*")
 _LONG_CODE = re.compile(r"[0-9]{3}|:")
+_URL = re.compile(r"\w+://\S+")
+_SYMBOL = re.compile(r"[A-Z][A-Z0-9-]{2,}")
 _COLUMN_NAME = re.compile(
     r"#?([\w ]+[_. ])?(ids?|name|symbol|accession|label|description|date)"
     r"|#?(genes?|protein|sample|subject|object|source|target|from|to|key|value|code|term|country|year|type|score)[12]?",
@@ -64,6 +66,20 @@ def likeness(row: TextRow, below: Sequence[TextRow]) -> Likeness:
     if _is_series(cells) or (not cells[0] and len(values_at(0, below)) == len(below)):  # as over a data frame's index
         verdicts.append("names")
     return Likeness(*map(verdicts.count, ("codes", "numbers", "names", "words", "oddities")))
+
+
+def blends_in(row: TextRow, below: Sequence[TextRow]) -> bool:
+    """Whether a row that is not plainly data may still be: it has a URL, a symbol or a value like those below it."""
+    compared, cells = likeness(row, below), [cell.strip() for cell in row.cells[:200]]
+    columns = [(cell, values) for index, cell in enumerate(cells) if (values := values_at(index, below))]
+    repeated = sum(len(cell) > 1 and cell in values for cell, values in columns)
+    urls = sum(all(map(_URL.fullmatch, (cell, *values))) for cell, values in columns)
+    symbols = sum(
+        bool(_CODE.fullmatch(cell)) and all(map(_SYMBOL.fullmatch, (cell, *values))) for cell, values in columns
+    )
+    has_long_code = any(cell in values and _LONG_CODE.search(cell) for cell, values in columns)
+    stands_out = compared.names or compared.oddities or compared.words
+    return has_long_code or (repeated + urls + symbols > 0 and not stands_out)
 
 
 def _verdict(cell: str, values: Sequence[str]) -> str:

@@ -51,6 +51,28 @@ def test_row_names_as_r_writes_them(data, content):
     assert list(data.rows()[0]) == ["column_1", "fold", "way"]
 
 
+def test_row_names_beside_one_column(data):
+    rows = [{"column_1": "ash", "way": "up"}, {"column_1": "elm", "way": "down"}]
+    assert data.added("t.txt", '"way"\n"ash"\t"up"\n"elm"\t"down"\n') == rows
+    data.write("t.txt", "way\nash\tup\nelm\tdown\n")
+    assert "--skip-rows 1 --columns name,way" in data.add("--force").err
+    assert "2 rows" in data.add("--force", "--skip-rows", "1", "--columns", "name,way").out
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ABX1\tCDY2\nEFZ\tGHW12\n",
+        "ash\tnear\telm\noak\tnear\tyew\n",
+        "http://x.example/a\tash\nhttp://x.example/b\telm\n",
+        "P31946\tName\tABX\nP31946\tGene\t7529\nQ04917\tGene\t55\n",
+    ],
+)
+def test_a_header_that_blends_in_with_the_rows_is_pointed_out(data, content):
+    data.write("t.tsv", content)
+    assert "t.tsv:1: the header looks like data" in data.add().err
+
+
 def test_a_header_that_lacks_its_last_name_is_not_shifted(data):
     data.write("t.tsv", "gene\tfold\ng1\t1.5\t3\ng2\t2.5\t4\n")
     assert "--header and --columns" in data.add(code=1).err
