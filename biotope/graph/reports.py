@@ -75,13 +75,18 @@ def _origins(store: Store, slots: Sequence[Claims]) -> str:
 
 
 def _slots_with_orphans(catalog: Catalog) -> list[Claims]:
-    """Those of the relations that have orphans and, if a reference has, all that map any reference."""
+    """Those of the relations that have orphans and, if a reference has, all that map any reference.
+
+    The labels of one column come all or none, since they share a table.
+    """
     labels = {edge.label for edge in catalog.edges if edge.orphans}
+    families = {claims.family for claims in catalog.claims if claims.ends and claims.label in labels} - {None}
     of_references = any(edge.reference and edge.orphans for edge in catalog.edges)
     return [
         claims
         for claims in catalog.claims
-        if (claims.label in labels if claims.ends else of_references and any(each.entity for each in claims.properties))
+        if claims.family in families
+        or (claims.label in labels if claims.ends else of_references and any(each.entity for each in claims.properties))
     ]
 
 

@@ -90,3 +90,15 @@ def test_preview_checks_queries_on_the_labels_that_the_rows_give(project):
     project.source("d", {"t.csv": "id,kind\na,Gene\n"}, "entities:\n  thing: {record_set: t, id: id, label: kind}")
     project.write("schemas/derived.yaml", "self: {sql: 'SELECT id AS source, id AS target FROM gene'}")
     assert "(gene a)" in project.run("map", "preview").text
+
+
+def test_orphans_of_only_one_of_a_columns_labels_are_listed(project):
+    mapping = """
+    entities:
+      thing: {record_set: t, id: a}
+    relations:
+      link: {record_set: t, label: kind, source: {entity: thing, field: a}, target: {entity: thing, field: b}}
+    """
+    project.source("d", {"t.csv": "a,kind,b\nx,binds,y\ny,treats,z\n"}, mapping)
+    project.build()
+    assert project.read("build/reports/orphans.csv").splitlines()[1:] == ["treats,y,z,target,d,data/d/t.csv,2"]
