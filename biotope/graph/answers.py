@@ -19,7 +19,7 @@ def lookup_answers(store: Store, numbers: Iterable[int], limit: int) -> dict[int
         by_slot[number >> POSITION_BITS].add(number)
     answers = {}
     for slot, own in by_slot.items():
-        claims = store.catalog.claims[slot]
+        claims = store.catalog.slots[slot]
         if uses := [use for use in claims.lookups if use.column]:
             parts = (f"({', '.join(f'{use.column}_{part}' for part in ANSWER_PARTS)})" for use in uses)
             query = select(["_claim", *parts], store.claims(claims), where=one_of("_claim", sorted(own)))

@@ -152,8 +152,8 @@ class _Derivation:
         claimed = tuple(ClaimedProperty(prop.name, prop.column, prop.type) for prop in properties)
         unknown_ends = (store.catalog.nodes[0].label,) * 2
         return Claims(
-            len(store.catalog.claims), rule.label, unknown_ends, SOURCE, place, rule.label, (place.file,), claimed,
-            table, count, dropped=0,
+            len(store.catalog.slots), rule.label, unknown_ends, SOURCE, place, rule.label, (place.file,), claimed,
+            table, count, dropped=0, numbering="line",
         )  # fmt: skip
 
     def _store_edges(self, claims: Claims, properties: tuple[Property, ...]) -> EdgeType:

@@ -13,7 +13,7 @@ def key_values(store: Store) -> Iterator[str]:
     """For each key and slot, a query of `id`, `_claim`, `_file`, `_row`, `key`, and its `fields` as a list of text."""
     for number, key in enumerate(store.catalog.keys):
         for slot, names in dict.fromkeys((member.slot, member.properties) for member in key.members):
-            claims = store.catalog.claims[slot]
+            claims = store.catalog.slots[slot]
             mapped = [claimed for name in names if name and (claimed := claims.property(name))]
             fields = ", ".join(f"CAST({quote(claimed.column)} AS VARCHAR)" for claimed in mapped)
             columns = ["id", "_claim", "_file", "_row", f"{number} AS key", f"[{fields}] AS fields"]

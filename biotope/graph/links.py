@@ -19,7 +19,7 @@ LINK_COLUMNS = ("kind", "a", "b", "_claim", "_file", "_row")
 
 
 def slot_of_claim(catalog: Catalog, claim: int) -> Claims:
-    return next(claims for claims in (*catalog.links, *catalog.claims) if claims.slot == claim >> POSITION_BITS)
+    return catalog.slots[claim >> POSITION_BITS]
 
 
 def link_json(catalog: Catalog, kind: str, a: str, b: str, claim: int, file: int, row: int) -> Json:

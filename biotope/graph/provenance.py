@@ -69,7 +69,7 @@ class Provenance:
     """
 
     def __init__(self, store: Store, claims: str, properties: Sequence[Property], limit: int) -> None:
-        self._store, self._engine, self._slots = store, store.engine, store.catalog.claims
+        self._store, self._engine, self._slots = store, store.engine, store.catalog.slots
         self._properties, self._limit = properties, limit
         self._claims = self._with_references_followed(self._engine.table("explained_claims", claims))
 

@@ -19,7 +19,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -67,16 +67,21 @@ class Catalog:
     nodes: tuple[NodeType, ...]
     edges: tuple[EdgeType, ...]
     deferred: tuple[Deferred, ...]
-    claims: tuple[Claims, ...]  # by slot number
+    claims: tuple[Claims, ...]  # in the order of their numbers; those of derived relations come last
     keys: tuple[Key, ...]  # what `matches.key` counts
     orphans: Orphans
     conflicts: int
     stubs: dict[str, int] = field(default_factory=dict)  # nodes that `--orphans stub` added, by label
     warnings: tuple[Finding, ...] = ()
     identity: IdentityRecord = field(default_factory=IdentityRecord)
-    links: tuple[Claims, ...] = ()  # the slots of links, numbered after `claims`
+    links: tuple[Claims, ...] = ()  # the slots of links, numbered after the mappings' other slots
     prefixes: tuple[Prefix, ...] = ()  # for `PrefixMap`
     vocabulary: dict[str, str] = field(default_factory=dict)  # each label's CURIE in the project's LinkML schema
+
+    @cached_property
+    def slots(self) -> dict[int, Claims]:
+        """The slots of claims and of links, by their numbers."""
+        return {claims.slot: claims for claims in (*self.claims, *self.links)}
 
     @property
     def types(self) -> tuple[NodeType | EdgeType, ...]:

@@ -179,7 +179,7 @@ class Figures:
         for element, claim in elements:
             origin = ""
             if claim is not None:
-                claims = self._catalog.claims[claim >> POSITION_BITS]
+                claims = self._catalog.slots[claim >> POSITION_BITS]
                 query = select(
                     ["_file", "_row"], self._store.claims(claims), where=f"_n = {claim % (1 << POSITION_BITS)}"
                 )

@@ -46,7 +46,7 @@ def orphan_groups(store: Store) -> list[OrphanGroup]:
             for end in ("source", "target")
         )
         for slot, end, count, ids in store.engine.rows("orphan_groups", f"{by_end}\nORDER BY slot, missing_end"):
-            claims, examples = store.catalog.claims[slot], tuple(dict.fromkeys(ids))[:_EXAMPLES]
+            claims, examples = store.catalog.slots[slot], tuple(dict.fromkeys(ids))[:_EXAMPLES]
             groups.append(OrphanGroup(edge, claims, end, _declared_ends(edge, claims), count, examples))
     return groups
 

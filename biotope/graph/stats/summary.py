@@ -110,7 +110,7 @@ def _schema(catalog: Catalog) -> list[Json]:
         built, below = {each.label: each.count for each in types}, defaultdict[str, set[str]](set)
         for claims in catalog.claims:  # a slot has also built the labels that its column gave
             if claims.family is not None:
-                below[catalog.claims[claims.family].label].add(claims.label)
+                below[catalog.slots[claims.family].label].add(claims.label)
         built = {label: sum(built.get(each, 0) for each in {label, *below[label]}) for label in built}
         references = {edge.label for edge in catalog.edges if edge.reference}
         for label in dict.fromkeys([*declared, *built, *(sorted(deferred) if kind == "relation" else ())]):
