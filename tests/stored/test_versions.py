@@ -1,6 +1,7 @@
 """What released versions stored must keep opening. The archives beside this file are never written again.
 
-graph-1.zip is the example project with its build, in format version 1. tests/load opens tables-1.zip.
+graph-1.zip is the example project with its build, in format version 1. graph-2.zip, in version 2, adds links, curation
+and a derived relation. The tests of `load` open tables-1.zip and tables-2.zip.
 """
 
 import json
@@ -45,3 +46,21 @@ def test_a_newer_graph_is_refused_by_its_version(stored):
         assert "format version 99" in stored.run(*command, code=1).err
     stored.build("--force")
     assert len(stored.nodes()) == 13
+
+
+def test_a_graph_of_version_2_opens_without_its_data_and_builds_the_same_again(project):
+    shutil.unpack_archive(Path(__file__).with_name("graph-2.zip"), project.root)
+    (project.root / "data").rename(project.root / "away")
+    with biotope.Graph(project.root) as graph:
+        assert graph.metrics["edges"] == {"gene_associated_with_disease": 7, "shares_disease": 1}
+        assert graph.explain("registry:R2")["id"] == "HGNC:1100"
+    shown = project.run("explain", "registry:R1").out
+    assert "curation: a shorter name" in shown
+    assert "ncbigene:7157 = HGNC:11998 (xrefs, data/xrefs/xrefs.csv row 1)" in shown
+    assert (
+        "schemas/derived.yaml" in project.run("explain", "HGNC:1100", "shares_disease", "ensembl:ENSG00000139618").out
+    )
+    (project.root / "away").rename(project.root / "data")
+    project.build()
+    assert "No node or edge changed." in project.run("view").out
+    assert "xrefs,data/xrefs/xrefs.csv,1,contested" in project.read("build/reports/refused_links.csv")
