@@ -231,8 +231,12 @@ class Provenance:
                 joins=[f"LEFT JOIN lost ON lost.claim = given.claim AND lost.property = {names}[number + 1]"],
             ),
         }
-        precedence = self._by_ranking(lambda ranking: ClaimOrder.of(self._slots, ranking).precedence("claim"))
-        by_priority = self._by_ranking(lambda ranking: lost_by_priority("claim", "won", self._slots, ranking))
+        precedence = self._by_ranking(
+            lambda ranking: ClaimOrder.of(self._store.catalog.claims, ranking).precedence("claim")
+        )
+        by_priority = self._by_ranking(
+            lambda ranking: lost_by_priority("claim", "won", self._store.catalog.claims, ranking)
+        )
         winner_first = f"CASE WHEN claim = won THEN -1 ELSE {precedence} END"
         firsts = f"min_by((value, claim, file, row, records, {by_priority}), {winner_first}, {self._limit + 1})"
         groups = "element, number, has_lost"
