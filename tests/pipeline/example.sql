@@ -1,9 +1,18 @@
 -- mappings/clinic.mapping.yaml:8 entities.disease.record_set
 -- json_structure
-SELECT json_group_structure(json), NULL
-FROM (
-  FROM read_json_objects('PROJECT/data/clinic/diseases.jsonl', format = 'newline_delimited', compression = 'uncompressed', hive_partitioning = false, maximum_object_size = 16777216) LIMIT 2000
-);
+WITH numbered AS NOT MATERIALIZED (
+  SELECT json, json_structure(json) AS structure, row_number() OVER () AS n, NULL AS example
+  FROM (
+    FROM read_json_objects('PROJECT/data/clinic/diseases.jsonl', format = 'newline_delimited', compression = 'uncompressed', hive_partitioning = false, maximum_object_size = 16777216) LIMIT 2000
+  )
+),
+firsts AS NOT MATERIALIZED (
+  SELECT arg_min(json, n) AS json, min(n) AS n, min(example) AS example
+  FROM numbered
+  GROUP BY structure
+)
+SELECT json_structure('[' || string_agg(json, ',' ORDER BY n) || ']') -> 0, min(example)
+FROM firsts;
 
 -- mappings/clinic.mapping.yaml:8 entities.disease.record_set
 -- records_clinic_diseases_unnumbered
@@ -275,18 +284,6 @@ FROM read_parquet(['PROJECT/.build.new/graph/claims/gene-from-diseases-DIGEST-1.
 CREATE OR REPLACE TEMP VIEW "slot_1_clinic_gene" AS
 SELECT *, (CAST(1 AS BIGINT) << 48) + _n AS _claim
 FROM slot_1_clinic_gene_file;
-
--- mappings/clinic.mapping.yaml:19 relations.gene_associated_with_disease
--- slot_2_clinic_gene_associated_with_disease_file
-CREATE OR REPLACE TEMP VIEW "slot_2_clinic_gene_associated_with_disease_file" AS
-SELECT *, file_row_number AS _n
-FROM read_parquet(['PROJECT/.build.new/graph/claims/gene_associated_with_disease-from-diseases-DIGEST-2.parquet'], hive_partitioning = false);
-
--- mappings/clinic.mapping.yaml:19 relations.gene_associated_with_disease
--- slot_2_clinic_gene_associated_with_disease
-CREATE OR REPLACE TEMP VIEW "slot_2_clinic_gene_associated_with_disease" AS
-SELECT *, (CAST(2 AS BIGINT) << 48) + _n AS _claim
-FROM slot_2_clinic_gene_associated_with_disease_file;
 
 -- mappings/genome.mapping.yaml:4 entities.gene
 -- slot_3_genome_gene_file
@@ -567,7 +564,7 @@ SELECT
   kind,
   CAST(bit_xor(hash(xor(hash(vertex), CAST(element * 2 + CAST(id = node AS BIGINT) AS UBIGINT)))) AS VARCHAR),
   bool_or(id <> node),
-  max(vertex) >= 4611686018427387904
+  max(vertex) >= (CAST(1 AS BIGINT) << 62)
 FROM identity
 GROUP BY kind;
 
@@ -849,6 +846,18 @@ CREATE OR REPLACE TEMP VIEW "gene_resolved" AS
 SELECT node._element, node.id, node.same_as, won.* EXCLUDE (_element)
 FROM gene_nodes node
 LEFT JOIN gene_winners won ON won._element = node._element;
+
+-- mappings/clinic.mapping.yaml:19 relations.gene_associated_with_disease
+-- slot_2_clinic_gene_associated_with_disease_file
+CREATE OR REPLACE TEMP VIEW "slot_2_clinic_gene_associated_with_disease_file" AS
+SELECT *, file_row_number AS _n
+FROM read_parquet(['PROJECT/.build.new/graph/claims/gene_associated_with_disease-from-diseases-DIGEST-2.parquet'], hive_partitioning = false);
+
+-- mappings/clinic.mapping.yaml:19 relations.gene_associated_with_disease
+-- slot_2_clinic_gene_associated_with_disease
+CREATE OR REPLACE TEMP VIEW "slot_2_clinic_gene_associated_with_disease" AS
+SELECT *, (CAST(2 AS BIGINT) << 48) + _n AS _claim
+FROM slot_2_clinic_gene_associated_with_disease_file;
 
 -- mappings/clinic.mapping.yaml:7 disease
 -- store_disease
