@@ -75,8 +75,8 @@ def sheets(root: Path, count: int) -> None:
 
 def files(root: Path, count: int) -> None:
     for n in range(count):
-        write_genes(root / f"data/parts/genes/part-{n:05}.csv", f"p{n}", rows=50)
-    write_mapping(root, "parts", {"gene": entity("genes")})
+        write_genes(root / f"data/parts/part-{n:05}.csv", f"p{n}", rows=50)
+    write_mapping(root, "parts", {"gene": entity("parts")})
 
 
 def labels(root: Path, count: int) -> None:
@@ -112,7 +112,8 @@ def measure(shape: Callable[[Path, int], None], count: int, root: Path, clock: s
     for folder in ("data", "mappings", ".biotope"):
         (root / folder).mkdir(parents=True)
     shape(root, count)
-    runs = {"add": timed([*BIOTOPE, "add", *sorted((root / "data").iterdir())], root)}
+    flags = ["--union"] if shape is files else []
+    runs = {"add": timed([*BIOTOPE, "add", *flags, *sorted((root / "data").iterdir())], root)}
     runs |= {name: timed([*BIOTOPE, "build"], root) for name in ("build", "unchanged")}
     if shape in (sources, rivals):
         changed = root / "data/s1.csv"
