@@ -16,7 +16,7 @@ from biotope.values.shape import TEXT, Column, Route, Shape
 
 _BATCH = 200  # aggregates in one query
 _MANY = 50  # more columns of one type than this are tested as one
-_STACKED = 1000  # columns that are tested as one
+_STACKED = 5000  # columns that are tested as one: each query binds the whole relation again
 _ROWS_PER_FILE = 1 << 40
 _POSITION = f"CAST(_file AS BIGINT) * {_ROWS_PER_FILE} + _row"  # one number that orders rows by file, then by row
 
