@@ -13,6 +13,7 @@ from biotope.authoring.profile import Profile, profiles, sample_rows
 from biotope.core.errors import BiotopeError, Findings
 from biotope.core.project import Project
 from biotope.croissant.manifest import Field, Manifest, RecordSet
+from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.sources.records import open_records, record_files
 from biotope.values.shape import Shape, name_key
@@ -79,6 +80,7 @@ def list_record_sets(
     samples: int,
     profiled: int = 0,
     only: Sequence[RecordSet] = (),
+    settings: Settings | None = None,
 ) -> list[Listing]:
     """List the record sets, each with its first `samples` rows and a profile of the first `profiled`.
 
@@ -91,7 +93,7 @@ def list_record_sets(
                 listing.samples = inline[:samples]
                 continue
             record_files(project, manifest, listing.record_set)
-            with tempfile.TemporaryDirectory(prefix="biotope-") as scratch, DuckDB(Path(scratch)) as engine:
+            with tempfile.TemporaryDirectory(prefix="biotope-") as scratch, DuckDB(Path(scratch), settings) as engine:
                 _read(engine, project, manifest, listing, samples, profiled, findings)
         except BiotopeError as error:
             first = error.findings[0]

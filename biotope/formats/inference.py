@@ -33,6 +33,7 @@ class Guess:
     shape: Shape = _TEXT
     doubt: str = ""
     example: Example | None = None
+    has_values: bool = True
     ambiguous: bool = False
 
 
@@ -52,7 +53,7 @@ def infer(probe: TypeProbe, texts: Sequence[str], dialect: Dialect, names: Seque
     numbers = [index for index in columns if numeric[index] == filled[index]]
     whole = {index for index in numbers if "." not in least[index]}
     fits = fitting({i: _boolean_or_dates(least[i]) + [_INTEGER] * (i in whole) for i in columns})
-    guesses = [Guess() for _ in texts]
+    guesses = [Guess(has_values=bool(count)) for count in filled]
     _choose_dates({index: shapes for index, shapes in fits.items() if shapes}, guesses, dialect)
     number_fits = fitting({index: [_FLOAT] for index in numbers if not fits[index]})
     # Most fractions are plain, with a point that cannot mark thousands. They are spared the local notations.

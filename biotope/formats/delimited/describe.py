@@ -31,8 +31,8 @@ def describe_tables(engine: Engine, union: Union, dialect: Dialect, chosen: Dial
     probe, names, first = TypeProbe(engine, union.relation), list(union.columns), union.tables[0]
     texts = list(union.columns.values())
     guesses = dict(zip(names, infer(probe, texts, dialect, names), strict=True))
-    (count,), filled = probe.aggregate(["count(*)"]), probe.aggregate_each(texts, lambda text: [f"count({text})"])
-    valueless = {name for name, (values,) in zip(names, filled, strict=True) if not values}
+    (count,) = probe.aggregate(["count(*)"])
+    valueless = {name for name, guess in guesses.items() if not guess.has_values}
     titled = {name_key(name) for table in union.tables for name in _titled(table)}
     kept = [name for name in names if name_key(name) in titled or name not in valueless] or names
     notations = (guess.shape.notation for guess in guesses.values())

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from biotope.cli.arguments import find_dataset
-from biotope.cli.options import AllowOutside, Croissant, PreviewRows
+from biotope.cli.options import AllowOutside, Croissant, MemoryLimit, PreviewRows
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress
 from biotope.core.errors import BiotopeError, Findings, UsageError
@@ -21,6 +21,7 @@ def inspect(
         int, typer.Option(min=0, max=10**15, help="Rows to measure in each record set.")
     ] = 1_000_000,
     allow_outside: AllowOutside = None,
+    memory_limit: MemoryLimit = None,
 ) -> Outcome:
     """List a dataset's record sets and fields; where the data is at hand, also samples, nulls and uniqueness.
 
@@ -31,6 +32,7 @@ def inspect(
     from biotope.authoring.inspect import list_record_sets
     from biotope.cli.render.inspection import inspection_json, say_inspection
     from biotope.croissant.manifest import read_manifest
+    from biotope.engine.base import Settings
 
     project, path = find_dataset(croissant, allow_outside, anywhere=True)
     manifest, findings = read_manifest(project, path), Findings()
@@ -39,5 +41,13 @@ def inspect(
     except BiotopeError as error:
         raise UsageError(error.findings) from error
     with progress("Inspecting"):
-        listings = list_record_sets(project, manifest, findings, samples=preview_rows, profiled=profile_rows, only=only)
+        listings = list_record_sets(
+            project,
+            manifest,
+            findings,
+            samples=preview_rows,
+            profiled=profile_rows,
+            only=only,
+            settings=Settings(memory_limit=memory_limit),
+        )
     return Outcome(inspection_json(manifest, listings), findings, summary=lambda: say_inspection(manifest, listings))
