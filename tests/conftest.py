@@ -98,9 +98,9 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests on public data or in a browser are slow ones."""
+    """Tests on public data, in a browser, or of faults (kills, full disks, random edits) are slow ones."""
     for item in items:
-        if {"shared", "chromium"} & set(item.fixturenames):
+        if {"shared", "chromium"} & set(item.fixturenames) or item.path.parent.name == "faults":
             item.add_marker("slow")
 
 

@@ -2,28 +2,28 @@
 
 import pytest
 
-CODED = "entities: {disease: {record_set: t, id: id, properties: {code: code, rare: rare}}}"
+CODED = "entities: {disease: {record_set: t, id: id, properties: {code: value, rare: rare}}}"
 
 
 def test_a_number_or_boolean_that_meets_text_keeps_its_spelling(project):
-    project.source("a", {"t.csv": "id,code,rare\na1,250.10,True\na2,250.1,\n"}, CODED)
+    project.source("a", {"t.csv": "id,value,rare\na1,25.10,True\na2,25.1,\n"}, CODED)
     project.build()
-    assert project.nodes()["a1"][1] == {"code": 250.1, "rare": True}
-    project.source("b", {"t.csv": "id,code,rare\nb1,250.10,True\nb2,V01.1,maybe\n"}, CODED)
+    assert project.nodes()["a1"][1] == {"code": 25.1, "rare": True}
+    project.source("b", {"t.csv": "id,value,rare\nb1,25.10,True\nb2,V01.1,maybe\n"}, CODED)
     project.write("schemas/a_keys.properties", "Disease.key = code\n")
     project.build()
     assert project.nodes() == {
-        "a1": ("disease", {"code": "250.10", "rare": "True", "same_as": ["b1"]}),
-        "a2": ("disease", {"code": "250.1"}),
+        "a1": ("disease", {"code": "25.10", "rare": "True", "same_as": ["b1"]}),
+        "a2": ("disease", {"code": "25.1"}),
         "b2": ("disease", {"code": "V01.1", "rare": "maybe"}),
     }
     assert project.metrics()["conflicts"] == 0
 
 
 def test_an_alignment_compares_a_number_with_text_as_written(project):
-    mapping = "entities: {%s: {record_set: t, id: id, properties: {%s: code}}}"
-    project.source("a", {"t.csv": "id,code\na1,1.10\na2,1.1\n"}, mapping % ("x", "version"))
-    project.source("b", {"t.csv": "id,code\nb1,1.10\nb2,beta\n"}, mapping % ("y", "release"))
+    mapping = "entities: {%s: {record_set: t, id: id, properties: {%s: value}}}"
+    project.source("a", {"t.csv": "id,value\na1,1.10\na2,1.1\n"}, mapping % ("x", "version"))
+    project.source("b", {"t.csv": "id,value\nb1,1.10\nb2,beta\n"}, mapping % ("y", "release"))
     project.write(
         "alignment.yaml",
         """
