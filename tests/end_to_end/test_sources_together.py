@@ -40,8 +40,8 @@ def test_an_alignment_compares_a_number_with_text_as_written(project):
 
 
 def test_an_unsettled_conflict_names_both_mends(project):
-    project.source("a", {"t.csv": "id,code,rare\nd,x,\n"}, CODED)
-    project.source("b", {"t.csv": "id,code,rare\nd,y,\n"}, CODED)
+    project.source("a", {"t.csv": "id,value,rare\nd,x,\n"}, CODED)
+    project.source("b", {"t.csv": "id,value,rare\nd,y,\n"}, CODED)
     project.write("schemas/m_priorities.properties", "")
     error = project.build(code=1).err
     assert "Disease.code = a, b" in error
