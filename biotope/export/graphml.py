@@ -9,7 +9,7 @@ from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.values import as_text, concat, json_limitations, json_value, matches, replaced
 from biotope.graph.captions import name_column
-from biotope.graph.tables import ElementType, numbered_edges
+from biotope.graph.tables import ElementType, edges_with_ids
 from biotope.model.schema import NodeType, Property
 from biotope.sql.query import select
 from biotope.sql.quoting import literal, quote
@@ -66,7 +66,7 @@ def _elements(
         labels = {"label": caption, _NODE_LABEL: literal(element_type.label)}
     else:
         element, attributes = "edge", {"id": "_n", "source": "source", "target": "target"}
-        table, labels = numbered_edges(job.store, element_type), {"label": literal(element_type.label)}
+        table, labels = edges_with_ids(job.store, element_type), {"label": literal(element_type.label)}
     _check(job, element_type, properties)
 
     def data(name: str, type_name: str, text: str) -> str:

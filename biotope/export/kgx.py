@@ -11,7 +11,7 @@ from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.origins import origins
-from biotope.export.settings import KgxSettings, read_settings
+from biotope.export.settings import CURIE, KgxSettings, read_settings
 from biotope.export.values import any_value, as_text, each_value, json_limitations, json_object, json_value, matches
 from biotope.graph.edge_ids import edge_id
 from biotope.graph.tables import ElementType
@@ -22,7 +22,6 @@ from biotope.sql.query import select, subquery
 from biotope.sql.quoting import literal, quote, union_all
 from biotope.sql.relation import Relation
 
-_CURIE = re.compile(r"[A-Za-z][\w.-]*:[\w.-]+")
 _SAME_AS = "equivalent_identifiers"
 _REQUIRED = ("knowledge_level", "agent_type", "primary_knowledge_source")
 _BREAKS = r"[\t\n\r\x00]"
@@ -62,12 +61,12 @@ def _warn_of_unknown_sources(job: ExportJob, settings: KgxSettings) -> None:
 
 
 def _category(term: str) -> str:
-    return term if _CURIE.fullmatch(term) else f"biolink:{pascal_case(term)}"
+    return term if CURIE.fullmatch(term) else f"biolink:{pascal_case(term)}"
 
 
 def _predicate(term: str) -> str:
     words = re.findall(r"[^\W_]+", term.lower())
-    return term if _CURIE.fullmatch(term) else f"biolink:{'_'.join(words) or '_'}"
+    return term if CURIE.fullmatch(term) else f"biolink:{'_'.join(words) or '_'}"
 
 
 def _nodes(job: ExportJob, node: NodeType, settings: KgxSettings) -> _KgxRecords:
@@ -115,7 +114,7 @@ def _mapped_curies(job: ExportJob, element_type: ElementType, name: str) -> Prop
     prop = next((prop for prop in element_type.properties if prop.name == name and prop.type.scalar == "text"), None)
     if not prop:
         return None
-    is_other = any_value(prop, lambda value: f"NOT {fully_matches(value, _CURIE.pattern)}")
+    is_other = any_value(prop, lambda value: f"NOT {fully_matches(value, CURIE.pattern)}")
     query = select(["1"], job.table(element_type), where=is_other) + "\nLIMIT 1"
     return None if job.store.engine.rows(job.step(f"{element_type.label}_{name}"), query) else prop
 

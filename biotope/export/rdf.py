@@ -12,7 +12,7 @@ from biotope.export.limitations import Limitation
 from biotope.export.names import class_term
 from biotope.export.settings import WEB_IRI, as_iri, read_settings
 from biotope.export.values import concat, each_value, float_text, replaced
-from biotope.graph.tables import ElementType, numbered_edges
+from biotope.graph.tables import ElementType, edges_with_ids
 from biotope.model.claims import Scalar
 from biotope.model.prefixes import PrefixMap
 from biotope.model.schema import EdgeType, NodeType, Property
@@ -124,7 +124,7 @@ def _edges(job: ExportJob, iris: _Iris, edge: EdgeType) -> str:
         lines += _property_triples(job, iris, edge)
     statement = f"{literal(f'<{iris.base}edge/')} || _n || '>'"
     ends = ", ".join(f"{iris.of_id(end)} AS {end}" for end in ("source", "target"))
-    rows = select([f"* REPLACE ({ends})", f"{statement} AS {subject}"], numbered_edges(job.store, edge))
+    rows = select([f"* REPLACE ({ends})", f"{statement} AS {subject}"], edges_with_ids(job.store, edge))
     return _lines(lines, rows)
 
 

@@ -17,6 +17,7 @@ _IRI_TEXT = r"([A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*"
 _IRI_REST = f"{_IRI_TEXT}(#{_IRI_TEXT})?"
 _HOST = r"//[A-Za-z0-9.-]+(:[0-9]+)?"
 _IRI_START = f"[A-Za-z][A-Za-z0-9+.-]*:({_HOST}(?=[/#?])|(?!//)){_IRI_REST}"
+CURIE = re.compile(r"[A-Za-z][\w.-]*:[\w.-]+")
 WEB_IRI = f"https?:{_HOST}(/{_IRI_REST})?"
 
 
@@ -33,7 +34,7 @@ def as_iri(uri: str) -> str | None:
 
 
 def _infores(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][\w.-]*:[\w.-]+", text):
+    if not CURIE.fullmatch(text):
         raise ValueError(f"{text!r} is no CURIE. Write it as in infores:hgnc.")
     return text
 

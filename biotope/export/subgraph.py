@@ -77,7 +77,7 @@ def _by_label(store: Store, labels: Sequence[str]) -> tuple[Relation, Sequence[E
     def names_of(kind: ElementType) -> list[str]:
         return [kind.label, *kind.ancestors]
 
-    kinds: list[ElementType] = [*catalog.nodes, *catalog.edges]
+    kinds = catalog.types
     known = list(dict.fromkeys(name for kind in kinds for name in names_of(kind)))
     findings = Findings()
     for label in (label for label in labels if label not in known):

@@ -56,7 +56,7 @@ def refused_links(
         return {"total": 0, "results": []}
     tests = ["TRUE" if reason is None else f"reason = {literal(reason)}"]
     if source is not None:
-        tests.append(from_slots("claim", (c for c in (*catalog.claims, *catalog.links) if c.source == source)))
+        tests.append(from_slots("claim", (c for c in catalog.slots.values() if c.source == source)))
     where = " AND ".join(tests)
     page = select(REFUSED_COLUMNS, refused, where=where, order_by="_n") + f"\nLIMIT {int(limit)} OFFSET {int(offset)}"
     (total,) = store.engine.row("refused_count", select(["count(*)"], refused, where=where))

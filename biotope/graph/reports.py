@@ -26,7 +26,7 @@ _NUMBERS = {"row": "_row AS row", "count": "count"}
 
 def write_reports(store: Store, folder: Path) -> None:
     """Write every report. One that has nothing to list gets its header alone, if the project uses what it is about."""
-    has_lookups = any(claims.lookups for claims in (*store.catalog.claims, *store.catalog.links))
+    has_lookups = any(claims.lookups for claims in store.catalog.slots.values())
     is_wanted = {"lookups": has_lookups, "refused_links": bool(store.catalog.identity.counts)}
     for name in (name for name in _COLUMNS if is_wanted.get(name, True)):
         with store.engine.about(f"reports/{name}.csv"):
@@ -138,7 +138,7 @@ def _lookups(store: Store) -> str | None:
     A lookup inside another lookup is stored with every slot that uses it, and is listed once.
     """
     parts, listed = [], set[tuple[str, str]]()
-    for claims in (claims for claims in (*store.catalog.claims, *store.catalog.links) if claims.misses):
+    for claims in (claims for claims in store.catalog.slots.values() if claims.misses):
         mapping = claims.place.file
         selectors = [use.selector for use in claims.lookups if use.column or (mapping, use.selector) not in listed]
         listed |= {(mapping, selector) for selector in selectors}
@@ -150,7 +150,7 @@ def _lookups(store: Store) -> str | None:
 def _refused_links(store: Store) -> str | None:
     if not (refused := store.refused()):
         return None
-    slots = [*store.catalog.claims, *store.catalog.links]
+    slots = list(store.catalog.slots.values())
     key = f"CAST({literal([key.name for key in store.catalog.keys])} AS VARCHAR[])[key + 1] AS key"
     return select(
         [f"* REPLACE ({key})", f"{source_of('claim', slots)} AS source", f"{_file_name('claim', slots)} AS file"],

@@ -79,7 +79,7 @@ def position(store: Store, kind: ElementType) -> str:
     return "(row_number() OVER () - 1)" if _path(store.folder, kind).is_dir() else "_n"
 
 
-def numbered_edges(store: Store, edge: EdgeType) -> str:
+def edges_with_ids(store: Store, edge: EdgeType) -> str:
     """SQL that can follow FROM: the edges, where `_n` is the id that `biocypher_edges` gives."""
     return f"(SELECT * REPLACE ({edge_id(store.catalog, edge)} AS _n) FROM {store.edges(edge)})"
 

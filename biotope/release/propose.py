@@ -27,7 +27,7 @@ def draft_expectations(store: Store) -> tuple[str, int]:
     figures, catalog = Figures(store), store.catalog
     changes = [f'{{{part}: "*", max_drop: 5%, max_growth: 25%}}' for part in ("nodes", "edges")]
     sections = {"Against the last build, or --baseline": changes}
-    kinds: list[ElementType] = [*catalog.nodes, *catalog.edges]
+    kinds = catalog.types
     sections |= {kind.label: list(_entries(store, figures, kind)) for kind in kinds if kind.count}
     text = _HEAD + "".join(
         f"\n# {title}\n" + "".join(f"- {entry}\n" for entry in own) for title, own in sections.items()

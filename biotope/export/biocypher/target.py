@@ -22,7 +22,7 @@ from biotope.export.job import ExportJob
 from biotope.export.names import class_term, names_of
 from biotope.export.neo4j.script import HOME_PREFIX
 from biotope.export.values import aliased
-from biotope.graph.tables import ElementType, numbered_edges
+from biotope.graph.tables import ElementType, edges_with_ids
 from biotope.model.schema import NodeType
 from biotope.sql.query import select
 from biotope.sql.quoting import distinct_names, quote
@@ -146,7 +146,7 @@ def _write_input(rows: WriterInput, work: Path) -> None:
         ids, properties = rows.columns(element_type)
         is_node, file, term = isinstance(element_type, NodeType), f"{number}.parquet", rows.term(element_type.term)
         table = (
-            job.table(element_type) if isinstance(element_type, NodeType) else numbered_edges(job.store, element_type)
+            job.table(element_type) if isinstance(element_type, NodeType) else edges_with_ids(job.store, element_type)
         )
         values = [*([] if is_node else ["_n"]), *ids, *(value for value, _ in properties.values())]
         wanted = [*([] if is_node else ["edge_id"]), *job.id_columns(element_type), *properties]

@@ -50,7 +50,7 @@ def summary(store: Store, previous: Path, *, full: bool) -> Json:
         "dropped": [
             {"label": c.label, "kind": "link" if c.link else "relation" if c.ends else "entity", "source": c.source}
             | {"count": c.dropped, "mapping": place_json(c.place)}
-            for c in (*catalog.claims, *catalog.links)
+            for c in catalog.slots.values()
             if c.dropped
         ],
         "orphan_policy": catalog.orphans,
