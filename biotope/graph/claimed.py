@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from biotope.graph.classes import reference_for
+from biotope.graph.classes import reference_for, slots_of
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
 from biotope.model.claim_tables import value_as
 from biotope.model.claims import Claims
 from biotope.model.schema import EdgeType, NodeType, Property
-from biotope.sql.query import select
-from biotope.sql.quoting import quote
+from biotope.sql.query import select, subquery
+from biotope.sql.quoting import quote, union_all
 
 
 def followed_claims(store: Store, kind: ElementType, claims: Claims, columns: Iterable[str] = ()) -> str:
@@ -45,3 +45,24 @@ def is_claim_on(kind: ElementType, claim: str, element: str) -> str:
 
 def _key(kind: ElementType) -> list[Property]:
     return [] if isinstance(kind, NodeType) else [prop for prop in kind.properties if prop.name in kind.key]
+
+
+def orphans_as_claimed(store: Store, edge: EdgeType) -> str:
+    """SQL that can follow FROM: the orphans, with their ends in the order in which their claims have them.
+
+    Only that order tells which entity an end should be. A symmetric relation stores the smaller id first.
+    """
+    if not edge.symmetric:
+        return str(store.orphans(edge))
+    claims = union_all(select(["_claim", "source"], store.claims(slot)) for slot in slots_of(store.catalog, edge))
+    joins = [
+        f"JOIN {subquery(claims)} AS claim USING (_claim)",
+        f"LEFT JOIN {store.aliases()} AS alias ON alias.id = claim.source",
+    ]
+    is_turned = "coalesce(alias.node, claim.source) <> orphan.source"
+    ends = [
+        f"if({is_turned}, orphan.{flag}{other}, orphan.{flag}{end}) AS {flag}{end}"
+        for end, other in (("source", "target"), ("target", "source"))
+        for flag in ("", "_no_")
+    ]
+    return subquery(select([*ends, "orphan._claim", "orphan._n"], f"{store.orphans(edge)} AS orphan", joins=joins))

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from biotope.graph.claimed import orphans_as_claimed
 from biotope.graph.classes import all_nodes, labels_of
 from biotope.graph.store import Store
 from biotope.model.claim_tables import from_slots
@@ -107,7 +108,7 @@ def _missing_ids(store: Store, number: int, group: OrphanGroup) -> str:
         "min(_n) AS first_edge",
     ]
     is_in_group = f"_no_{group.end} AND {from_slots('_claim', [group.claims])}"
-    return select(columns, store.orphans(group.edge), where=is_in_group, group_by="ALL")
+    return select(columns, orphans_as_claimed(store, group.edge), where=is_in_group, group_by="ALL")
 
 
 def _with_parts(ids: str) -> str:

@@ -7,6 +7,7 @@ import re
 from dataclasses import asdict, replace
 
 from biotope.core.errors import Place, counted
+from biotope.graph.claimed import orphans_as_claimed
 from biotope.graph.classes import labels_of, reference_for
 from biotope.graph.provenance import Json, place_json
 from biotope.graph.stats.orphan_causes import PREFIX_PATTERN, Cause, OrphanGroup, measure_causes
@@ -39,7 +40,7 @@ def orphan_groups(store: Store) -> list[OrphanGroup]:
         by_end = union_all(
             select(
                 [f"{slot_of('_claim')} AS slot", f"{literal(end)} AS missing_end", "count(*)", _first_ids(end)],
-                store.orphans(edge),
+                orphans_as_claimed(store, edge),
                 where=f"_no_{end}",
                 group_by="slot",
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import compress
 
+from biotope.graph.claimed import followed_claims
 from biotope.graph.classes import slots_of
 from biotope.graph.provenance import Json
 from biotope.graph.store import Store
@@ -48,14 +49,10 @@ def _overlap(store: Store, kind: ElementType) -> Json:
     flags = ", ".join(f"bool_or(source_number = {number})" for number in range(len(sources)))
     steps = {
         "claimed": union_all(
-            select([listed, f"{sources.index(claims.source)} AS source_number"], store.claims(claims))
+            followed_claims(store, kind, claims, [f"{sources.index(claims.source)} AS source_number"])
             for claims in slots
         ),
-        "merged": select(
-            [*(f"coalesce({end}_alias.node, claimed.{end}) AS {end}" for end in ends), "source_number"],
-            "claimed",
-            joins=[f"LEFT JOIN {store.aliases()} AS {end}_alias ON {end}_alias.id = claimed.{end}" for end in ends],
-        ),
+        "merged": select([*(f"_part_{n} AS {end}" for n, end in enumerate(ends)), "source_number"], "claimed"),
         "flagged": select([listed, f"[{flags}] AS in_source"], "merged", group_by=listed),
     }
     counts = select(
