@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from biotope.core.errors import BiotopeError
 from biotope.graph.captions import name_column
+from biotope.graph.explain import kept_id
 from biotope.graph.store import Store
-from biotope.model.prefixes import PrefixMap
 from biotope.sql.query import no_rows, select, subquery
 from biotope.sql.quoting import literal, one_of, union_all
 
@@ -39,9 +39,7 @@ def nodes_by_id(store: Store, ids: Iterable[str]) -> dict[str, Node]:
 
 def find_node(store: Store, given: str) -> Node:
     """The node that has an id, whether it kept that id or not."""
-    spelled = PrefixMap(store.catalog.prefixes).respelled(given)
-    kept = store.engine.rows("alias", select(["node"], store.aliases(), where=f"id = {literal(spelled)}"))
-    for node in nodes_by_id(store, [kept[0][0] if kept else spelled]).values():
+    for node in nodes_by_id(store, [kept_id(store, given)]).values():
         return node
     raise BiotopeError(f"no node has the id {given!r}.", code="unknown_node", id=given)
 

@@ -22,6 +22,7 @@ from biotope.graph.provenance import (
 )
 from biotope.graph.store import Store
 from biotope.model.claims import ValueType
+from biotope.model.prefixes import PrefixMap
 from biotope.model.schema import EdgeType, NodeType, Property
 from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import literal, one_of, quote, union_all
@@ -53,7 +54,8 @@ def refuse_unknown_id(store: Store, given: str) -> None:
 
 
 def _unknown_id(store: Store, given: str) -> BiotopeError:
-    hint = why_no_node(store, given) or _hint_for_unknown_id(store, given)
+    spelled = respelled(store, given)
+    hint = why_no_node(store, spelled) or _hint_for_unknown_id(store, spelled)
     return BiotopeError(f"no node has the id {given!r}. {hint}", code="unknown_node", id=given)
 
 
@@ -158,9 +160,8 @@ def explain_edge(store: Store, source: str, label: str, target: str, limit: int)
     if label not in by_label:
         message = f"the graph has no edge label '{label}'. {nearest(label, by_label)}"
         raise BiotopeError(message, code="unknown_label", label=label, known=list(by_label))
-    edge, ends = by_label[label], (kept_id(store, source), kept_id(store, target))
-    if edge.symmetric:
-        ends = min(ends), max(ends)
+    edge = by_label[label]
+    ends = _as_stored(edge, (kept_id(store, source), kept_id(store, target)))
     with engine.scope():
         between = engine.table("edges_between", _edges_between(store, edge, ends))
         count = engine.row("edges_count", f"SELECT count(*) FROM {between}")[0]
@@ -186,6 +187,10 @@ def explain_edge(store: Store, source: str, label: str, target: str, limit: int)
     if edge.rule:
         result["rule"] = {"text": edge.rule, **place_json(slots_of(store.catalog, edge)[0].place)}
     return result | {"edges": edges}
+
+
+def _as_stored(edge: EdgeType, ends: tuple[str, str]) -> tuple[str, str]:
+    return (min(ends), max(ends)) if edge.symmetric else ends
 
 
 def _edges_between(store: Store, edge: EdgeType, ends: tuple[str, str]) -> str:
@@ -239,20 +244,33 @@ def _explain_reference(store: Store, edge: EdgeType, source: str, limit: int) ->
 
 
 def _hint_for_unknown_edge(store: Store, edge: EdgeType, ends: tuple[str, str]) -> str:
+    def has(kind: EdgeType, between: tuple[str, str]) -> bool:
+        query = f"SELECT 1 FROM ({_edges_between(store, kind, _as_stored(kind, between))}) LIMIT 1"
+        return bool(store.engine.rows("has_edge", query))
+
     for drop in store.catalog.identity.decisions:
-        if drop.label == edge.label and drop.nodes == ends:
+        if drop.label == edge.label and _as_stored(edge, (drop.nodes[0], drop.nodes[-1])) == ends:
             return f"{drop.place} drops it: {drop.reason}"
-    if store.engine.rows("reversed_edge", f"SELECT 1 FROM ({_edges_between(store, edge, ends[::-1])}) LIMIT 1"):
+    for below in store.catalog.edges:
+        if edge.label in below.ancestors and has(below, ends):
+            return f"It has one whose row gave the label {below.label}."
+    if has(edge, ends[::-1]):
         return "It has one the other way round."
     return " ".join(
         f"No node has the id {end!r}. {why_no_node(store, end)}".strip() for end in ends if not _type_of(store, end)
     )
 
 
+def respelled(store: Store, given: str) -> str:
+    """An id that someone typed, as the project's prefix map spells it."""
+    return PrefixMap(store.catalog.prefixes).respelled(given)
+
+
 def kept_id(store: Store, given: str) -> str:
-    """The id that the node of `given` kept; `given` itself if it merged into no other."""
-    rows = store.engine.rows("alias", f"SELECT node FROM {store.aliases()} WHERE id = {literal(given)} LIMIT 1")
-    return str(rows[0][0]) if rows else given
+    """The id that the node of `given` kept; `given` itself, respelled, if it merged into no other."""
+    spelled = respelled(store, given)
+    rows = store.engine.rows("alias", f"SELECT node FROM {store.aliases()} WHERE id = {literal(spelled)} LIMIT 1")
+    return str(rows[0][0]) if rows else spelled
 
 
 def _type_of(store: Store, node_id: str) -> NodeType | None:

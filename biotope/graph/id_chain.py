@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from biotope.core.errors import BiotopeError
-from biotope.graph.explain import kept_id, refuse_unknown_id
+from biotope.graph.explain import kept_id, refuse_unknown_id, respelled
 from biotope.graph.key_values import key_values
 from biotope.graph.links import LINK_COLUMNS, decision_json, link_json, refusal_json, stored_links
 from biotope.graph.provenance import Json
@@ -23,6 +23,7 @@ _Join = tuple[list[str], Callable[[str], Json]]  # some ids, and the step that l
 
 
 def explain_chain(store: Store, start: str, end: str, limit: int) -> Json:
+    start, end = respelled(store, start), respelled(store, end)
     nodes = kept_id(store, start), kept_id(store, end)
     chain: Json = {"from": start, "to": end, "same_node": nodes[0] == nodes[1], "nodes": list(nodes)}
     chain |= {"steps": [], "refused": [], "curation": []}

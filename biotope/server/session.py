@@ -19,8 +19,7 @@ from biotope.core.files import temporary_folder
 from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.explore.index import IndexedStore, much_claimed, write_index
-from biotope.explore.nodes import find_node
-from biotope.graph.explain import explain_node, explain_nodes
+from biotope.graph.explain import explain_node, kept_id
 from biotope.graph.graph import PREVIOUS, Graph, reader_of
 from biotope.graph.provenance import Json
 from biotope.graph.stats.summary import summary
@@ -76,11 +75,8 @@ class Session:
 
     def explain(self, given: str, limit: int) -> Json:
         with self.store() as store:
-            node = find_node(store, given)
-            if limit == USUAL_LIMIT and node.id in self._hubs:
-                return self._hubs[node.id]
-            (kind,) = (kind for kind in store.catalog.nodes if kind.label == node.label)
-            return explain_nodes(store, kind, [node.id], limit)[0]
+            ready = self._hubs.get(kept_id(store, given)) if limit == USUAL_LIMIT else None
+            return ready or explain_node(store, given, limit)
 
     @contextmanager
     def store(self) -> Iterator[IndexedStore]:
