@@ -180,9 +180,7 @@ class Figures:
             origin = ""
             if claim is not None:
                 claims = self._catalog.slots[claim >> POSITION_BITS]
-                query = select(
-                    ["_file", "_row"], self._store.claims(claims), where=f"_n = {claim % (1 << POSITION_BITS)}"
-                )
+                query = select(["_file", "_row"], self._store.claims(claims), where=f"_claim = {claim}")
                 file, row = self._engine.row("expect_origin", query)
                 origin = f" ({claims.files[file] if claims.files else claims.source} row {row})"
             examples.append(f"{element!r:.80}{origin}")
