@@ -10,12 +10,11 @@ from pydantic import BeforeValidator, Field, RootModel, model_validator
 
 from biotope.core.errors import Findings, Place, nearest
 from biotope.core.project import Project
-from biotope.core.yamlfile import read_yaml
 from biotope.mapping.bind import Mappings
 from biotope.mapping.model import StrictModel
 from biotope.model.identity import Decision
 from biotope.model.prefixes import PrefixMap
-from biotope.rules.folder import readable
+from biotope.rules.folder import read_rule_file
 from biotope.rules.identity import IdentityRules
 
 FILE = "curation.yaml"
@@ -72,10 +71,8 @@ def read_curation(
     project: Project, mappings: Mappings, identity: IdentityRules, findings: Findings
 ) -> tuple[Decision, ...]:
     """The sound decisions. Whether their ids exist shows only in a build."""
-    path = project.schemas / FILE
-    if not (path.exists() or path.is_symlink()):
+    if not (document := read_rule_file(project, FILE, keep_spelling=True)):
         return ()
-    document = read_yaml(readable(project, path), project.shown(path), keep_spelling=True)
     if not isinstance(document.data, list | None):
         findings.error(
             "expected a list of decisions, each as in `- {same: [A, B], reason: ...}`.",

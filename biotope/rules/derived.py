@@ -10,9 +10,10 @@ from pydantic import Field, RootModel, model_validator
 
 from biotope.core.errors import Findings, Place, nearest
 from biotope.core.project import Project
-from biotope.core.yamlfile import Document, read_yaml
+from biotope.core.yamlfile import Document
 from biotope.mapping.model import NAME, StrictModel
-from biotope.rules.folder import readable
+from biotope.rules.classes import fold
+from biotope.rules.folder import read_rule_file
 
 DERIVED_FILE = "derived.yaml"
 MAX_EDGES = 100_000_000
@@ -58,10 +59,8 @@ class DerivedRule:
 
 def read_derived(project: Project, findings: Findings) -> list[DerivedRule]:
     """The rules in the order of the file, less those that are faulty in themselves."""
-    path = project.schemas / DERIVED_FILE
-    if not path.exists():
+    if not (document := read_rule_file(project, DERIVED_FILE)):
         return []
-    document = read_yaml(readable(project, path), project.shown(path))
     if not isinstance(document.data, dict | None):
         message = "expected the names of relations, each with its rule, such as `ancestor: {closure: [is_a]}`."
         findings.error(message, document.place(), code="invalid_value")
@@ -79,7 +78,7 @@ def read_derived(project: Project, findings: Findings) -> list[DerivedRule]:
 def check_label_is_free(rule: DerivedRule, labels: list[str], findings: Findings) -> None:
     """Refuse a name that targets would confuse with one of `labels`: they may drop case and underscores."""
     for label in labels:
-        if label.lower().replace("_", "") == rule.label.replace("_", ""):
+        if fold(label) == fold(rule.label):
             message = f"the graph has the label '{label}' already. Give the derived relation another name."
             findings.error(message, rule.place(), code="label_clash", label=rule.label)
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Findings, Place
 from biotope.core.project import Project
-from biotope.core.yamlfile import MAX_BYTES
+from biotope.core.yamlfile import MAX_BYTES, Document, read_yaml
 
 KEYS_FILE, DEFINITIONS_FILE, PRIORITIES_FILE = "_keys.properties", "_keyDefs.properties", "_priorities.properties"
+_RULE_FILE = re.compile(r"(identity|curation|derived|expect|targets)\.ya?ml(\.txt)?")
+_REFUSED_ELSEWHERE = "expect.yml"  # an error, since a build must not pass for want of its expectations
 _MEANT_FOR_US = re.compile(r"\.properties|_keys\b|keydefs|priorities|^model\.|\.xml\.", re.IGNORECASE)
 
 
@@ -43,8 +46,8 @@ def list_schemas(project: Project, findings: Findings) -> SchemaFiles:
             kind.append(path)
         elif name in ("model.yaml", "model.yml"):
             files.yaml.append(path)
-        elif re.fullmatch(r"(identity|curation)\.(yml|yaml)(\.txt)?", name) and path.name != f"{name[:8]}.yaml":
-            findings.warn(f"the file is not used. Name it {name[:8]}.yaml.", place, code="unused_schema_file")
+        elif (meant := _RULE_FILE.fullmatch(name)) and path.name not in (f"{meant[1]}.yaml", _REFUSED_ELSEWHERE):
+            findings.warn(f"the file is not used. Name it {meant[1]}.yaml.", place, code="unused_schema_file")
         elif _MEANT_FOR_US.search(name):
             findings.warn(
                 f"the file is not used. Names are SOURCE{KEYS_FILE}, MODEL{DEFINITIONS_FILE}, MODEL{PRIORITIES_FILE},"
@@ -65,6 +68,13 @@ def list_schemas(project: Project, findings: Findings) -> SchemaFiles:
                 code="unused_schema_file",
             )
     return files
+
+
+def read_rule_file(project: Project, name: str, *, keep_spelling: bool = False) -> Document | None:
+    """The YAML file of this name under `schemas/`, if there is one."""
+    if not os.path.lexists(path := project.schemas / name):
+        return None
+    return read_yaml(readable(project, path), project.shown(path), keep_spelling=keep_spelling)
 
 
 def readable(project: Project, path: Path) -> Path:

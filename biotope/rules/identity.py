@@ -11,12 +11,12 @@ from pydantic import AfterValidator, Field, RootModel
 
 from biotope.core.errors import Findings, Place, nearest
 from biotope.core.project import Project
-from biotope.core.yamlfile import Document, read_yaml
+from biotope.core.yamlfile import Document
 from biotope.mapping.bind import Mappings
 from biotope.mapping.model import StrictModel
 from biotope.model.identity import Preference
 from biotope.rules.classes import Class, Model
-from biotope.rules.folder import readable
+from biotope.rules.folder import read_rule_file
 from biotope.rules.linkml import LinkMLSchema
 
 FILE = "identity.yaml"
@@ -97,10 +97,8 @@ def read_identity(
     sources: Collection[str],
     findings: Findings,
 ) -> IdentityRules:
-    path = project.schemas / FILE
-    if not (path.exists() or path.is_symlink()):
+    if not (document := read_rule_file(project, FILE)):
         return IdentityRules(model, linkml)
-    document = read_yaml(readable(project, path), project.shown(path))
     rules = IdentityRules(model, linkml, {}, document)
     if not isinstance(document.data, dict):
         document.parse(IdentityFile, findings)

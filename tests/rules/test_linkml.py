@@ -131,3 +131,18 @@ def test_labels_from_a_column_get_the_schema_s_names_or_a_warning(lab):
         ("unknown_predicate", "cures"),
     ]
     assert '["biolink:RNAGene","biolink:Gene","biolink:NamedThing"]' in lab.read("build/biocypher-out/kgx_nodes.jsonl")
+
+
+def test_the_schema_s_order_of_prefixes_chooses_the_id_unless_identity_yaml_has_its_own(lab):
+    mapping = """
+        entities:
+          rna_gene: {record_set: t, id: lab}
+        links:
+          xref: [{entity: rna_gene, record_set: t, a: lab, b: hgnc}, {entity: rna_gene, record_set: t, a: lab, b: ncbi}]
+        """
+    lab.source("lab", {"t.csv": "lab,hgnc,ncbi\nLAB:1,HGNC:1,NCBIGene:1\nLAB:2,HGNC:2,\n"}, mapping)
+    lab.build()
+    assert set(lab.nodes()) == {"NCBIGene:1", "HGNC:2"}
+    lab.write("schemas/identity.yaml", "gene: {prefixes: [HGNC]}")
+    lab.build()
+    assert set(lab.nodes()) == {"HGNC:1", "HGNC:2"}
