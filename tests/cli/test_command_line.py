@@ -1,6 +1,11 @@
+from types import SimpleNamespace
+
+import duckdb
 import pytest
 
 import biotope
+from biotope.cli.render.steps import say_sql
+from biotope.sql.quoting import literal
 
 
 def test_the_version_is_the_package_s(project):
@@ -35,3 +40,11 @@ def test_errors_come_in_the_order_of_their_lines(project):
     project.source("d", {"t.csv": "id\na\n"}, mapping)
     errors = project.build(code=1).err
     assert errors.index("d.mapping.yaml:3") < errors.index("d.mapping.yaml:5")
+
+
+def test_show_sql_prints_a_text_with_control_characters_as_sql_that_gives_it_back(capsys):
+    text = "it's\n-- a \\n\r\x1b\x85é"
+    say_sql([SimpleNamespace(name="step", about="", sql=f"""SELECT {literal(text)} AS "it's",\n  'plain'""")])
+    printed = capsys.readouterr().out
+    assert len(printed.strip().splitlines()) == 3
+    assert duckdb.sql(printed).fetchall() == [(text, "plain")]
