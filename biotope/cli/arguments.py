@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -87,3 +89,16 @@ def open_graph(
         except BiotopeError as error:  # that the graph is old may be why an id or a label is unknown
             error.findings += warnings
             raise
+
+
+def read_list(file: Path, argument: str) -> str:
+    """The text of a list of names, in whatever encoding. It is copied first, since a pipe can be read only once."""
+    from biotope.formats.file import DataFile
+
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        message = f"{file} is a workbook. Save the sheet as CSV."
+        raise UsageError(message, code="invalid_argument", argument=argument)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "list")
+        copy.write_bytes(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
+        return DataFile(copy, str(file)).read_text()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,11 @@ class ExportJob:
     def types(self) -> list[ElementType]:
         """The node types, then the edge types."""
         return [*self.nodes, *self.edges]
+
+    @cached_property
+    def has_aliases(self) -> bool:
+        """Whether any node has given up an id in a merge."""
+        return bool(self.store.engine.rows(self.step("any_alias"), f"SELECT 1 FROM {self.store.aliases()} LIMIT 1"))
 
     def table(self, element_type: ElementType) -> Relation:
         """A type's nodes or edges: its `id_columns`, a column for each property, and `_n`, which gives their order."""

@@ -29,8 +29,7 @@ def origins(job: ExportJob, kind: ElementType, names: Mapping[str, str]) -> Orig
     """`names` replace those of sources. The claims are read only if the answer can differ from row to row."""
     store, engine, slots = job.store, job.store.engine, slots_of(job.store.catalog, kind)
     sources = list(dict.fromkeys(names.get(slot.source, slot.source) for slot in slots))
-    has_ends = isinstance(kind, EdgeType) and not kind.reference and bool(slots)
-    has_ends = has_ends and bool(engine.rows(job.step("any_alias"), f"SELECT 1 FROM {store.aliases()} LIMIT 1"))
+    has_ends = isinstance(kind, EdgeType) and not kind.reference and bool(slots) and job.has_aliases
     if not slots or (len(sources) == 1 and not has_ends and kind.label not in store.catalog.stubs):
         return Origins(job.table(kind), len(sources), literal(sources))
 

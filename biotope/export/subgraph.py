@@ -10,10 +10,10 @@ from biotope.core.errors import BiotopeError, Findings, Place, UsageError, count
 from biotope.graph.classes import all_nodes
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
-from biotope.model.catalog import Catalog, table_of
+from biotope.model.catalog import ALIASES, Catalog, table_of
 from biotope.model.prefixes import PrefixMap
 from biotope.model.schema import EdgeType, NodeType
-from biotope.sql.query import no_rows, select, subquery
+from biotope.sql.query import constant_rows, no_rows, select, subquery
 from biotope.sql.quoting import literal, union_all
 from biotope.sql.relation import Relation
 
@@ -21,16 +21,22 @@ _NO_IDS = no_rows(id="VARCHAR")
 
 
 @dataclass(frozen=True)
+class Seeds:
+    file: str
+    text: str  # an id on each line
+
+
+@dataclass(frozen=True)
 class Cut:
     """What to keep. With both labels and seeds, the walk from the seeds stays within the labels."""
 
     labels: Sequence[str] = ()
-    seeds: Path | None = None  # a file with an id on each line
+    seeds: Seeds | None = None
     hops: int = 1
 
 
 class _Subgraph(Store):
-    """A store whose nodes and edges are in a folder of their own. Provenance is still that of the whole graph."""
+    """A store whose nodes, edges and aliases are in a folder of their own. Its claims are the whole graph's."""
 
     def __init__(self, whole: Store, folder: Path, catalog: Catalog) -> None:
         super().__init__(whole.engine, whole.folder, catalog)
@@ -41,6 +47,9 @@ class _Subgraph(Store):
 
     def edges(self, edge: EdgeType, by: str = "source") -> Relation:
         return self._cut.edges(edge, by)
+
+    def aliases(self, by: str = "id") -> Relation:
+        return self._cut.aliases(by)
 
 
 def cut_graph(store: Store, cut: Cut, folder: Path, findings: Findings) -> Store:
@@ -58,6 +67,7 @@ def cut_graph(store: Store, cut: Cut, folder: Path, findings: Findings) -> Store
             query = select(["* EXCLUDE (_n)"], f"{rows} stored", joins=joins, where=where, order_by="_n")
             return engine.store("export_cut", query, folder / table)
 
+        write(ALIASES, store.aliases(), ["node"])
         nodes = [replace(n, count=write(table_of("nodes", n.label), store.nodes(n), ["id"])) for n in catalog.nodes]
         edge_types = [
             replace(
@@ -94,16 +104,12 @@ def _by_label(store: Store, labels: Sequence[str]) -> tuple[Relation, Sequence[E
     return store.engine.view("export_nodes", union_all(ids) or _NO_IDS), edges or catalog.edges
 
 
-def _seeds(store: Store, path: Path, nodes: Relation, findings: Findings) -> Relation:
+def _seeds(store: Store, named: Seeds, nodes: Relation, findings: Findings) -> Relation:
     """The nodes that a file names, each by any of its ids. Ids that name none are warned of."""
-    engine, place = store.engine, Place(str(path))
-    try:
-        lines = path.read_text("utf-8-sig").split("\n")
-    except UnicodeError as error:
-        raise BiotopeError("this is not UTF-8 text. Save it as such.", place, code="wrong_encoding") from error
+    engine, place = store.engine, Place(named.file)
     respelled = PrefixMap(store.catalog.prefixes).respelled
-    given = list(dict.fromkeys(respelled(line.strip()) for line in lines if line.strip()))
-    listed = f"SELECT unnest(CAST({literal(given)} AS VARCHAR[])) AS given, unnest(range({len(given)})) AS line"
+    given = list(dict.fromkeys(respelled(line.strip()) for line in named.text.splitlines() if line.strip()))
+    listed = constant_rows(list(enumerate(given)), line="BIGINT", given="VARCHAR")
     followed = select(
         ["given, line, coalesce(node, given) AS id"],
         subquery(listed),

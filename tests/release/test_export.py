@@ -52,7 +52,7 @@ def test_a_subgraph_by_labels_or_around_seeds(alone):
         nodes, edges = (map(json.loads, Path(f"out/{n}.jsonl").read_text().splitlines()) for n in ("nodes", "edges"))
         return "".join(node["id"] for node in nodes), [edge["source"] + edge["target"] for edge in edges]
 
-    Path("seeds.txt").write_bytes("\ufeff a2 \r\n\r\nunknown\r\n".encode())
+    Path("seeds.txt").write_bytes(" a2 \r\n\r\nunknown\r\n".encode("utf-16"))
     assert cut("--label", "gene") == ("abcd", ["ab", "cb", "dc"])
     assert cut("--label", "has") == ("act", ["at", "ct"])
     assert cut("--seeds", "seeds.txt", "--hops", "0") == ("a", [])
@@ -63,3 +63,9 @@ def test_a_subgraph_by_labels_or_around_seeds(alone):
     assert "no line is the id" in alone("--target", "csv", "--seeds", "seeds.txt", "--label", "term", code=1).err
     assert "Did you mean 'gene'?" in alone("--target", "csv", "--label", "genes", code=2).err
     alone("--target", "csv", "--hops", "1", code=2)
+
+
+def test_a_part_lists_only_the_identities_of_its_own_nodes(alone):
+    for label, has_identity in (("gene", True), ("term", False)):
+        alone("--target", "sssom", "--label", label)
+        assert (":a2\t" in Path("out/identities.sssom.tsv").read_text()) == has_identity

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from biotope.cli.arguments import listed, open_graph
+from biotope.cli.arguments import listed, open_graph, read_list
 from biotope.cli.options import BuildDir, MemoryLimit, Threads
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress
@@ -39,7 +39,7 @@ def export(
       biotope export --target graphml --seeds genes.txt --hops 2 --out subgraph
     """
     from biotope.engine.base import Settings
-    from biotope.export.subgraph import Cut
+    from biotope.export.subgraph import Cut, Seeds
     from biotope.graph.graph import GRAPH
     from biotope.pipeline.export import export_graph
 
@@ -47,7 +47,8 @@ def export(
         raise UsageError(
             "--hops counts from seeds. Give --seeds FILE too.", code="missing_argument", argument="--seeds"
         )
-    targets, cut = listed(target), Cut(listed(label), seeds, 1 if hops is None else hops)
+    named = Seeds(str(seeds), read_list(seeds, "--seeds")) if seeds else None
+    targets, cut = listed(target), Cut(listed(label), named, 1 if hops is None else hops)
     with open_graph(build_dir) as (graph, warnings), progress("Exporting") as on_step:
         done = export_graph(graph.build_dir / GRAPH, targets, out, cut, Settings(threads, memory_limit, None, on_step))
     counts = {part: done.catalog.metrics[part] for part in ("nodes", "edges")}

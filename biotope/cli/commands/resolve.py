@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-import tempfile
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -11,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biotope.cli.arguments import open_graph
+from biotope.cli.arguments import open_graph, read_list
 from biotope.cli.options import BuildDir, MemoryLimit
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress, say_table
-from biotope.core.errors import UsageError, counted
+from biotope.core.errors import counted
 from biotope.core.files import replacing
 
 if TYPE_CHECKING:
@@ -55,7 +53,7 @@ def resolve(
     from biotope.explore.terms import terms
     from biotope.graph.graph import reader_of
 
-    text = _read(file)
+    text = read_list(file, "file")
     with (
         open_graph(build_dir, memory_limit) as (graph, warnings),
         progress("Resolving"),
@@ -80,19 +78,6 @@ def resolve(
         )
 
     return Outcome(asdict(result), warnings, details=None if out else say_names, summary=summary)
-
-
-def _read(file: Path) -> str:
-    """The text in whatever encoding. It is copied first, since a pipe can be read only once."""
-    from biotope.formats.file import DataFile
-
-    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        message = f"{file} is a workbook. Save the sheet as CSV, and name its column with --column."
-        raise UsageError(message, code="invalid_argument", argument="file")
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "list")
-        copy.write_bytes(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
-        return DataFile(copy, str(file)).read_text()
 
 
 def _rows(name: Resolution) -> list[list[str | None]]:
