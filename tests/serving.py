@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from urllib.parse import urlencode
 
 from biotope.server import app
-from biotope.server.session import Sessions
+from biotope.server.session import Resources, Sessions
 
 
 class Client:
@@ -33,9 +33,9 @@ class Client:
 
 
 @contextmanager
-def serving(build_dir):
+def serving(build_dir, **resources):
     with app.listen(0) as listener:
-        server = app.server(Sessions(build_dir))
+        server = app.server(Sessions(build_dir, resources=Resources(**resources)))
         thread = threading.Thread(target=server.run, args=([listener],))
         client = Client(listener.getsockname()[1])
         thread.start()

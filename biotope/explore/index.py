@@ -1,14 +1,17 @@
 """Sorted copies of a graph's tables, in which one id or term is found without reading the rest.
 
 Each copy is Parquet in small row groups, whose least and greatest values let the engine skip nearly all of them. The
-copies live in a temporary folder, so making them changes nothing in the project and costs a build nothing.
+server makes the copies, outside the project, so they cost a build nothing.
 """
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
+import biotope
+from biotope.core.files import remove, temporary_folder
 from biotope.engine.duckdb import DuckDB
 from biotope.explore.nodes import named_nodes, nodes_by_id
 from biotope.explore.terms import Rank, terms
@@ -86,6 +89,32 @@ def write_index(store: Store, index: Path) -> None:
         engine.copy(f"index_{path.stem}", select(["*"], rows, order_by=order), path, _PARQUET)
         draft.unlink(missing_ok=True)
     engine.run("keep_order", "RESET preserve_insertion_order")
+
+
+def kept_index(store: Store, version: object, parent: Path) -> Path:
+    """The index of this `version` of a graph, in a folder under `parent`. It is written only if it is not there.
+
+    It appears whole or not at all, and takes the place of those of earlier graphs in the same build folder.
+    """
+    subject = f"index-{_digest(store.folder)}"
+    index = parent / f"{subject}-{_digest(version, biotope.__version__)}"
+
+    def is_whole() -> bool:
+        return all(path.is_file() for path in _files(store.catalog, index).values())
+
+    if not is_whole():
+        for earlier in parent.glob(f"{subject}-*"):
+            remove(earlier)
+        with temporary_folder(parent) as private:
+            (draft := private / "index").mkdir(mode=0o700)  # it holds the graph's values
+            write_index(store, draft)
+            if not is_whole():  # or else another server has just made it
+                draft.rename(index)
+    return index
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def much_claimed(store: Store) -> list[str]:

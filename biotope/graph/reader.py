@@ -32,14 +32,14 @@ class GraphReader:
         self.settings = Settings()  # of the engines that start from now on
         self._idle: list[Store] = []
         while True:
-            self._version = self._version_on_disk()
+            self.version = self._version_on_disk()  # differs from build to build
             self.catalog = Catalog.read(folder)
             if self.is_current():
                 break
 
     def is_current(self) -> bool:
         """Whether the folder still holds this graph, at the cost of one `stat`. A build with nothing to do keeps it."""
-        return self._version_on_disk() == self._version
+        return self._version_on_disk() == self.version
 
     def _version_on_disk(self) -> tuple[int, int, int] | None:
         try:

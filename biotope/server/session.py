@@ -8,7 +8,8 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,7 +19,7 @@ from biotope.core.errors import BiotopeError, Finding
 from biotope.core.files import temporary_folder
 from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
-from biotope.explore.index import IndexedStore, much_claimed, write_index
+from biotope.explore.index import IndexedStore, kept_index, much_claimed, write_index
 from biotope.graph.explain import explain_node, kept_id
 from biotope.graph.graph import PREVIOUS, Graph, reader_of
 from biotope.graph.provenance import Json
@@ -32,15 +33,24 @@ _MEMORY_TO_ANSWER, _MEMORY_TO_PREPARE = "300MB", "600MB"
 _Answer = TypeVar("_Answer")
 
 
+@dataclass(frozen=True)
+class Resources:
+    """What the server may use of the machine."""
+
+    memory_limit: str | None = None  # of each engine
+    index_dir: Path | None = None  # where the index is kept from one start to the next
+
+
 class Session:
     """One build, with its index and a few engines. Requests beyond these wait, which bounds the memory."""
 
-    def __init__(self, build_dir: Path) -> None:
-        self.graph = Graph(build_dir)
+    def __init__(self, build_dir: Path, resources: Resources) -> None:
+        self.graph, self._resources = Graph(build_dir), resources
         self.reader = reader_of(self.graph)
         self.token = uuid.uuid4().hex  # tells a page that the build has changed
         self._held = ExitStack()
         self.scratch = self._held.enter_context(temporary_folder(Path(tempfile.gettempdir())))
+        self._index = self.scratch
         self._measuring, self._preparing = threading.Lock(), threading.Lock()
         self._turns = threading.Semaphore(_ENGINES)
         self._idle: list[IndexedStore] = []
@@ -53,13 +63,10 @@ class Session:
         """What `view --json` prints, and a diagram of the types. It is measured once."""
         if self._overview is None:
             with self._measuring, self._large_engine() as engine:
-                store, previous = (
-                    Store(engine, self.reader.folder, self.reader.catalog),
-                    self.graph.build_dir / PREVIOUS,
-                )
-                self._overview = self._overview or (
-                    summary(store, previous, full=False) | {"diagram": asdict(graph_types(store.catalog))}
-                )
+                if self._overview is None:
+                    store = Store(engine, self.reader.folder, self.reader.catalog)
+                    measured = summary(store, self.graph.build_dir / PREVIOUS, full=False)
+                    self._overview = measured | {"diagram": asdict(graph_types(store.catalog))}
         return self._overview
 
     def prepare(self) -> None:
@@ -68,7 +75,11 @@ class Session:
             return
         with self._preparing, self._large_engine() as engine:
             if not self._is_indexed:
-                write_index(Store(engine, self.reader.folder, self.reader.catalog), self.scratch)
+                stored = Store(engine, self.reader.folder, self.reader.catalog)
+                if parent := self._resources.index_dir:
+                    self._index = kept_index(stored, self.reader.version, parent)
+                else:
+                    write_index(stored, self._index)
                 store = self._indexed_store(engine)
                 self._hubs = {hub: explain_node(store, hub, USUAL_LIMIT) for hub in much_claimed(store)}
                 self._is_indexed = True
@@ -95,7 +106,7 @@ class Session:
                 self._idle.append(store)
 
     def close(self) -> None:
-        """Stop what is running, and remove the index."""
+        """Stop what is running, and remove the temporary files."""
         self._is_closed = True
         for engine in list(self._busy):
             with suppress(duckdb.ConnectionException):  # it has just finished
@@ -108,7 +119,7 @@ class Session:
             self._held.close()
 
     def _indexed_store(self, engine: DuckDB) -> IndexedStore:
-        return IndexedStore(engine, self.reader.folder, self.reader.catalog, self.scratch)
+        return IndexedStore(engine, self.reader.folder, self.reader.catalog, self._index)
 
     @contextmanager
     def _large_engine(self) -> Iterator[DuckDB]:
@@ -124,9 +135,9 @@ class Session:
         finally:
             self._busy.remove(engine)
 
-    def _engine(self, memory: str) -> DuckDB:
+    def _engine(self, usual_memory: str) -> DuckDB:
         self._refuse_if_closed()
-        threads = min(_MOST_THREADS, os.cpu_count() or 1)
+        threads, memory = min(_MOST_THREADS, os.cpu_count() or 1), self._resources.memory_limit or usual_memory
         engine = DuckDB(self.scratch, Settings(threads, memory, on_step=lambda _: self._refuse_if_closed()))
         engine.run("caches", "SET parquet_metadata_cache = true; SET enable_external_file_cache = false")
         return engine
@@ -139,14 +150,17 @@ class Session:
 class Sessions:
     """The session of the latest build. `warnings` says what a page should warn of, such as a changed mapping."""
 
-    def __init__(self, build_dir: Path, warnings: Callable[[], list[Finding]] = list) -> None:
-        self._build_dir, self.warnings, self._lock = build_dir, warnings, threading.Lock()
-        self._session = Session(build_dir)
+    def __init__(
+        self, build_dir: Path, warnings: Callable[[], list[Finding]] = list, resources: Resources | None = None
+    ) -> None:
+        self.warnings, self._lock = warnings, threading.Lock()
+        self._open = partial(Session, build_dir, resources or Resources())
+        self._session = self._open()
 
     def current(self) -> Session:
         with self._lock:
             if not self._session.reader.is_current():
-                old, self._session = self._session, Session(self._build_dir)
+                old, self._session = self._session, self._open()
                 old.close()
             return self._session
 

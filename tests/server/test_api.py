@@ -158,6 +158,23 @@ def test_a_new_build_is_picked_up_under_load_and_never_mixed(lab, project):
 
 
 @pytest.mark.slow
+def test_a_kept_index_serves_the_next_start_until_the_graph_changes(project, tmp_path):
+    def search(text):
+        with serving(project.root / "build", index_dir=tmp_path / "kept", memory_limit="200MB") as client:
+            hits = ids(client.ask("search", q=text))
+        (index,) = (tmp_path / "kept").iterdir()
+        return hits, {path: path.stat().st_mtime_ns for path in index.iterdir()}
+
+    build_lab(project)
+    first = search("Sjögren")
+    assert first[0] == ["D:3"]
+    project.build()
+    assert search("Sjögren") == first
+    project.write("schemas/curation.yaml", "- {node: D:3, set: {DESCRIPTION: sicca}, reason: renamed}")
+    project.build()
+    assert search("sicca")[0] == ["D:3"]
+
+
 def test_paths_are_as_short_as_those_of_networkx(project):
     pairs = [random.Random(number).sample(range(40), 2) for number in range(45)]
     project.source(
