@@ -8,7 +8,7 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,10 @@ _COMMENTED = re.compile(rf"""(?<=[\r\n]) *(# )["']?{_KEY}\b""")
 
 
 def set_deferred(project: Project, path: Path, relation: str, wanted: bool) -> bool:
-    """Defer or undefer a relation, and say whether the file changed. A declared one that the file lacks is added."""
+    """Defer or undefer each slot of a relation, and say whether the file changed.
+
+    A declared relation that the file lacks is added.
+    """
     with project.lock():
         mapping = read_mapping(project, path, Findings())
         relations, place = mapping.content.relations, mapping.place("relations")
@@ -54,31 +57,33 @@ def set_deferred(project: Project, path: Path, relation: str, wanted: bool) -> b
         relation = relation if relation in known else slot_name(relation)
         text, encoding = read_typed(path)
         written = relations.get(relation)
-        if isinstance(written, list):
-            raise BiotopeError(
-                f"the relation is a list of slots. Set `{_KEY}` by hand, in each of them that you mean.",
-                mapping.place("relations", relation),
-                code="cannot_edit_mapping",
-                slot=relation,
-            )
         if not written:
-            text = _with_stub(text, relation, mapping)
-        elif written.deferred == wanted:
-            return False
-        edit = _Edit(relation, wanted)
-        results = list(edit.results(text))
-        if not results:
-            raise BiotopeError(
-                f"the relation shares its keys with others through a YAML alias, so `{_KEY}` cannot be changed for it"
-                " alone. Edit the file by hand.",
-                mapping.place("relations", relation),
-                code="cannot_edit_mapping",
-                slot=relation,
-            )
-        back = _Edit(relation, not wanted)
-        undoable = (result for result in results if next(back.results(result), None) == text)
-        write_typed(path, next(undoable, results[0]) if wanted else results[0], encoding)
-        return True
+            text, edits = _with_stub(text, relation, mapping), [_Edit(relation, None, wanted)]
+        elif isinstance(written, list):
+            edits = [_Edit(relation, index, wanted) for index, slot in enumerate(written) if slot.deferred != wanted]
+        else:
+            edits = [_Edit(relation, None, wanted)] if written.deferred != wanted else []
+        for edit in edits if wanted else reversed(edits):
+            text = _edited(text, edit, mapping)
+        if edits:
+            write_typed(path, text, encoding)
+        return bool(edits)
+
+
+def _edited(text: str, edit: _Edit, mapping: Mapping) -> str:
+    """The text after the edit. Of the ways to defer, it takes one that undeferring takes back exactly."""
+    results = list(edit.results(text))
+    if not results:
+        raise BiotopeError(
+            f"the relation shares its keys with others through a YAML alias, so `{_KEY}` cannot be changed for it"
+            " alone. Edit the file by hand.",
+            mapping.place("relations", edit.relation),
+            code="cannot_edit_mapping",
+            slot=edit.relation,
+        )
+    back = replace(edit, wanted=not edit.wanted)
+    undoable = (result for result in results if next(back.results(result), None) == text)
+    return next(undoable, results[0]) if edit.wanted else results[0]
 
 
 def _with_stub(text: str, relation: str, mapping: Mapping) -> str:
@@ -97,10 +102,15 @@ def _with_stub(text: str, relation: str, mapping: Mapping) -> str:
 
 @dataclass(frozen=True)
 class _Edit:
-    """Sets one relation's `deferred` to `wanted`, by trying several edits of the text."""
+    """Sets one slot's `deferred` to `wanted`, by trying several edits of the text."""
 
     relation: str
+    index: int | None  # of the slot, if the relation has a list of them
     wanted: bool
+
+    @property
+    def _keys(self) -> tuple[str | int, ...]:
+        return ("relations", self.relation) if self.index is None else ("relations", self.relation, self.index)
 
     def results(self, text: str) -> Iterator[str]:
         """The ways to make the change, tidiest first. Each is read back, and counts if nothing else has changed."""
@@ -110,17 +120,20 @@ class _Edit:
                 yield result
 
     def _meaning(self, text: str) -> tuple[bool, Any] | None:
-        """Whether the relation is deferred, and all else that the file says."""
+        """Whether the slot is deferred, and all else that the file says."""
         try:
             data = YAML(typ="safe", pure=True).load(text)
-            relations = data["relations"] = copy.copy(data["relations"])
-            slot = relations[self.relation] = dict(relations[self.relation] or {})
-        except (YAMLError, LookupError, TypeError, ValueError):
+            slot = data
+            for key in self._keys:  # copies, since an alias elsewhere may share these values
+                slot[key] = copy.copy(slot[key]) or {}
+                slot = slot[key]
+            deferred = slot.pop(_KEY, None)
+        except (YAMLError, AttributeError, LookupError, TypeError, ValueError):
             return None
-        return str(slot.pop(_KEY, None)).lower() in ("true", "yes", "on", "y", "t", "1"), data
+        return str(deferred).lower() in ("true", "yes", "on", "y", "t", "1"), data
 
     def _attempts(self, text: str) -> Iterator[str]:
-        if not (slot := find(text, "relations", self.relation)):
+        if not (slot := find(text, *self._keys)):
             return
         value, word = slot.get(_KEY), str(self.wanted).lower()
         for span in filter(None, (value, slot)):
@@ -143,7 +156,7 @@ class _Edit:
     def _removed(self, text: str, value: Span) -> Iterator[str]:
         """The text without the entry, but only if the opposite command would write it back exactly."""
         for rest in (without_entry(text, value), _without_first_line(text, value)):
-            slot = self._meaning(rest) and find(rest, "relations", self.relation)
+            slot = self._meaning(rest) and find(rest, *self._keys)
             if slot and with_entry(rest, slot, f"{_KEY}: {str(not self.wanted).lower()}") == text:
                 yield rest
 
@@ -164,7 +177,8 @@ def _replaced(text: str, span: Span, value: str) -> str:
 
 def _restored(text: str, span: Span) -> Iterator[str]:
     """Undo `_replaced`, if its comment is there."""
-    if (note := _WAS_NOTE.match(text, span.end)) and span.key:
-        rest = text[note.end() :].removeprefix(new_line(text, span.key) if span.in_flow else "")
+    if note := _WAS_NOTE.match(text, span.end):
+        key = span.key or span
+        rest = text[note.end() :].removeprefix(new_line(text, key) if span.in_flow else "")
         was_blank = note[1].strip() in ("", ":")
-        yield text[: span.key.end if was_blank else span.start] + note[1] + rest
+        yield text[: key.end if was_blank else span.start] + note[1] + rest

@@ -26,6 +26,7 @@ class Span:
     end: int
     name: str | None = None  # a scalar's text
     entries: list[tuple[Span, Span]] | None = None  # a mapping's keys and values
+    items: list[Span] = field(default_factory=list)  # a list's
     is_flow: bool = False  # it has brackets of its own
     in_flow: bool = False  # it stands inside brackets
     is_open: bool = False  # it ends in a `|` or `>` block, which a line after it could change
@@ -35,7 +36,9 @@ class Span:
     def is_blank(self) -> bool:
         return self.start == self.end
 
-    def get(self, name: str) -> Span | None:
+    def get(self, name: str | int) -> Span | None:
+        if isinstance(name, int):
+            return self.items[name] if name < len(self.items) else None
         return next((value for key, value in self.entries or () if key.name == name), None)
 
 
@@ -66,8 +69,8 @@ def visible(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
-def find(text: str, *keys: str) -> Span | None:
-    """The value under these keys, if it is written there and does not come from an alias."""
+def find(text: str, *keys: str | int) -> Span | None:
+    """The value under these keys and positions, if it is written there and does not come from an alias."""
     stream = iter(YAML(typ="safe", pure=True).parse(text))
     first = next((event for event in stream if isinstance(event, events.NodeEvent)), None)
     span = _span(first, stream, in_flow=False) if first else None
@@ -91,6 +94,8 @@ def _span(event: Any, stream: Iterator[Any], *, in_flow: bool) -> Span:
             value.key = key
             if value.is_blank:
                 value.start = value.end = key.end
+    else:
+        span.items = children
     span.end = inner.end_mark.index if span.is_flow else children[-1].end
     span.is_open = not span.is_flow and children[-1].is_open
     return span

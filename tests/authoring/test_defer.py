@@ -85,6 +85,26 @@ def test_a_relation_that_was_deferred_by_hand_comes_back_too(project, slot):
     assert path.read_bytes() == original
 
 
+@pytest.mark.parametrize(
+    "slots",
+    [
+        "\n    - {record_set: t}  # one\n    - record_set: u\n      deferred: false\n    - scan: row\n",
+        " [{record_set: t}, {}, *base]\n",
+        "\n  - *base\n  - where: >\n      a > 1\n",
+    ],
+)
+def test_each_slot_of_a_list_is_deferred(project, slots):
+    original = f"{HEAD}relations:\n  s: &base {{scan: row}}\n  r:{slots}"
+    project.write(FILE, original)
+    project.run("map", "defer-relation", "m", "r")
+    relations = read_yaml(project.root / FILE, FILE).data["relations"]
+    assert {slot["deferred"] for slot in relations["r"]} == {True}
+    assert "deferred" not in relations["s"]
+    assert "already" in project.run("map", "defer-relation", "m", "r").out
+    project.run("map", "undefer-relation", "m", "r")
+    assert project.read(FILE) == original
+
+
 def test_the_usual_edit_is_one_line_and_is_made_once(project):
     project.write(FILE, "relations:\n  r:\n    scan: row\n")
     assert "was not deferred" in project.run("map", "undefer-relation", FILE, "r").out
