@@ -1,10 +1,12 @@
 """`biotope.add` and `biotope.check` give what the commands give. docs/python.md runs the rest of the API."""
 
+import inspect
 import json
 
 import pytest
 
 import biotope
+from biotope.cli import app
 
 
 def test_add_and_check_work_on_a_project_elsewhere(project, tmp_path, monkeypatch, capsys):
@@ -35,3 +37,26 @@ def test_add_raises_once_the_other_paths_are_described(project):
     assert "recordSet" in project.read(".biotope/datasets/data/b.jsonld")
     with pytest.raises(biotope.BiotopeError, match="does not exist"):
         biotope.add("data/none")
+
+
+def test_add_reads_as_its_flags_do(project):
+    project.write("data/taxa.txt", 'id\tparent\tname\nT1\t0\t"root"\nT2\t1\t0\n')
+    added = biotope.add("data/taxa.txt", separator="tab", null_in={"parent": 0}, no_quotes=True, memory_limit="300MB")
+    manifest = project.read(added["datasets"][0]["manifest"])
+    project.run("add", "data/taxa.txt", "--force", "--separator", "tab", "--null-in", "parent=0", "--no-quotes")
+    assert project.read(added["datasets"][0]["manifest"]) == manifest
+
+
+OTHER_NAMES = {"table": "tables", "option": "options", "null_value": "null_values", "target": "targets"}
+ONLY_FOR_PRINTING = {"as_json", "markdown", "show_sql", "profile"}
+IN_METADATA = {
+    "name", "description", "license", "creator", "creator_email", "url", "citation", "version", "keyword",
+    "access_restrictions", "legal_obligations", "collaboration_partner", "rai", "status", "derived_from",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", ["add", "build", "check", "diff"])
+def test_each_flag_has_its_argument(name):
+    flags = {OTHER_NAMES.get(flag.name, flag.name) for flag in app.command.commands[name].params}
+    arguments = set(inspect.signature(getattr(biotope, name)).parameters)
+    assert flags - arguments - ONLY_FOR_PRINTING - {"no_header", *IN_METADATA} == set()

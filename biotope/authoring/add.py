@@ -19,6 +19,7 @@ from biotope.sources.reasons import why_unread
 from biotope.sources.remote import can_download
 
 PathLike = str | os.PathLike[str]
+SEPARATOR_WORDS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
 def add(
@@ -31,7 +32,9 @@ def add(
     tables: Sequence[str] = (),
     format: str | None = None,
     options: Mapping[str, str] | None = None,
+    record: str | None = None,
     null_values: Sequence[str] = (),
+    null_in: Mapping[str, Sequence[str]] | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal_mark: str | None = None,
@@ -41,19 +44,24 @@ def add(
     columns: Sequence[str] = (),
     header: bool | None = None,
     pad_short_rows: bool = False,
+    no_quotes: bool = False,
     metadata: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    memory_limit: str | None = None,
     allow_outside: Iterable[PathLike] = (),
 ) -> dict[str, Any]:
     """Describe files, folders or URLs in manifests. The result is what `biotope add --json` prints.
 
-    Relative paths start at `project`. `metadata` holds Croissant's terms for the dataset, such as `license`; the other
-    arguments are the command's flags. What cannot be read raises BiotopeError, once all the rest is described.
+    Relative paths start at `project`. `metadata` holds Croissant's terms for the dataset, such as `license`, and
+    `null_in` the text or texts that are null in each column. The other arguments are the command's flags.
+    What cannot be read raises BiotopeError, once all the rest is described.
     """
     if not paths:
         raise UsageError("name a file, a folder or a URL to add.", code="invalid_argument", argument="paths")
     dialect = Dialect(
         encoding=encoding,
-        separator=separator,
+        separator=SEPARATOR_WORDS.get(separator or "", separator),
+        quoted=False if no_quotes else None,
         skip_rows=skip_rows,
         header=False if columns and header is None else header,
         comment=comment,
@@ -62,19 +70,22 @@ def add(
         decimal=decimal_mark,
         date_order=date_order,
         null_values=_texts(null_values),
+        null_in=tuple((column, text) for column, texts in (null_in or {}).items() for text in _texts(texts)),
     )
-    request = AddRequest(metadata or {}, dialect, force, rebake, format, options or {}, union)
+    options = {**(options or {}), **({"record": record} if record else {})}
+    request = AddRequest(metadata or {}, dialect, force, rebake, format, options, union)
     places = [str(each if _is_url(str(each)) else Path(project, each)) for each in paths]
     folder = Path(project, into) if into else None
     check_places(places, folder, tables)
     found = Project.find(project, allow_outside)
-    datasets, findings = add_each(found, places, request, folder, _texts(tables), Settings())
+    datasets, findings = add_each(found, places, request, folder, _texts(tables), Settings(threads, memory_limit))
     findings.stop_on_errors()
     return {"datasets": datasets, "findings": [finding_json(finding) for finding in findings]}
 
 
 def _texts(given: Sequence[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+    """One value, or a list of them, as texts."""
+    return (str(given),) if isinstance(given, str | int | float) else tuple(map(str, given))
 
 
 def _is_url(place: str) -> bool:

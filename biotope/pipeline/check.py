@@ -36,13 +36,20 @@ class Checked:
         return {"manifests": len(self.manifests), "mappings": len(self.plan.mappings.files)}
 
 
-def check(path: PathLike = ".", *, allow_outside: Iterable[PathLike] = ()) -> dict[str, Any]:
+def check(
+    path: PathLike = ".",
+    *,
+    mappings_dir: PathLike | None = None,
+    alignment: PathLike | None = None,
+    allow_outside: Iterable[PathLike] = (),
+) -> dict[str, Any]:
     """Check the project that holds `path`, reading no rows. The result is what `biotope check --json` prints.
 
     Faults in the project are not raised: they are the `findings` whose `severity` is `error`.
     """
-    project = Project.find(path, allow_outside)
-    checked = check_project(project, project.mapping_files())
+    folder, aligned = (Path(each).resolve() if each else None for each in (mappings_dir, alignment))
+    project = Project.find(path, [*allow_outside, *filter(None, (folder, aligned))])
+    checked = check_project(project, project.mapping_files(folder), aligned)
     return {**checked.counts, "findings": [finding_json(finding) for finding in checked.findings]}
 
 

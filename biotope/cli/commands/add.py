@@ -15,8 +15,6 @@ from biotope.cli.render.added import added_lines, download_step
 from biotope.cli.render.output import progress, say_lines
 from biotope.core.errors import BiotopeError, UsageError
 
-_SEPARATOR_WORDS = {"tab": "\t", r"\t": "\t", "space": " "}
-
 
 class Status(StrEnum):
     raw = "raw"
@@ -109,7 +107,7 @@ def add(
       biotope add https://example.org/hp.obo --into data/hpo
       biotope add postgresql://me@localhost/clinic --table patient --table visit
     """
-    from biotope.authoring.add import add_each, check_places
+    from biotope.authoring.add import SEPARATOR_WORDS, add_each, check_places
     from biotope.core.project import Project
     from biotope.engine.base import Settings
     from biotope.formats.dialect import Dialect, column_nulls
@@ -138,7 +136,7 @@ def add(
     try:
         dialect = Dialect(
             encoding=encoding,
-            separator=_SEPARATOR_WORDS.get(separator or "", separator),
+            separator=SEPARATOR_WORDS.get(separator or "", separator),
             quoted=False if no_quotes else None,
             skip_rows=skip_rows,
             header=header if header or no_header or columns is not None else None,

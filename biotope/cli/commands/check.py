@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from biotope.cli.options import Alignment, AllowOutside, MappingsDir
 from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress
 from biotope.core.errors import counted
 from biotope.core.project import Project
 
@@ -22,7 +23,8 @@ def check(
     from biotope.pipeline.check import check_project
 
     project = Project.find(".", [*(allow_outside or ()), *filter(None, (mappings_dir, alignment))])
-    checked = check_project(project, project.mapping_files(mappings_dir), alignment)
+    with progress("Checking"):
+        checked = check_project(project, project.mapping_files(mappings_dir), alignment)
     findings, counts = checked.findings, checked.counts
     summary = (
         f"Checked {counted(counts['manifests'], 'manifest')}, {counted(counts['mappings'], 'mapping')} and"

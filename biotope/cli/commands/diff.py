@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ import biotope
 from biotope.cli.options import AsJson, MemoryLimit, Threads
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.output import progress
-from biotope.core.errors import BiotopeError, UsageError
+from biotope.core.errors import UsageError
 
 
 def diff(
@@ -36,26 +37,25 @@ def diff(
       biotope diff releases/2026-11 build --out changes
     """
     from biotope.cli.render.diff import say_diff, say_markdown
-    from biotope.graph.graph import PREVIOUS
 
     if markdown and as_json:
         raise UsageError(
             "choose one of --markdown and --json.", code="conflicting_flags", flags=["--markdown", "--json"]
         )
-    new = new or biotope.Graph().build_dir
-    if not old and not (new / PREVIOUS).is_dir():
-        message = f"{new} is a first build. Name the build folder to compare it with."
-        raise BiotopeError(message, code="no_graph", build_dir=str(new / PREVIOUS))
     with progress("Comparing"):
-        result = biotope.diff(
-            old or new / PREVIOUS, new, out=out, threads=threads, memory_limit=memory_limit, temp_dir=temp_dir
-        )
-    written = (
-        [f"\nEvery change is in {out}/: nodes.csv, edges.csv, values.csv and ids.csv."] if out and not markdown else []
-    )
+        result = biotope.diff(old, new, out=out, threads=threads, memory_limit=memory_limit, temp_dir=temp_dir)
+    next_steps = [_how_to_explain(move, new) for move in result["moves"]["examples"][:1]]
+    next_steps += [f"\nEvery change is in {out}/: nodes.csv, edges.csv, values.csv, ids.csv and moves.csv."] * bool(out)
     return Outcome(
         result,
         details=lambda: (say_markdown if markdown else say_diff)(result),
-        summary=written,
+        summary=[] if markdown else next_steps,
         omit_empty_findings=True,
     )
+
+
+def _how_to_explain(move: dict[str, str], new: Path | None) -> str:
+    """The command that shows what joined an id to its new node, or what parted it from its old one."""
+    other = move["old"] if move["id"] == move["new"] else move["new"]
+    command = ["biotope", "explain", move["id"], "--path-to", other, *(["--build-dir", str(new)] if new else [])]
+    return f"\nTo see why an id moved: {shlex.join(command)}"
