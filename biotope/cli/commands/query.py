@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from typing import Annotated
 
 import typer
@@ -10,6 +10,7 @@ import typer
 from biotope.cli.arguments import open_graph
 from biotope.cli.options import AsJson, BuildDir, MemoryLimit
 from biotope.cli.outcome import Outcome
+from biotope.cli.render.output import progress
 from biotope.core.errors import UsageError
 
 
@@ -37,13 +38,14 @@ def query(
     if as_csv and as_json:
         raise UsageError("choose one of --csv and --json.", code="conflicting_flags", flags=["--csv", "--json"])
     values = dict(map(_name_and_value, param or ()))
-    with open_graph(build_dir, memory_limit) as (graph, warnings):
+    with open_graph(build_dir, memory_limit) as (graph, warnings), ExitStack() as waiting:
+        waiting.enter_context(progress("Querying"))
         if saved := saved_query(project_of(graph), sql):
             sql, values = saved.sql, saved.defaults | values
         with saved.blamed() if saved else nullcontext(), reader_of(graph).query(sql, values) as result:
             if as_json:
                 return Outcome(rows.json_file(result), warnings)
-            (rows.say_csv if as_csv else rows.say_first_rows)(result)  # rows stream, so they are printed as it runs
+            (rows.say_csv if as_csv else rows.say_first_rows)(result, waiting.close)  # rows are printed as they come
     return Outcome({}, warnings)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import IO
 
@@ -14,8 +15,9 @@ from biotope.graph.query import Query
 TABLE_ROWS = 200
 
 
-def say_first_rows(query: Query) -> None:
+def say_first_rows(query: Query, end_progress: Callable[[], None]) -> None:
     rows = query.first(TABLE_ROWS + 1)
+    end_progress()
     say_table(query.columns, rows[:TABLE_ROWS])
     say(
         counted(len(rows), "row")
@@ -24,8 +26,12 @@ def say_first_rows(query: Query) -> None:
     )
 
 
-def say_csv(query: Query) -> None:
+def say_csv(query: Query, end_progress: Callable[[], None]) -> None:
+    """Progress ends with the first rows, which may reach the same terminal, unless they go to a file."""
+    goes_to_file = sys.stdout.seekable() and not sys.stdout.isatty()
     for records in query.csv():
+        if not goes_to_file:
+            end_progress()
         _write("\n".join(records))
 
 
