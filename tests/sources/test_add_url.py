@@ -34,6 +34,18 @@ def test_a_clone_gets_its_data_back_and_takes_a_new_version_only_when_asked(data
     assert project.run("fetch", "--update").out.count("Unchanged") == 2
 
 
+def test_an_update_says_that_the_version_is_the_old_one(data, project, site):
+    site.files["t.csv"] = b"id\na\n"
+    add(data, site, "t.csv", options=("--version", "May", "--name", "Lab"))
+    assert project.run("fetch", "--update").err == ""
+    site.files["t.csv"] = b"id\nb\n"
+    assert "its version is still May" in project.run("fetch", "--update").err
+    project.run("add", "data/d", "--rebake", "--version", "June")
+    assert (data.manifest["version"], data.manifest["name"]) == ("June", "Lab")
+    site.files["t.csv"] = b"id\nc\n"
+    assert "--memory-limit 2GB" in project.run("fetch", "--update", "--memory-limit", "plenty", code=1).err
+
+
 def test_flags_are_for_the_files_that_are_named_and_urls_outlive_force(data, project, site):
     site.files |= {"t.csv": b"id\nNA\n", "u.txt": b"! note\na\tNA\n"}
     add(data, site, "t.csv")

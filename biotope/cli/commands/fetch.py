@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from biotope.cli.options import AllowOutside
+from biotope.cli.options import AllowOutside, MemoryLimit, Threads
 from biotope.cli.outcome import Outcome
 from biotope.cli.render.added import added_lines, download_step
 from biotope.cli.render.output import progress, say_lines
@@ -21,6 +21,8 @@ def fetch(
     update: Annotated[
         bool, typer.Option("--update", help="Ask each server whether its file has changed; renew and describe those.")
     ] = False,
+    threads: Threads = None,
+    memory_limit: MemoryLimit = None,
     allow_outside: AllowOutside = None,
 ) -> Outcome:
     """Download the files that manifests name and that are missing, and check their checksums.
@@ -36,6 +38,7 @@ def fetch(
     from biotope.authoring.add import added_json
     from biotope.core.project import Project
     from biotope.croissant.manifest import all_manifests, find_manifest
+    from biotope.engine.base import Settings
     from biotope.sources.fetch.downloader import downloading
     from biotope.sources.fetch.files import fetch_files
     from biotope.sources.fetch.manifests import fetch_manifest, source_url
@@ -43,7 +46,7 @@ def fetch(
     from biotope.sources.remote import is_remote
 
     project, findings, files, written = Project.find(allow_outside=allow_outside or ()), Findings(), [], []
-    snapshots, datasets = [], []
+    snapshots, datasets, settings = [], [], Settings(threads, memory_limit)
     with progress("Fetching") as show, downloading(project, lambda *step: show(download_step(*step))) as downloader:
         for argument in manifests or map(str, all_manifests(project)):
             with findings.catching():
@@ -54,11 +57,11 @@ def fetch(
                     if update and (url := source_url(project, path)):
                         path, is_written = fetch_manifest(downloader, url, force=False, update=True)
                 written += [project.shown(path)] * is_written
-                fetched = fetch_files(downloader, path, force=force, update=update)
+                fetched = fetch_files(downloader, path, force=force, update=update, settings=settings)
                 files += [vars(file) | {"path": project.shown(file.path)} for file in fetched.files]
                 datasets += [added_json(project, fetched.described)] if fetched.described else []
                 findings.extend(fetched.findings)
-                if snapshot := renew_snapshot(project, path, show, force=force):
+                if snapshot := renew_snapshot(project, path, show, settings, force=force):
                     rows = {entry.name: entry.tables[0].rows for entry in snapshot.entries}
                     snapshots.append({"manifest": project.shown(path), "renewed": bool(rows), "rows": rows})
                     findings.extend(snapshot.findings)

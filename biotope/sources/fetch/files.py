@@ -9,6 +9,7 @@ from typing import Literal
 from biotope.core.errors import BiotopeError, Findings
 from biotope.croissant.manifest import read_manifest
 from biotope.croissant.model import Manifest, Resource
+from biotope.engine.base import Settings
 from biotope.sources.add import Added, AddRequest, add
 from biotope.sources.downloads import Download, added_folder, downloads_of
 from biotope.sources.drift import digest, stated_digest
@@ -48,6 +49,7 @@ class ManifestFetch:
     manifest: Manifest
     renewal: Renewal
     update: bool  # whether a new version is accepted in place of the one that `add` described
+    settings: Settings | None = None  # of the engine that describes a new version
     files: list[Fetched] = field(default_factory=list)
     findings: Findings = field(default_factory=Findings)
     described: Added | None = None
@@ -65,8 +67,20 @@ class ManifestFetch:
                         self._resource(resource)
         if changed:
             with self.findings.catching():
-                self.described = add(project, added_folder(project, self.manifest), AddRequest(only=changed))
-                self.findings.extend(self.described.findings)
+                self._describe(changed)
+
+    def _describe(self, changed: frozenset[str]) -> None:
+        """Describe the new versions of files. The dataset's own version is the user's to give."""
+        project = self.downloader.project
+        folder = added_folder(project, self.manifest)
+        self.described = add(project, folder, AddRequest(only=changed), settings=self.settings)
+        self.findings.extend(self.described.findings)
+        if version := self.manifest.node.text("version"):
+            message = (
+                f"its files have changed, but its version is still {version}, which builds record. To give the new one,"
+                f" run `biotope add {project.shown(folder)} --rebake --version VERSION`."
+            )
+            self.findings.warn(message, self.manifest.node.place, code="stale_version", version=version)
 
     def _added_file(self, download: Download) -> Fetched:
         """Get a file that `add` downloaded. A copy that is there is not replaced unasked, whatever it holds."""
@@ -151,9 +165,11 @@ def _is_as_stated(path: Path, expected: Expected) -> bool:
     return not sizes or path.stat().st_size in sizes
 
 
-def fetch_files(downloader: Downloader, path: Path, *, force: bool = False, update: bool = False) -> ManifestFetch:
+def fetch_files(
+    downloader: Downloader, path: Path, *, force: bool = False, update: bool = False, settings: Settings | None = None
+) -> ManifestFetch:
     """Download what a manifest's copy of the data lacks. With `update`, also what has changed; with `force`, all."""
     renewal: Renewal = "always" if force else "changed" if update else "never"
-    fetch = ManifestFetch(downloader, read_manifest(downloader.project, path), renewal, update)
+    fetch = ManifestFetch(downloader, read_manifest(downloader.project, path), renewal, update, settings)
     fetch.run()
     return fetch

@@ -79,7 +79,9 @@ def add_database(
         return snapshot.publish(public, copied, request.metadata)
 
 
-def renew_snapshot(project: Project, path: Path, on_table: Callable[[str], None], *, force: bool) -> Added | None:
+def renew_snapshot(
+    project: Project, path: Path, on_table: Callable[[str], None], settings: Settings, *, force: bool
+) -> Added | None:
     """Take a manifest's snapshot again, if forced or if a file is missing. None if it describes no snapshot."""
     old = read_manifest(project, path)
     url, tables, name = old.node.text(_URL), old.node.texts(_TABLES), path.stem
@@ -100,7 +102,7 @@ def renew_snapshot(project: Project, path: Path, on_table: Callable[[str], None]
             tables=tables,
         )
     require_psycopg()
-    with project.lock() as scratch, DuckDB(scratch) as engine:
+    with project.lock() as scratch, DuckDB(scratch, settings) as engine:
         snapshot = _Snapshot(project, engine, project.permit(path), old)
         return snapshot.publish(url, snapshot.copy(url, tables, on_table), {})
 
