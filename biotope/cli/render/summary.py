@@ -80,6 +80,7 @@ def _schema(summary: Json) -> None:
                 note(e),
             )
             for e in summary["schema"]
+            if declares or note(e)  # otherwise the row only repeats the counts
         ),
     )
 
