@@ -95,7 +95,10 @@ def build(
             gate.prepare()
             stages.graph(engine, spark_master)
             stored = Catalog.read(draft.folder / GRAPH).warnings if gate.is_used else ()
-            warnings = [*stages.cache.data.unread_files(project), *stages.compare_with_last()]
+            warnings = [
+                *stages.cache.data.unread_files(project),
+                *stages.compare_with_last(is_baseline=not baseline_dir),
+            ]
             warnings += gate.check(lambda: stages.store)
             if all(finding.severity == "warning" for finding in warnings):
                 stages.targets(targets)

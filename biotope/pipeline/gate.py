@@ -47,7 +47,7 @@ class Gate:
             from biotope.release.expect_file import read_expectations
 
             self._expectations = read_expectations(self.project, Findings())
-        limits_change = any(each.entry.max_drop or each.entry.max_growth for each in self._expectations)
+        limits_change = any(each.entry.needs_baseline for each in self._expectations)
         if self.baseline_dir:
             self._baseline = self._open(self.baseline_dir, "Name another --baseline.")
         elif limits_change and not self.accept_changes and self.draft.last.files:
@@ -71,16 +71,24 @@ class Gate:
         return store
 
     def check(self, graph: Callable[[], Store]) -> list[Finding]:
-        """The failures of the expectations, as errors or warnings."""
-        if not self._expectations:
-            return []
-        from biotope.release.gates import check_graph
+        """The failures of the expectations, and a warning if ids of a named baseline no longer stay."""
+        findings = []
+        if self.baseline_dir and self._baseline:
+            from biotope.graph.diff.matching import warn_of_moved_ids
 
-        return check_graph(self._expectations, graph(), None if self.accept_changes else self._baseline)
+            with self.engine().scope(), self.engine().about("the comparison with the baseline"):
+                findings += warn_of_moved_ids(self._baseline, graph(), "the baseline")
+        if self._expectations:
+            from biotope.release.gates import check_graph
+
+            findings += check_graph(self._expectations, graph(), None if self.accept_changes else self._baseline)
+        return findings
 
     def admit(self, findings: Sequence[Finding]) -> None:
         """Raise if a finding is an error, or a warning that `--strict` forbids. The draft is then kept aside."""
-        allowed = {each.entry.allow for each in self._expectations}
+        allowed = {each.entry.allow for each in self._expectations} | (
+            {"ids_changed"} if self.accept_changes else set()
+        )
         judged = [
             _as_error(finding)
             if self.strict and finding.severity == "warning" and finding.code not in allowed
@@ -91,8 +99,10 @@ class Gate:
             folder, build_dir = self.draft.reject(), self.draft.build_dir
             rejected, last = self.project.shown(folder), self.project.shown(build_dir)
             commands = f"`biotope view --build-dir {rejected}`"
+            if self.baseline_dir or self.draft.last.files:
+                commands += f" or `biotope diff {self.project.shown(self.baseline_dir or build_dir)} {rejected}`"
             if self.draft.last.files:
-                commands += f" or `biotope diff {last} {rejected}`. {last}/ is as it was"
+                commands += f". {last}/ is as it was"
             message = f"the build is rejected, for {counted(errors, 'failure')}. Look at it with {commands}."
             facts = {"failures": errors, "build_dir": str(folder)}
             raise BiotopeError([*pointing_to(rejected, judged), Finding(message, code="build_rejected", facts=facts)])

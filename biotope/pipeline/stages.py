@@ -95,8 +95,8 @@ class Stages:
 
         prepare(self.project, self.options, self._duckdb(Settings(threads=1)))
 
-    def compare_with_last(self) -> list[Finding]:
-        """Keep the last graph that differed, and warn of the ids that no longer stay."""
+    def compare_with_last(self, *, is_baseline: bool) -> list[Finding]:
+        """Keep the last graph that differed. If it is the baseline, warn of the ids that no longer stay."""
         draft, has_changed, warnings = self.draft, False, []
         if self.has_new_graph and draft.last.under(f"{GRAPH}/{CATALOG}"):
             from biotope.graph.diff.matching import warn_of_moved_ids
@@ -112,7 +112,8 @@ class Stages:
                 except BiotopeError:  # it is being replaced, and there is nothing to compare with
                     return []
                 has_changed = not is_same_graph(last, self.store)
-                warnings = warn_of_moved_ids(last, self.store) if has_changed else []
+                if has_changed and is_baseline:
+                    warnings = warn_of_moved_ids(last, self.store, "the last build")
         draft.keep_previous_graph(has_changed=has_changed)
         return warnings
 

@@ -14,16 +14,19 @@ from biotope.core.project import Project
 from biotope.core.yamlfile import read_yaml
 from biotope.mapping.model import StrictModel
 
-Measure = Literal["nodes", "edges", "orphans", "filled", "ids_per_node"]
+Measure = Literal["nodes", "edges", "orphans", "filled", "ids_per_node", "merged", "split"]
 LimitName = Literal["min", "max", "max_drop", "max_growth"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 LIMITS: tuple[LimitName, ...] = get_args(LimitName)
+CHANGE_LIMITS = ("max_drop", "max_growth")
+CHANGE_MEASURES = ("merged", "split")
 _PERCENT = r"^([0-9]+(\.[0-9]+)?|\.[0-9]+) ?%$"
 # The keys that each kind of entry takes beside its own, `name` and `severity`.
 _KEYS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("nodes", "edges", "orphans"), ("source", *LIMITS)),
     "filled": LIMITS,
     "ids_per_node": ("max", "max_growth"),
+    **dict.fromkeys(CHANGE_MEASURES, ("max",)),
     "sql": (),
     "allow": (),
 }
@@ -65,6 +68,10 @@ class Entry(StrictModel):
     orphans: str | None = Field(default=None, description="Count the edges of this label that have a missing end.")
     filled: str | None = Field(default=None, description="LABEL.PROPERTY: count the elements that have a value.")
     ids_per_node: str | None = Field(default=None, description="Count the ids of this label's largest node.")
+    merged: str | None = Field(default=None, description="Count this label's nodes that were several in the baseline.")
+    split: str | None = Field(
+        default=None, description="Count the baseline's nodes that are now several of this label."
+    )
     sql: str | None = Field(default=None, description="A query as for `biotope query`, which must give no row.")
     allow: str | None = Field(default=None, description="The code of a warning that `build --strict` lets pass.")
     source: str | None = Field(default=None, description="Count only what this source gives.")
@@ -90,9 +97,8 @@ class Entry(StrictModel):
             raise ValueError("name a label and a property, as in `filled: gene.name`.")
         for name, limit in self.limits.items():
             if limit.is_share and name in ("min", "max") and kind not in ("orphans", "filled"):
-                raise ValueError(
-                    f"the {name} of {kind} is a count. For a share of the baseline, use max_drop or max_growth."
-                )
+                instead = " For a share of the baseline, use max_drop or max_growth." * (kind not in CHANGE_MEASURES)
+                raise ValueError(f"the {name} of {kind} is a count.{instead}")
             if limit.is_share and name != "max_growth" and limit.amount > 1:
                 raise ValueError(f"{name} cannot be more than 100%.")
         return self
@@ -112,6 +118,10 @@ class Entry(StrictModel):
     @property
     def limits(self) -> dict[LimitName, Limit]:
         return {name: limit for name in LIMITS if (limit := getattr(self, name))}
+
+    @property
+    def needs_baseline(self) -> bool:
+        return self.measure in CHANGE_MEASURES or any(name in CHANGE_LIMITS for name in self.limits)
 
 
 @dataclass(frozen=True)

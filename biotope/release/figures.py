@@ -5,23 +5,24 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from biotope.core.errors import counted
 from biotope.graph.claimed import followed_claims, is_claim_on
 from biotope.graph.classes import slots_of
+from biotope.graph.diff.matching import Matching, match_nodes
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
 from biotope.model.claim_tables import from_slots
 from biotope.model.claims import POSITION_BITS, Claims
 from biotope.model.schema import WILDCARD, EdgeType, NodeType
-from biotope.release.expect_file import Entry, Measure
+from biotope.release.expect_file import CHANGE_MEASURES, Entry, Measure
 from biotope.sql.query import select, subquery
-from biotope.sql.quoting import quote, union_all
+from biotope.sql.quoting import one_of, quote, union_all
 from biotope.sql.relation import Relation
 
 _EXAMPLES = 3
-_OF_NODES, _OF_EDGES = ("nodes", "filled", "ids_per_node"), ("edges", "filled", "orphans")
+_OF_NODES, _OF_EDGES = ("nodes", "filled", "ids_per_node", *CHANGE_MEASURES), ("edges", "filled", "orphans")
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,13 @@ class Figure:
 
 
 class Figures:
-    """The figures of one graph. Each is measured once, however many entries ask for it."""
+    """The figures of one graph. Each is measured once, however many entries ask for it.
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._engine, self._catalog = store, store.engine, store.catalog
+    Merges and splits are those since `baseline`. Without one, there are none.
+    """
+
+    def __init__(self, store: Store, baseline: Store | None = None) -> None:
+        self._store, self._engine, self._catalog, self._baseline = store, store.engine, store.catalog, baseline
         self.of = cache(self._measure)
 
     def subjects(self, entry: Entry) -> list[Subject]:
@@ -90,7 +94,13 @@ class Figures:
         return rows
 
     def examples(self, subject: Subject) -> list[str]:
-        """The first orphans, the first elements without a value, or the largest nodes."""
+        """The first orphans, elements without a value, merges or splits; or the largest nodes."""
+        if subject.measure in CHANGE_MEASURES:
+            word = "was" if subject.measure == "merged" else "now"
+            return [
+                f"{node!r:.80} ({word} {', '.join(f'{part!r:.80}' for part in parts)}{' and more' * has_more})"
+                for _, node, parts, has_more in self._regrouped(subject)
+            ]
         if subject.measure == "ids_per_node":
             return [f"{node!r:.80} ({counted(ids, 'id')})" for node, ids in self._largest(subject)]
         examples = []
@@ -115,6 +125,8 @@ class Figures:
         types = self.types(subject)
         if subject.measure == "ids_per_node":
             return Figure(max((ids for _, ids in self._largest(subject)), default=int(any(k.count for k in types))))
+        if subject.measure in CHANGE_MEASURES:
+            return Figure(next((count for count, *_ in self._regrouped(subject)), 0))
         elements = sum(self._count(kind, subject.source) for kind in types)
         if subject.measure == "filled":
             return Figure(sum(self._filled(kind, subject.property) for kind in types), elements)
@@ -152,6 +164,25 @@ class Figures:
         sizes = select(["node", "count(*) + 1 AS ids"], self._store.aliases(), group_by="node")
         query = select(["node", "ids"], subquery(sizes), where=f"node IN ({nodes})", order_by="ids DESC, node")
         return self._engine.rows("expect_largest_nodes", f"{query}\nLIMIT {_EXAMPLES}") if nodes else []
+
+    @cached_property
+    def _matching(self) -> Matching | None:
+        return match_nodes(self._baseline, self._store) if self._baseline else None
+
+    def _regrouped(self, subject: Subject) -> list[tuple[int, str, list[str], bool]]:
+        """The first merges or splits: how many there are in all, the node, its first parts, and whether it has more."""
+        if not self._matching:
+            return []
+        whole, part = ("new", "old") if subject.measure == "merged" else ("old", "new")
+        has_label = one_of("new_label", [kind.label for kind in self.types(subject)])
+        query = select(
+            ["count(*) OVER ()", whole, f"min({part}, {_EXAMPLES})", f"count(*) > {_EXAMPLES}"],
+            self._matching.pairs,
+            where=f"{whole} IN (SELECT {whole} FROM {self._matching.pairs} WHERE is_{subject.measure} AND {has_label})",
+            group_by=whole,
+            order_by=whole,
+        )
+        return self._engine.rows(f"expect_{subject.measure}", f"{query}\nLIMIT {_EXAMPLES}")
 
     def _unfilled(self, kind: ElementType, subject: Subject) -> list[str]:
         """Each with the first row that names it."""

@@ -14,18 +14,17 @@ from biotope.engine.duckdb import DuckDB
 from biotope.graph.confinement import check_statement, expose, query_error
 from biotope.graph.store import Store
 from biotope.model.schema import WILDCARD
-from biotope.release.expect_file import Expectation, Limit, LimitName
+from biotope.release.expect_file import CHANGE_LIMITS, CHANGE_MEASURES, Expectation, Limit, LimitName
 from biotope.release.figures import Figure, Figures, Subject
 from biotope.sql.quoting import literal
 
 _EXAMPLES = 3
 _SHOWN = 200  # characters of a row
-CHANGE_LIMITS = ("max_drop", "max_growth")
 
 
 def check_graph(expectations: Sequence[Expectation], graph: Store, baseline: Store | None) -> list[Finding]:
-    """Every failure. Without a baseline, drop and growth are not limited."""
-    findings, now, before = Findings(), Figures(graph), Figures(baseline) if baseline else None
+    """Every failure. Without a baseline, no change is limited."""
+    findings, now, before = Findings(), Figures(graph, baseline), Figures(baseline) if baseline else None
     for expectation in expectations:
         with findings.catching(expectation.place), graph.engine.about(str(expectation.place)):
             if expectation.entry.sql is not None:
@@ -87,7 +86,11 @@ class _Gate:
         ]
         lead = {"filled": "Without a value", "ids_per_node": "The largest"}.get(subject.measure, "The first")
         behind = f"{lead}: {', '.join(examples)}." if examples else f"Rows by source: {', '.join(sources) or 'none'}."
-        advice = " If the change is right, build with --accept-changes." * (facts["limit"] in CHANGE_LIMITS)
+        advice = ""
+        if subject.measure in CHANGE_MEASURES:
+            advice = " If that is right, build with --accept-changes; if not, overrule it in schemas/curation.yaml."
+        elif facts["limit"] in CHANGE_LIMITS:
+            advice = " If the change is right, build with --accept-changes."
         return _failure(
             self.expectation,
             f"{_described(subject, figure)}, {fault}. {behind}{advice}",
@@ -119,6 +122,8 @@ def _described(subject: Subject, figure: Figure) -> str:
         "orphans": f"{label} has {counted(count, 'orphan')} in {counted(figure.whole, 'edge')}{source}{share}",
         "filled": f"{label}.{subject.property} is filled in {count:,} of {figure.whole:,}{share}",
         "ids_per_node": f"a node of {label} has {counted(count, 'id')}",
+        "merged": f"{label} has {counted(count, 'merge')} since the baseline",
+        "split": f"{label} has {counted(count, 'split')} since the baseline",
     }[subject.measure]
 
 

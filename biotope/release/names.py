@@ -67,7 +67,7 @@ class Names:
         label, name = entry.subject
         parts = {
             "nodes": entry.measure not in ("edges", "orphans"),
-            "edges": entry.measure not in ("nodes", "ids_per_node"),
+            "edges": entry.measure in ("edges", "orphans", "filled"),
         }
         known = self._known(**parts)
         if label not in (WILDCARD, *known) and not self._has_labels_from_rows(**parts):

@@ -6,10 +6,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from biotope.graph.classes import slots_of
+from biotope.graph.classes import has_same_as, slots_of
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
 from biotope.model.schema import SAME_AS, NodeType
+from biotope.release.expect_file import CHANGE_MEASURES
 from biotope.release.figures import Figures, Subject
 
 _HEAD = """\
@@ -26,6 +27,8 @@ def draft_expectations(store: Store) -> tuple[str, int]:
     """The file's text, and how many entries it has."""
     figures, catalog = Figures(store), store.catalog
     changes = [f'{{{part}: "*", max_drop: 5%, max_growth: 25%}}' for part in ("nodes", "edges")]
+    if any(has_same_as(catalog, node) for node in catalog.nodes):
+        changes += [f'{{{change}: "*", max: 0}}' for change in CHANGE_MEASURES]
     sections = {"Against the last build, or --baseline": changes}
     kinds = catalog.types
     sections |= {kind.label: list(_entries(store, figures, kind)) for kind in kinds if kind.count}

@@ -114,6 +114,8 @@ def test_bad_entries_are_named_together_before_any_row_is_read(lab):
         "{filled: gene, min: 1%}": "name a label and a property",
         "{nodes: gene}": "has no limit",
         "{nodes: gene, edges: near, min: 1}": "has nodes and edges",
+        "{merged: near, max: 0}": "no node label 'near'",
+        "{split: gene, max_drop: 1}": "max_drop does not go with split",
         "{nodes: gene, min: 5%}": "is a count",
         "{nodes: gene, max_drop: 0.05}": "a share such as 2.5%",
         "{nodes: gene, minimum: 1}": "unknown key 'minimum'",
@@ -132,6 +134,7 @@ def test_the_draft_holds_for_its_build_and_stops_a_loss(lab):
     lab.build()
     lab.run("expect")
     assert "- {nodes: gene, source: lab, min: 3, max_drop: 5%}\n" in lab.read("schemas/expect.yaml")
+    assert '- {merged: "*", max: 0}\n' in lab.read("schemas/expect.yaml")
     again = lab.build()
     assert "expect.yaml" not in again.err
     assert "Nothing changed" in again.out
@@ -150,6 +153,33 @@ def test_a_build_warns_of_ids_that_no_longer_stay(lab):
     assert moved == {"count": 1, "example": {"old": "y", "new": "0"}}
     assert "Nodes: 1 renamed." in lab.run("diff").out
     assert "no longer" not in lab.build("--force").err
+
+
+def test_one_merge_or_split_stops_a_release_until_it_is_accepted(lab):
+    lab.write("schemas/expect.yaml", '- {merged: gene, max: 0}\n- {split: "*", max: 0}\n- {merged: "*", max: 1}\n')
+    lab.build()
+    lab.write("data/more/t.csv", "id,code,name,to\nx,X,Ash,c\ny,D,Yew,\n")  # the counts stay as they were
+    run = lab.build("--json", code=1)
+    assert [(line, message.partition(" If that")[0]) for line, message in errors(run)[:-1]] == [
+        (1, "gene has 1 merge since the baseline, above the max of 0. The first: 'd' (was 'd', 'y')."),
+        (2, "gene has 1 split since the baseline, above the max of 0. The first: 'a' (now 'a', 'x')."),
+    ]
+    hint = lab.run("diff", "build", ".build.rejected").out.splitlines()[-1]
+    assert hint == "To see why an id moved: biotope explain x --path-to a --build-dir .build.rejected"
+    assert "not one node" in lab.run(*hint.split()[7:]).out
+    lab.build("--accept-changes")
+    assert "Nothing changed" in lab.build().out
+
+
+def test_ids_are_held_against_a_named_baseline_without_a_last_build(lab):
+    codes = {finding["code"] for finding in lab.build("--json").json["findings"]} | {"file_changed"}
+    lab.write("schemas/expect.yaml", "".join(f"- {{allow: {code}}}\n" for code in codes))
+    shutil.move("build", "last")
+    lab.write("data/lab/t.csv", ROWS + "0,Y,Yew,\n")
+    err = lab.build("--strict", "--baseline", "last", code=1).err
+    assert "1 id that stayed in the baseline no longer does" in err
+    assert "`biotope diff last .build.rejected`." in err
+    assert "warning: 1 id that stayed" in lab.build("--strict", "--baseline", "last", "--accept-changes").err
 
 
 def test_labels_from_a_column_and_symmetric_edges(project):

@@ -54,10 +54,10 @@ def build(
     force: Annotated[bool, typer.Option("--force", help="Redo every step, even if its inputs did not change.")] = False,
     baseline: Annotated[
         Path | None,
-        typer.Option(metavar="BUILD_DIR", help="What drop and growth are measured against. Default: the last build."),
+        typer.Option(metavar="BUILD_DIR", help="What changes are measured against. Default: the last build."),
     ] = None,
     accept_changes: Annotated[
-        bool, typer.Option("--accept-changes", help="Let this build pass every max_drop and max_growth.")
+        bool, typer.Option("--accept-changes", help="Let this build pass every limit on changes since the baseline.")
     ] = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail on any warning that schemas/expect.yaml does not allow.")

@@ -58,15 +58,15 @@ def match_nodes(old: Store, new: Store) -> Matching | None:
     return Matching(pairs, successors, engine.view("diff_moves", moves))
 
 
-def warn_of_moved_ids(old: Store, new: Store) -> list[Finding]:
-    """A warning if ids that stayed in the old graph give way to others: whoever has stored them must follow."""
+def warn_of_moved_ids(old: Store, new: Store, old_name: str) -> list[Finding]:
+    """Warn if ids that stayed in the old graph give way to others: whoever has stored them must follow."""
     if not (matching := match_nodes(old, new)):
         return []
     query = select(["count(*)", "min(old)", "arg_min(new, old)"], subquery(matching.moved_ids))
     count, was, now = new.engine.row("diff_first_moved_id", query)
     message = (
-        f"{counted(count, 'id')} that stayed in the last build no longer {'does' if count == 1 else 'do'}, such as"
-        f" {was!r:.80}, whose node is now {now!r:.80}. `biotope diff --out DIR` lists old and new ids in ids.csv."
+        f"{counted(count, 'id')} that stayed in {old_name} no longer {'does' if count == 1 else 'do'}, such as"
+        f" {was!r:.80}, whose node is now {now!r:.80}. `biotope diff OLD NEW --out DIR` lists them in ids.csv."
     )
     facts = {"count": count, "example": {"old": was, "new": now}}
     return [Finding(message, Place(), "warning", code="ids_changed", facts=facts)] if count else []

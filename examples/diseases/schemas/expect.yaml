@@ -1,6 +1,8 @@
 # What a build must meet before it replaces the last one.
 - {nodes: "*", source: "*", max_drop: 5%}
 - {edges: "*", max_drop: 5%, max_growth: 25%}
+- {merged: disease, max: 0}  # read each in `biotope diff`, then pass --accept-changes
+- {split: disease, max: 0}
 - {nodes: disease, min: 20000}
 - {nodes: phenotype, min: 18000}
 - {edges: has_phenotype, min: 200000}
