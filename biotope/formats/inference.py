@@ -13,13 +13,13 @@ from biotope.values import detect, grammar
 from biotope.values.detect import text_shape
 from biotope.values.notation import Notation
 from biotope.values.probe import Example, TypeProbe, misfit
-from biotope.values.shape import Column, Shape
+from biotope.values.shape import TEXT_SHAPE, Column, Shape
 
 _CERTAIN_POINT = re.compile(r"^-?0\.|\.(?![0-9]{3}\b)")  # one that cannot mark thousands, as in 0.125 or 1.25
 _NAMES_CODES = re.compile(r"(.*[\W_])?((phe|dx)?codes?|icd\w*|ids?|version)([\W_].*)?|.*[a-z](?-i:Code|ID|Id)s?", re.I)
 _NAMES_LISTS = re.compile(r"(.*[\W_])?(pm|gene|tax)?ids|.*[a-z](?-i:IDs|Ids)|(.*[\W_])?list", re.IGNORECASE)
 _NO_NUMBER = "is no number."
-_TEXT, _INTEGER = text_shape("text"), text_shape("integer")
+_INTEGER = text_shape("integer")
 _FLOAT, *_LOCAL_NUMBERS = (*detect.number_candidates("."), *detect.number_candidates(","))
 
 
@@ -30,7 +30,7 @@ class Guess:
     `ambiguous` says that only the user can tell the type.
     """
 
-    shape: Shape = _TEXT
+    shape: Shape = TEXT_SHAPE
     doubt: str = ""
     example: Example | None = None
     has_values: bool = True

@@ -8,9 +8,9 @@ from biotope.engine.scans import TextScan
 from biotope.formats.base import FileRows, Format, ReadRequest
 from biotope.formats.typed import blaming
 from biotope.sql.relation import Relation
-from biotope.values.shape import TEXT, Column, Shape
+from biotope.values.shape import TEXT_SHAPE, Column
 
-TEXT_COLUMN = Column('"text"', Shape("text", stored=TEXT))
+TEXT_COLUMN = Column('"text"', TEXT_SHAPE)
 
 
 class TextLines(Format):

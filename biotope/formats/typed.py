@@ -18,7 +18,7 @@ from biotope.sql.expressions import each, member_of
 from biotope.sql.quoting import literal
 from biotope.values.grammar import ValueKind
 from biotope.values.probe import TypeProbe
-from biotope.values.shape import TEXT, Column, Route, Shape, native_kind, struct_column
+from biotope.values.shape import TEXT_SHAPE, Column, Route, Shape, native_kind, struct_column
 
 _FAULTS_OF_A_FILE = ("damaged_file", "file_error", "engine_failed")
 
@@ -55,14 +55,14 @@ def native_column(raw: str, kind: DuckDBPyType) -> Column:
         children = cast("list[tuple[str, DuckDBPyType]]", kind.children)
         return struct_column(raw, {name: native_column(member_of(raw, name), child) for name, child in children})
     if kind.id in ("enum", "union", "variant", "geometry", "null") or str(kind) == "JSON":
-        return Column(f"CAST({raw} AS VARCHAR)", Shape("text", stored=TEXT))
+        return Column(f"CAST({raw} AS VARCHAR)", TEXT_SHAPE)
     return Column(raw, Shape(native_kind(str(kind)), stored=str(kind)))
 
 
 def column_per_file(values: Sequence[str | None]) -> Column:
     """A text column with one value for each file, such as its name."""
     raw = literal(values[0]) if len(set(values)) == 1 else f"{literal(list(values))}[_file + 1]"
-    return Column(f"CAST({raw} AS VARCHAR)", Shape("text", stored=TEXT))
+    return Column(f"CAST({raw} AS VARCHAR)", TEXT_SHAPE)
 
 
 def exact_shapes(probe: TypeProbe, columns: Mapping[str, Column]) -> dict[str, Shape]:

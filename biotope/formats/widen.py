@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from biotope.sql.expressions import each, member_of, struct_of
 from biotope.sql.quoting import quote
-from biotope.values.shape import TEXT, Shape, name_key
+from biotope.values.shape import TEXT, TEXT_SHAPE, Shape, name_key
 
 _OWN_TEXT = "text"
 
@@ -27,7 +27,7 @@ def widest(shapes: Sequence[Shape]) -> Shape:
         return shapes[0]
     if {shape.kind for shape in shapes} == {"integer"}:
         return Shape("integer", stored="BIGINT")
-    return Shape("text", stored=TEXT)
+    return TEXT_SHAPE
 
 
 def widened(raw: str, shape: Shape, wide: Shape) -> str:

@@ -10,12 +10,12 @@ from biotope.croissant.jsonld import as_list
 from biotope.croissant.model import Field
 from biotope.sql.expressions import struct_of
 from biotope.sql.quoting import literal
-from biotope.values.shape import TEXT, Column, Shape
+from biotope.values.shape import TEXT_SHAPE, Column, Shape
 
 
 def constant_column(field: Field) -> Column:
     """The value with all its scalars as text, which the field's declared types then read like a file's."""
-    stored = field.shape.with_leaves(lambda route, leaf: Shape("text", stored=TEXT))
+    stored = field.shape.with_leaves(lambda route, leaf: TEXT_SHAPE)
     try:
         return Column(_sql(field.node.terms["value"], stored), stored)
     except ValueError:

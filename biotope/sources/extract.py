@@ -14,9 +14,7 @@ from biotope.croissant.model import Field
 from biotope.sources.patterns import count_groups, with_unicode_classes
 from biotope.sql.expressions import each, member_of
 from biotope.sql.quoting import literal
-from biotope.values.shape import TEXT, Column, Shape, struct_column
-
-_TEXT = Shape("text", stored=TEXT)
+from biotope.values.shape import TEXT, TEXT_SHAPE, Column, Shape, struct_column
 
 
 def _over_items(column: Column, change: Callable[[Column], Column]) -> Column:
@@ -70,7 +68,7 @@ def _in_json_text(text: str, steps: Steps) -> Column:
         for step in steps
     )
     raw = f"json_extract_string({text}, {literal('$' + ''.join(parts))})"
-    return Column(raw, Shape("list", _TEXT) if None in steps else _TEXT)
+    return Column(raw, Shape("list", TEXT_SHAPE) if None in steps else TEXT_SHAPE)
 
 
 def _on_text(column: Column, name: str, argument: str) -> Column:
@@ -78,19 +76,19 @@ def _on_text(column: Column, name: str, argument: str) -> Column:
         raise BiotopeError(f"the transform {name} needs text, not a struct.", code="invalid_transform", transform=name)
     text = column.shape.text(column.raw)
     if name == "separator":
-        return Column(f"string_split({text}, {literal(argument)})", Shape("list", _TEXT))
+        return Column(f"string_split({text}, {literal(argument)})", Shape("list", TEXT_SHAPE))
     if name == "replace":
         if not (parts := re.fullmatch(r"((?:\\.|[^\\/])+)/(.*)", argument, re.DOTALL)):
             message = f"the transform replace must be written as pattern/replacement, not {argument!r}."
             raise BiotopeError(message, code="invalid_transform", transform=name)
         count_groups(parts[1])
         pattern = literal(with_unicode_classes(parts[1]))
-        return Column(f"regexp_replace({text}, {pattern}, {literal(parts[2])}, 'g')", _TEXT)
+        return Column(f"regexp_replace({text}, {pattern}, {literal(parts[2])}, 'g')", TEXT_SHAPE)
     pattern = literal(f"^(?:{with_unicode_classes(argument)})")
     numbers = range(1, count_groups(argument) + 1) or [0]
     groups = [f"nullif(regexp_extract({text}, {pattern}, {n}), '')" for n in numbers]
     return Column(
-        f"CASE WHEN regexp_matches({text}, {pattern}) THEN coalesce({', '.join(groups)}) ELSE {text} END", _TEXT
+        f"CASE WHEN regexp_matches({text}, {pattern}) THEN coalesce({', '.join(groups)}) ELSE {text} END", TEXT_SHAPE
     )
 
 

@@ -17,8 +17,8 @@ from biotope.values.shape import TEXT, Column, Route, Shape
 _BATCH = 200  # aggregates in one query
 _MANY = 50  # more columns of one type than this are tested as one
 _STACKED = 5000  # columns that are tested as one: each query binds the whole relation again
-_ROWS_PER_FILE = 1 << 40
-_POSITION = f"CAST(_file AS BIGINT) * {_ROWS_PER_FILE} + _row"  # one number that orders rows by file, then by row
+ROWS_PER_FILE = 1 << 40
+POSITION = f"CAST(_file AS BIGINT) * {ROWS_PER_FILE} + _row"  # one number that orders rows by file, then by row
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ class TypeProbe:
 
     def first(self, texts: Sequence[str]) -> list[Example | None]:
         """The first value of each expression that is not null. The relation must have `_file` and `_row`."""
-        positions = self.aggregate([f"min(CASE WHEN {text} IS NOT NULL THEN {_POSITION} END)" for text in texts])
+        positions = self.aggregate([f"min(CASE WHEN {text} IS NOT NULL THEN {POSITION} END)" for text in texts])
         filled = [(text, at) for text, at in zip(texts, positions, strict=True) if at is not None]
-        values = iter(self.aggregate([f"min(CASE WHEN {_POSITION} = {at} THEN {text} END)" for text, at in filled]))
-        return [None if at is None else Example(next(values), *divmod(at, _ROWS_PER_FILE)) for at in positions]
+        values = iter(self.aggregate([f"min(CASE WHEN {POSITION} = {at} THEN {text} END)" for text, at in filled]))
+        return [None if at is None else Example(next(values), *divmod(at, ROWS_PER_FILE)) for at in positions]
 
     def fit(self, trials: Sequence[tuple[Column, Route]]) -> list[bool]:
         """For each column and route into it, whether all the values there can be read as their type without loss."""

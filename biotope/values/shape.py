@@ -124,6 +124,9 @@ class Shape:
         return change(route, self)
 
 
+TEXT_SHAPE = Shape("text", stored=TEXT)
+
+
 @dataclass(frozen=True)
 class Column:
     """A field in a relation. A list's raw SQL can be unnested, which gives the raw SQL of `shape.item`."""

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from biotope.engine.checks import Check
 from biotope.sql.expressions import matches
 from biotope.sql.quoting import literal, one_of
-from biotope.values.shape import TEXT, Shape
+from biotope.values.shape import TEXT_SHAPE, Shape
 
-TEXT_SHAPE = Shape("text", stored=TEXT)
 TEXT_LIST = Shape("list", TEXT_SHAPE)
 INTEGER = Shape("integer", stored="BIGINT")
 FLOAT = Shape("float", stored="DOUBLE")

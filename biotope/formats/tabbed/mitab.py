@@ -11,7 +11,6 @@ from biotope.formats.file import DataFile
 from biotope.formats.tabbed.fields import (
     BOOLEAN,
     TEXT_LIST,
-    TEXT_SHAPE,
     LineField,
     cell,
     choice,
@@ -23,7 +22,7 @@ from biotope.formats.tabbed.fields import (
 from biotope.formats.tabbed.format import Head, LineLayout, TabbedFormat
 from biotope.sql.expressions import each, matches, struct_of
 from biotope.sql.quoting import distinct_names, literal
-from biotope.values.shape import Shape
+from biotope.values.shape import TEXT_SHAPE, Shape
 
 _VERSIONS = {15: "2.5", 36: "2.6", 42: "2.7", 46: "2.8"}
 _QUOTED = r'"(?:[^"\\]|\\.)*"'

@@ -12,17 +12,17 @@ from urllib.parse import unquote
 from biotope.core.errors import Finding
 from biotope.engine.base import Engine
 from biotope.formats.file import DataFile
-from biotope.formats.tabbed.fields import BOOLEAN, FLOAT, INTEGER, TEXT_SHAPE, as_float, as_integer, items
+from biotope.formats.tabbed.fields import BOOLEAN, FLOAT, INTEGER, as_float, as_integer, items
 from biotope.sql.expressions import each, struct_of
 from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import distinct_names, literal, one_of
 from biotope.sql.relation import Relation
-from biotope.values.shape import Column, Shape
+from biotope.values.probe import POSITION, ROWS_PER_FILE
+from biotope.values.shape import TEXT_SHAPE, Column, Shape
 
 MAX_TAGS = 5_000
 
 _NUMBERS = {"integer": (INTEGER, as_integer), "float": (FLOAT, as_float)}
-_POSITION = "(CAST(_file AS BIGINT) << 40) + _row"
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class TagSyntax:
             if name in (self.header or ()):
                 kind = "flag" if tags[name].kind == "boolean" else tags[name].kind
                 message = f"'{name}' stays text: its value here is not the {kind} that the header declares."
-                number, line = divmod(position, 1 << 40)
+                number, line = divmod(position, ROWS_PER_FILE)
                 warnings.append(files[number].warning(message, line, code="column_stays_text", column=name, row=line))
             tags[name] = Tag("text", tags[name].is_list)
         return tags, warnings
@@ -125,7 +125,7 @@ class TagSyntax:
         pairs = f"string_split({text}, {literal(self.separator)})"
         names = each(pairs, lambda pair: f"split_part({pair}, {literal(self.assignment)}, 1)")
         steps = {
-            "orders": select([f"{names} AS names", f"min({_POSITION}) AS first"], rows, group_by="names"),
+            "orders": select([f"{names} AS names", f"min({POSITION}) AS first"], rows, group_by="names"),
             "tags": select(["first", "unnest(names) AS name", "generate_subscripts(names, 1) AS place"], "orders"),
             "counts": select(["name", "first", "min(place) AS place", "count(*) AS times"], "tags", group_by="ALL"),
         }
@@ -147,7 +147,7 @@ class TagSyntax:
         steps = {"pairs": pairs, "tags": select([f"{name} AS name", "pair", "_file", "_row"], "pairs")}
         cases = " ".join(f"WHEN {one_of('name', names)} THEN {self._is_misfit(tag)}" for tag, names in typed.items())
         query = select(
-            ["name", f"min({_POSITION})"], "tags", where=f"CASE {cases} END", group_by="name", order_by="2, 1"
+            ["name", f"min({POSITION})"], "tags", where=f"CASE {cases} END", group_by="name", order_by="2, 1"
         )
         return engine.rows(f"{rows.name}_misfits", with_steps(steps, query))
 

@@ -9,10 +9,11 @@ from dataclasses import replace
 from biotope.formats.base import Description, FileRows, ReadRequest, TableSpec
 from biotope.formats.delimited.format import DELIMITED
 from biotope.formats.file import DataFile
-from biotope.formats.tabbed.fields import TEXT_SHAPE, LineField, cell, filled, integer, listed, number, required
+from biotope.formats.tabbed.fields import LineField, cell, filled, integer, listed, number, required
 from biotope.formats.tabbed.format import Head, LineLayout, TabbedFormat
 from biotope.formats.tabbed.tags import Tag, TagSyntax
 from biotope.sql.quoting import literal
+from biotope.values.shape import TEXT_SHAPE
 
 _FIXED = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"]
 _KINDS = {"integer": "integer", "float": "float", "flag": "boolean"}
