@@ -13,13 +13,13 @@ from duckdb.sqltypes import DuckDBPyType
 
 import biotope
 from biotope.core.errors import nearest
-from biotope.core.files import temporary_folder
+from biotope.core.files import stamp_of, temporary_folder
 from biotope.engine.duckdb import DuckDB
 from biotope.engine.scans import ParquetScan, column_names
 from biotope.formats.base import FileRows, Format, ReadRequest, TableSpec, aliased
 from biotope.formats.file import DataFile
 from biotope.formats.parquet import parquet_types
-from biotope.formats.parse_cache import LINE, ParseCache, Parsed, ParsedFile, stamp
+from biotope.formats.parse_cache import LINE, ParseCache, Parsed, ParsedFile
 from biotope.formats.typed import local_engine, native_column
 from biotope.formats.widen import null_of, widened, widest
 from biotope.sql.query import select
@@ -68,7 +68,7 @@ class ParsedFormat(Format):
         return replace(rows, warnings=warnings, numbering="line" if has_lines else "row")
 
     def _parsed(self, request: ReadRequest, file: DataFile) -> tuple[Path, ParsedFile]:
-        code = biotope.__version__, self.package, stamp(Path(inspect.getfile(type(self))))
+        code = biotope.__version__, self.package, stamp_of(Path(inspect.getfile(type(self))))
         cache = ParseCache(request.project, request.engine.scratch)
 
         def parse() -> Iterator[Parsed]:

@@ -2,6 +2,7 @@
 
 Each parse is a folder `<file and format>-<their state>-<options>`, each part a digest, with `index.json` and a
 `<n>.parquet` for each table. It appears whole or not at all, so commands need no lock. Any of it may be deleted.
+A file's state includes its inode and times, so a project from elsewhere cannot bring a forged parse.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from pydantic import TypeAdapter
 
 from biotope.core.errors import Finding
-from biotope.core.files import remove, temporary_folder
+from biotope.core.files import remove, stamp_of, temporary_folder
 from biotope.core.project import HIDDEN, Project
 from biotope.formats.base import TableSpec
 from biotope.formats.file import DataFile
@@ -50,12 +51,6 @@ class ParsedFile:
         return f"{index}.parquet"
 
 
-def stamp(path: Path) -> tuple[int, ...]:
-    """What changes when a file does. A project from elsewhere cannot foresee it, so cannot bring a forged parse."""
-    status = path.stat()
-    return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
-
-
 class ParseCache:
     """A project's parses. Those of a project that cannot be written go to `scratch`, and last for one command."""
 
@@ -74,7 +69,7 @@ class ParseCache:
     ) -> tuple[Path, ParsedFile]:
         """The folder and index of a file's parse, made now if there is none. `code` identifies the parser's version."""
         subject = _digest(file.display_path, format_name)
-        current = f"{subject}-{_digest(stamp(file.archive or file.path), code)}"
+        current = f"{subject}-{_digest(stamp_of(file.archive or file.path), code)}"
         folder = self._folder / f"{current}-{_digest(file.given_encoding, sorted(options.items()))}"
         if parsed := _read_index(folder):
             return folder, parsed
