@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import lzma
+import shutil
 import tarfile
 import tempfile
 import zipfile
@@ -12,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from biotope.formats.file import CHUNK, DataFile
+from biotope.formats.file import DataFile
 
 MAX_MEMBERS = 1_000_000
 
@@ -77,8 +78,7 @@ def _members(archive: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes] |
 
 
 def _copy(opener: Callable[[], IO[bytes] | None], target: Path) -> Path:
-    source = opener()
     with target.open("wb") as copy:
-        while source and (chunk := source.read(CHUNK)):
-            copy.write(chunk)
+        if source := opener():
+            shutil.copyfileobj(source, copy)
     return target

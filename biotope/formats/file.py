@@ -8,6 +8,7 @@ import gzip
 import io
 import lzma
 import re
+import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -199,14 +200,14 @@ class DataFile:
         """The file itself if it is not compressed, and else an unpacked `copy` that goes by its names."""
         if not self.compression:
             return self
-        with copy.open("wb") as file:
-            file.writelines(self.chunks())
+        with self.open_bytes() as source, copy.open("wb") as file:
+            shutil.copyfileobj(source, file)
         return replace(self, path=copy, archive=self.archive or self.path)
 
     def decoded(self, copy: Path) -> DataFile:
         """Write the text to `copy`, as UTF-8 without a byte-order mark."""
         with self.open_text() as text, copy.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(iter(lambda: text.read(CHUNK), ""))
+            shutil.copyfileobj(text, file)
         return self.stored_at(copy)
 
     def stored_at(self, copy: Path) -> DataFile:

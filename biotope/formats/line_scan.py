@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -46,5 +47,5 @@ def write_lines(lines: Iterable[str], scan: LineScan, last_mark: str = "") -> Li
 def _with_line_feeds(file: DataFile, copy: Path) -> Path:
     """Copy a file without its carriage returns, whose lines DuckDB miscounts where two of its buffers meet."""
     with file.path.open(encoding="latin-1") as source, copy.open("w", encoding="latin-1", newline="") as target:
-        target.writelines(iter(lambda: source.read(CHUNK), ""))  # Latin-1 leaves every other byte as it is
+        shutil.copyfileobj(source, target)  # Latin-1 leaves every other byte as it is
     return copy
