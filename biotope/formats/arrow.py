@@ -15,15 +15,15 @@ import biotope
 from biotope.core.errors import nearest
 from biotope.core.files import stamp_of, temporary_folder
 from biotope.engine.duckdb import DuckDB
-from biotope.engine.scans import ParquetScan, column_names
-from biotope.formats.base import FileRows, Format, ReadRequest, TableSpec, aliased
+from biotope.engine.scans import ParquetScan
+from biotope.formats.base import FileRows, Format, ReadRequest, TableSpec
 from biotope.formats.file import DataFile
 from biotope.formats.parquet import parquet_types
 from biotope.formats.parse_cache import LINE, ParseCache, Parsed, ParsedFile
 from biotope.formats.typed import local_engine, native_column
 from biotope.formats.widen import null_of, widened, widest
 from biotope.sql.query import select
-from biotope.sql.quoting import quote, union_all
+from biotope.sql.quoting import quote
 from biotope.sql.relation import Relation
 from biotope.values.shape import Column
 
@@ -125,17 +125,13 @@ def _scan(request: ReadRequest, step: str, paths: Sequence[Path], types: _Types,
 
 def _united(request: ReadRequest, parts: Mapping[int, _Scanned], names: Sequence[str]) -> _Scanned:
     """One relation from those of files whose columns differ."""
-    columns = {
-        name: Column(quote(column), widest([own[name].shape for _, own in parts.values() if name in own]))
-        for name, column in zip(names, column_names(names), strict=True)
-    }
+    shapes = {name: widest([own[name].shape for _, own in parts.values() if name in own]) for name in names}
 
-    def value(own: Column | None, wide: Column) -> str:
-        return aliased(widened(own.raw, own.shape, wide.shape) if own else null_of(wide.shape), wide.raw)
+    def values(own: Mapping[str, Column]) -> list[str]:
+        return [
+            widened(own[name].raw, own[name].shape, wide) if name in own else null_of(wide)
+            for name, wide in shapes.items()
+        ]
 
-    files = union_all(
-        select([*(value(own.get(name), wide) for name, wide in columns.items()), f"{index} AS _file", "_row"], relation)
-        for index, (relation, own) in parts.items()
-    )
-    query = select(["*"], f"(\n{files}\n) AS files", order_by="_file, _row")
-    return request.engine.table(request.step, query), columns
+    relation, columns = request.unite([(rows, values(own)) for rows, own in parts.values()], names, list(parts))
+    return relation, {name: Column(column, shapes[name]) for name, column in zip(names, columns, strict=True)}

@@ -128,15 +128,19 @@ class ReadRequest:
         return FileRows(relation, [(name, columns[name]) for name in self.choose(known)], known, self.dialect)
 
     def unite(
-        self, parts: Sequence[tuple[Relation, Sequence[str]]], names: Sequence[str]
+        self, parts: Sequence[tuple[Relation, Sequence[str]]], names: Sequence[str], indexes: Sequence[int] = ()
     ) -> tuple[Relation, Sequence[str]]:
-        """One relation, and its columns, from a relation for each file and the SQL of the `names` in it."""
-        if len(parts) == 1:
+        """One relation, and its columns, from a relation for each file and the SQL of the `names` in it.
+
+        If some files have no part, `indexes` are the positions of those that do.
+        """
+        by_file = dict(zip(indexes or range(len(parts)), parts, strict=True))
+        if list(by_file) == [0]:
             return parts[0]
         columns = [quote(name) for name in column_names(names)]
         files = union_all(
             select([*map(aliased, values, columns), f"{index} AS _file", "_row"], relation)
-            for index, (relation, values) in enumerate(parts)
+            for index, (relation, values) in by_file.items()
         )
         query = select(["*"], f"(\n{files}\n) AS files", order_by="_file, _row")
         limit = "" if self.limit is None else f"\nLIMIT {self.limit}"
