@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -126,3 +126,8 @@ def nearest(name: str, known: Iterable[str]) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 row`, `1,200 rows`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def abridged(items: Sequence[str], most: int) -> str:
+    """The first items of a list, for a message: `a, b and 3 more`."""
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

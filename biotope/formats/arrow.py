@@ -12,7 +12,6 @@ from typing import ClassVar
 from duckdb.sqltypes import DuckDBPyType
 
 import biotope
-from biotope.core.errors import nearest
 from biotope.core.files import stamp_of, temporary_folder
 from biotope.engine.duckdb import DuckDB
 from biotope.engine.scans import ParquetScan
@@ -102,9 +101,7 @@ def _table_files(parses: Sequence[tuple[Path, ParsedFile]], request: ReadRequest
     table, names = request.table, [[each.spec.name for each in parsed.tables] for _, parsed in parses]
     paths = {i: parses[i][0] / ParsedFile.file_name(own.index(table)) for i, own in enumerate(names) if table in own}
     if not paths:
-        message = f"it has no table '{table}'. {nearest(table, names[0])}" if table else "it holds no rows."
-        fix = "If the file has changed, run `biotope add --rebake`."
-        raise request.files[0].error(f"{message} {fix}", code="missing_table", table=table, known=names[0])
+        raise request.files[0].missing_table(table, names[0])
     return paths
 
 

@@ -19,7 +19,7 @@ from biotope.formats.base import FileRows, ReadRequest, TableSpec
 from biotope.formats.database import Budget, DatabaseFormat, left_out, require_closed, with_known_references
 from biotope.formats.deliveries import read_numbering, trace
 from biotope.formats.file import DataFile
-from biotope.formats.loaded_tables import DATABASE_FORMAT, LOADED_FORMAT
+from biotope.formats.loaded_tables import DATABASE_FORMAT, check_version
 from biotope.formats.parse_cache import LINE, Parsed
 from biotope.formats.typed import blaming, native_column
 from biotope.sql.query import select
@@ -102,8 +102,7 @@ class DuckDBFile(DatabaseFormat):
             engine.run("attach", f"SET allow_persistent_secrets = false; {_attach(copy)}")
             relations = _relations(engine)
         if request.table not in relations:
-            message = f"it has no table '{request.table}'. {nearest(request.table, relations)}"
-            raise file.error(message, code="missing_table", table=request.table, known=list(relations))
+            raise file.missing_table(request.table, relations)
         engine.run(
             "confine", f"USE loaded; SET allowed_paths = [{literal(output)}]; SET enable_external_access = false"
         )
@@ -185,15 +184,9 @@ def _attached(request: ReadRequest) -> Iterator[tuple[DuckDB, list[tuple[str, st
         private.run("attach", _attach(file.unpacked(request.engine.scratch / f"{request.step}.duckdb").path))
         stored = [(schema, table) for schema, table in private.rows("tables", _PLAIN_TABLES)]
         if ("_biotope", "datasets") in stored:
-            _check_version(private, file)
+            (version,) = private.row("version", "SELECT max(format_version) FROM loaded._biotope.datasets")
+            check_version(version, file.display_path)
         yield private, stored
-
-
-def _check_version(private: DuckDB, file: DataFile) -> None:
-    (version,) = private.row("version", "SELECT max(format_version) FROM loaded._biotope.datasets")
-    if isinstance(version, int) and version > LOADED_FORMAT:
-        message = f"its tables have format version {version}, and this biotope reads {LOADED_FORMAT}. Upgrade it."
-        raise file.error(message, code="newer_format", version=version, supported=LOADED_FORMAT)
 
 
 def _columns(

@@ -10,14 +10,14 @@ import lzma
 import re
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from biotope.core.errors import BiotopeError, Finding, Place, UsageError
+from biotope.core.errors import BiotopeError, Finding, Place, UsageError, nearest
 
 COMPRESSIONS = (".gz", ".bgz", ".bz2", ".xz")
 CHUNK = 1 << 16
@@ -141,6 +141,12 @@ class DataFile:
 
     def unpacking_error(self, cause: Exception) -> BiotopeError:
         return self.error(f"cannot be unpacked: {cause}. Get a whole copy of it.", code="damaged_file")
+
+    def missing_table(self, table: str, known: Collection[str]) -> BiotopeError:
+        """The error for a table that the manifest names and the file lacks."""
+        cause = f"it has no table '{table}'. {nearest(table, known)}" if table else "it holds no rows."
+        message = f"{cause} If the file has changed, run `biotope add --rebake`."
+        return self.error(message, code="missing_table", table=table, known=list(known))
 
     @contextmanager
     def open_bytes(self) -> Iterator[IO[bytes]]:

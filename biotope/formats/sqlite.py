@@ -9,13 +9,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from biotope.core.errors import nearest
 from biotope.engine.duckdb import DuckDB
 from biotope.formats.base import Description, ReadRequest, TableSpec
 from biotope.formats.database import Budget, DatabaseFormat, left_out, require_closed, with_known_references
 from biotope.formats.file import MAX_LINE, DataFile
 from biotope.formats.inference import infer
-from biotope.formats.parse_cache import Parsed
+from biotope.formats.parse_cache import LINE, Parsed
 from biotope.formats.spool import Spool
 from biotope.sql.quoting import distinct_names, quote
 from biotope.values.probe import TypeProbe
@@ -72,7 +71,7 @@ class Sqlite(DatabaseFormat):
         table, spool = request.table, Spool(engine.scratch / "rows")
         with _opened(file, engine.scratch) as database:
             cursor_names, batches = _select(database, file, table)
-            names, seen = distinct_names(cursor_names, ["_line"]), [_Seen() for _ in cursor_names]
+            names, seen = distinct_names(cursor_names, [LINE]), [_Seen() for _ in cursor_names]
             for rows in batches:
                 spool.add(columns := list(zip(*rows, strict=True)))
                 for of_column, values in zip(seen, columns, strict=True):
@@ -133,8 +132,7 @@ def _select(database: sqlite3.Connection, file: DataFile, table: str) -> tuple[l
     """The names of the columns, and batches of rows. A table's rows come in the order of its rowid."""
     kinds = _kinds(database)
     if table not in kinds:
-        message = f"it has no table '{table}'. {nearest(table, kinds)}"
-        raise file.error(message, code="missing_table", table=table, known=list(kinds))
+        raise file.missing_table(table, kinds)
     if kinds[table] == "virtual":
         raise left_out(file, table, "it is a virtual table, whose module could read other files")
     barred = {name.lower() for name, kind in kinds.items() if kind == "virtual"}

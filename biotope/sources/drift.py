@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from biotope.core.errors import BiotopeError, Finding, Findings, Place, counted
+from biotope.core.errors import BiotopeError, Finding, Findings, Place, abridged, counted
 from biotope.core.project import Project
 from biotope.croissant.manifest import manifest_path
 from biotope.croissant.model import Manifest, Resource
@@ -52,7 +52,7 @@ def stated_digest(resource: Resource) -> tuple[str, str] | None:
 def column_changes(described: Sequence[str], present: Sequence[str]) -> str:
     """Which columns are new or gone, for a warning: `; new columns: ward`."""
     changes = {"new": _missing(present, described), "gone": _missing(described, present)} if present else {}
-    return "".join(f"; {how} columns: {', '.join(names[:10])}" for how, names in changes.items() if names)
+    return "".join(f"; {how} columns: {abridged(names, 10)}" for how, names in changes.items() if names)
 
 
 def _missing(names: Sequence[str], among: Sequence[str]) -> list[str]:
@@ -125,9 +125,8 @@ def new_files(project: Project, manifest: Manifest) -> list[Finding]:
     if not paths:
         return []
     names, folder = [path.relative_to(locator.base).as_posix() for path in paths], project.shown(locator.base)
-    listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
     message = (
-        f"it has {counted(len(names), 'file')} that its manifest lacks, and that nothing reads: {listed}."
+        f"it has {counted(len(names), 'file')} that its manifest lacks, and that nothing reads: {abridged(names, 5)}."
         f" Run `biotope add --rebake {folder}`."
     )
     return [Finding(message, Place(folder), "warning", code="new_files", facts={"files": names[:100]})]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from biotope.core.errors import Finding, Findings
+from biotope.core.errors import Finding, Findings, abridged
 from biotope.engine.base import Engine
 from biotope.formats.base import Description
 from biotope.formats.delimited.doubts import (
@@ -66,9 +66,9 @@ def _titled(table: DelimitedTable) -> list[str]:
 
 
 def _union_notes(union: Union) -> list[str]:
-    holders = Counter(name_key(name) for table in union.tables for name in table.layout.names)
-    partial = [name for name in union.known if holders[name_key(name)] < len(union.tables)]
-    return [f"not in every file: {', '.join(partial[:10])}{', ...' * (len(partial) > 10)}"] if partial else []
+    files_with = Counter(name_key(name) for table in union.tables for name in table.layout.names)
+    partial = [name for name in union.known if files_with[name_key(name)] < len(union.tables)]
+    return [f"not in every file: {abridged(partial, 10)}"] if partial else []
 
 
 def _type_notes(names: Sequence[str], guesses: Sequence[Guess]) -> list[str]:

@@ -26,6 +26,12 @@ def is_json(text: str) -> bool:
     return True
 
 
+def invalid_json(file: DataFile, error: json.JSONDecodeError, first_line: int = 1) -> BiotopeError:
+    """The error for a fault of syntax, in a text that begins on the file's `first_line`."""
+    message = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
+    return file.error(message, first_line + error.lineno - 1, code="invalid_json", column=error.colno)
+
+
 def too_deep(file: DataFile) -> BiotopeError:
     return file.error(f"nested deeper than the limit of {MAX_DEPTH} levels.", code="nested_too_deep", limit=MAX_DEPTH)
 
@@ -74,7 +80,6 @@ def _check_syntax(file: DataFile, scan: JsonScan) -> None:
                     _, at = decoder.raw_decode(text.rstrip() if by_line else text, start.start())
                 first_line += 1
         except json.JSONDecodeError as error:
-            message = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
-            raise file.error(message, first_line + error.lineno - 1, code="invalid_json", column=error.colno) from None
+            raise invalid_json(file, error, first_line) from None
         except RecursionError:
             raise too_deep(file) from None

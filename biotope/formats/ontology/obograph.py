@@ -12,7 +12,7 @@ from biotope.engine.duckdb import DuckDB
 from biotope.formats.arrow import ParsedFormat
 from biotope.formats.base import Description, FileRows, ReadRequest, TableSpec
 from biotope.formats.file import DataFile
-from biotope.formats.json.faults import too_deep
+from biotope.formats.json.faults import invalid_json, too_deep
 from biotope.formats.json.format import JSON_RECORDS
 from biotope.formats.ontology.tables import IS_A, Statement, ontology_tables, statement_spool
 from biotope.formats.ontology.vocabulary import FIELDS, OBO_IN_OWL, curie, field_value
@@ -23,9 +23,8 @@ MAX_CHARACTERS = 1 << 30
 _TELLING_START = 1 << 20  # characters
 _DOCUMENT = re.compile(r'\s*\{\s*"(?:graphs|@context|\$schema|meta|id)"')
 _GRAPHS = re.compile(r'"graphs"\s*:\s*\[\s*\{')
-_OWN_WORDS = re.compile(
-    r'"(?:lbl|sub|basicPropertyValues)"\s*:|"type"\s*:\s*"CLASS"'
-)  # other formats have `graphs` too
+# Other formats have `graphs` too, but not these.
+_OWN_WORDS = re.compile(r'"(?:lbl|sub|basicPropertyValues)"\s*:|"type"\s*:\s*"CLASS"')
 _NOT_BETWEEN_TERMS = ("subPropertyOf", "inverseOf", "type")
 
 
@@ -69,8 +68,7 @@ def _document(file: DataFile) -> Any:
     try:
         return json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
-        message = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
-        raise file.error(message, error.lineno, code="invalid_json", column=error.colno) from None
+        raise invalid_json(file, error) from None
     except RecursionError:
         raise too_deep(file) from None
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from biotope.core.errors import Finding
 from biotope.formats.file import DataFile
+from biotope.formats.parse_cache import LINE
 from biotope.formats.xml.document import Element, local_name
 from biotope.values.shape import name_key
 
@@ -149,7 +150,7 @@ def _is_style(outline: Outline) -> bool:
 def _free_name(wanted: str, taken: set[str]) -> str:
     """Take the name, or else the first that is free of `name_2`, `name_3`..."""
     name, number = wanted, 1
-    while name_key(name) in taken or name == "_line":
+    while name_key(name) in taken or name == LINE:
         number += 1
         name = f"{wanted}_{number}"
     taken.add(name_key(name))

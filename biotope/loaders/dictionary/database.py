@@ -15,7 +15,7 @@ from biotope.core.errors import BiotopeError, Place, UsageError
 from biotope.core.files import replacing
 from biotope.engine.base import Engine, EngineError
 from biotope.engine.duckdb import DuckDB
-from biotope.formats.loaded_tables import LOADED_FORMAT
+from biotope.formats.loaded_tables import LOADED_FORMAT, check_version
 from biotope.loaders.access import cannot_open
 from biotope.loaders.dictionary.model import CODINGS_TABLE, DataModel, Entity, Mode
 from biotope.loaders.dictionary.names import name_fault
@@ -144,14 +144,7 @@ class LoadedDatabase:
         self.own_tables = {table for schema, table, stored, *_ in columns if schema == "_biotope" and stored}
         if "datasets" in self.own_tables:
             (version,) = self.db.row("read_version", f"SELECT max(format_version) FROM {_RECORDS}")
-            if version not in (None, *range(1, LOADED_FORMAT + 1)):
-                raise BiotopeError(
-                    f"the tables have format version {version}, but this biotope reads up to {LOADED_FORMAT}."
-                    " Upgrade biotope.",
-                    Place(self.shown),
-                    code="newer_format",
-                    version=version,
-                )
+            check_version(version, self.shown)
             rows = self.db.rows("read_records", f"SELECT name, state, record FROM {_RECORDS}")
             self._records = {(name, state): record for name, state, record in rows}
 

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import duckdb
 
-from biotope.core.errors import BiotopeError, Place
 from biotope.engine.base import EngineError
 from biotope.engine.duckdb import DuckDB
-from biotope.formats.loaded_tables import LOADED_FORMAT
+from biotope.formats.loaded_tables import check_version
 from biotope.loaders.access import cannot_open
 from biotope.loaders.ingest.casts import ColumnType, ListType, type_named
 from biotope.loaders.ingest.database import StoredTable, TableColumn, TargetDatabase
@@ -35,13 +34,7 @@ class DuckDBFile(TargetDatabase):
         self.names = {known: _qualified(*table) for known, table in self._tables.items()}
         if records := self.names.get("_biotope.datasets"):
             (version,) = engine.row("version", f"SELECT max(format_version) FROM {records}")
-            if isinstance(version, int) and version > LOADED_FORMAT:
-                raise BiotopeError(
-                    f"its format version, {version}, is too new. Upgrade biotope.",
-                    Place(shown),
-                    code="newer_format",
-                    version=version,
-                )
+            check_version(version, shown)
 
     def describe(self, name: str) -> StoredTable:
         schema, table = self._tables[name]

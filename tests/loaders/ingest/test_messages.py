@@ -133,7 +133,7 @@ def test_a_fraction_is_no_other_spelling_of_an_integer(project, tsv):
 
 def test_a_database_of_a_later_biotope_is_refused(project, duck, tsv):
     duck.sql("CREATE SCHEMA _biotope; CREATE TABLE _biotope.datasets AS SELECT 99 AS format_version")
-    assert "format version, 99," in project.run("ingest", tsv("a.marker", "name|platform_id", "m|1"), code=1).err
+    assert "format version 99," in project.run("ingest", tsv("a.marker", "name|platform_id", "m|1"), code=1).err
 
 
 def test_a_difference_that_cannot_be_seen_is_named(project, tsv):
