@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from biotope.formats.dialect import Dialect
 from biotope.formats.placeholders import is_placeholder, null_advice
 from biotope.sql.expressions import count_where, matches
+from biotope.sql.quoting import literal
 from biotope.values import detect, grammar
 from biotope.values.detect import text_shape
 from biotope.values.notation import Notation
@@ -18,7 +19,11 @@ from biotope.values.shape import TEXT_SHAPE, Column, Shape
 _CERTAIN_POINT = re.compile(r"^-?0\.|\.(?![0-9]{3}\b)")  # one that cannot mark thousands, as in 0.125 or 1.25
 _NAMES_CODES = re.compile(r"(.*[\W_])?((phe|dx)?codes?|icd\w*|ids?|version)([\W_].*)?|.*[a-z](?-i:Code|ID|Id)s?", re.I)
 _NAMES_LISTS = re.compile(r"(.*[\W_])?(pm|gene|tax)?ids|.*[a-z](?-i:IDs|Ids)|(.*[\W_])?list", re.IGNORECASE)
+# Such as the EC number 1.1.1.1, but not 1.234.567 or 31.12.24
+_DOTTED_CODE = re.compile(r"(?![0-9]{1,3}(\.[0-9]{3})+\b(?!\.)|([0-9]{2}\.){2}[0-9]{2}$)[0-9]+\.[0-9]+\.[-\w.]+")
+_PAIR_OF_IDS = "[0-9]{3,},[0-9]{3,}"
 _NO_NUMBER = "is no number."
+_AS_TEXT = "set the field's dataType to sc:Text in the manifest."
 _INTEGER = text_shape("integer")
 _FLOAT, *_LOCAL_NUMBERS = (*detect.number_candidates("."), *detect.number_candidates(","))
 
@@ -35,6 +40,28 @@ class Guess:
     example: Example | None = None
     has_values: bool = True
     ambiguous: bool = False
+    drops_zeros: bool = False  # it has numbers such as 1.10 beside 1.2, which may be codes
+
+
+@dataclass(eq=False)
+class _TextColumn:
+    """A column's SQL and name, a summary of its values, and the guess so far."""
+
+    text: str
+    name: str
+    values: int
+    numbers: int  # values that a reader would take for a number
+    least: str
+    greatest: str
+    guess: Guess = field(default_factory=Guess)
+    doubted: str = ""  # the SQL of the values that raised the guess's doubt
+
+    def doubt(self, remark: str, where: str = "") -> None:
+        """Remark on the values that meet a condition, or on all."""
+        self.guess.doubt, self.doubted = remark, f"CASE WHEN {where} THEN {self.text} END" if where else self.text
+
+
+_Readings = dict[_TextColumn, list[Shape]]  # the ways to read each column, the plainest first
 
 
 def infer(probe: TypeProbe, texts: Sequence[str], dialect: Dialect, names: Sequence[str] = ()) -> list[Guess]:
@@ -42,45 +69,170 @@ def infer(probe: TypeProbe, texts: Sequence[str], dialect: Dialect, names: Seque
     summaries = probe.aggregate_each(
         texts, lambda text: (f"count({text})", count_where(_numeric(text)), f"min({text})", f"max({text})")
     )
-    filled, numeric, least, greatest = ([summary[offset] for summary in summaries] for offset in range(4))
-    columns = [index for index, count in enumerate(filled) if count]
+    named = zip(texts, names or [""] * len(texts), summaries, strict=True)
+    columns = [_TextColumn(text, name, *summary) for text, name, summary in named]
+    for column in columns:
+        column.guess.has_values = bool(column.values)
+    plain = _fitting(probe, {column: _plain_candidates(column) for column in columns if column.values})
+    _choose_plain({column: shapes for column, shapes in plain.items() if shapes}, dialect)
+    others = [column for column, shapes in plain.items() if not shapes]
+    numbers = _number_readings(probe, [column for column in others if column.numbers == column.values])
+    if not dialect.decimal:
+        numbers = _without_lists_of_ids(probe, numbers, dialect)
+    _choose_numbers(numbers, dialect)
+    _find_dotted_codes(probe, [column for column in numbers if column.guess.shape == _FLOAT])
+    for column in others:
+        if not numbers.get(column) and not column.guess.doubt:
+            _say_why_text(probe, column, dialect)
+    _find_examples(probe, [column for column in columns if column.guess.doubt])
+    return [column.guess for column in columns]
 
-    def fitting(candidates: dict[int, list[Shape]]) -> dict[int, list[Shape]]:
-        trials = [(Column(texts[index], shape), ()) for index, shapes in candidates.items() for shape in shapes]
-        fits = iter(probe.fit(trials))
-        return {index: [shape for shape in shapes if next(fits)] for index, shapes in candidates.items()}
 
-    numbers = [index for index in columns if numeric[index] == filled[index]]
-    whole = {index for index in numbers if "." not in least[index]}
-    fits = fitting({i: _boolean_or_dates(least[i]) + [_INTEGER] * (i in whole) for i in columns})
-    guesses = [Guess(has_values=bool(count)) for count in filled]
-    _choose_dates({index: shapes for index, shapes in fits.items() if shapes}, guesses, dialect)
-    number_fits = fitting({index: [_FLOAT] for index in numbers if not fits[index]})
-    # Most fractions are plain, with a point that cannot mark thousands. They are spared the local notations.
-    plain = {i for i in number_fits if number_fits[i] and any(map(_CERTAIN_POINT.search, (least[i], greatest[i])))}
-    for index, shapes in fitting({index: _LOCAL_NUMBERS for index in number_fits if index not in plain}).items():
-        number_fits[index] += shapes
-    culprits, names = list(texts), names or [""] * len(texts)
-    with_commas = [index for index, shapes in number_fits.items() if detect.decimal_marks(shapes) == {","}]
-    for i in _lists_of_ids(probe, {i: (texts[i], names[i]) for i in with_commas if not dialect.decimal}, dialect):
-        del number_fits[i]
-        guesses[i].doubt = "looks like a list of ids. If its comma is a decimal mark, pass --decimal-mark ,"
-        culprits[i] = f"CASE WHEN contains({texts[i]}, ',') THEN {texts[i]} END"
-    _choose_numbers(number_fits, guesses, dialect)
-    positive = [
-        i for i in number_fits if guesses[i].shape == _FLOAT and (least[i] >= "1" or _NAMES_CODES.fullmatch(names[i]))
-    ]
-    for i, guess in _dotted_codes(probe, {i: (texts[i], names[i]) for i in positive}).items():
-        guesses[i], culprits[i] = guess, f"CASE WHEN {texts[i]} LIKE '%.%0' THEN {texts[i]} END"
-    for i in columns:
-        if not fits[i] and not number_fits.get(i) and not guesses[i].doubt:
-            guesses[i].doubt, culprits[i] = _why_text(probe, texts[i], least[i], numeric[i] / filled[i], dialect)
-    doubted = [index for index in columns if guesses[index].doubt]
-    for index, example in zip(doubted, probe.first([culprits[index] for index in doubted]), strict=True):
-        guesses[index].example = example
-        if example and guesses[index].doubt.startswith((_NO_NUMBER, "is no date")):
-            guesses[index].doubt += _advice(example.text)
-    return guesses
+def _numeric(text: str) -> str:
+    return matches(f"ltrim({text})", grammar.NUMBER_LIKE)
+
+
+def _fitting(probe: TypeProbe, candidates: _Readings) -> _Readings:
+    """Those of each column's candidates that all its values fit."""
+    fits = iter(probe.fit([(Column(each.text, shape), ()) for each, shapes in candidates.items() for shape in shapes]))
+    return {column: [shape for shape in shapes if next(fits)] for column, shapes in candidates.items()}
+
+
+def _plain_candidates(column: _TextColumn) -> list[Shape]:
+    """The types without a decimal mark that a column could have, to judge by its least value."""
+    if column.least.strip().lower() in grammar.BOOLEAN_WORDS:
+        return [text_shape("boolean")]
+    may_be_whole = column.numbers == column.values and "." not in column.least
+    return detect.date_candidates(column.least) + [_INTEGER] * may_be_whole
+
+
+def _choose_plain(readings: _Readings, dialect: Dialect) -> None:
+    """Give each column the first shape that fits it, unless its days and months could be swapped."""
+    order = dialect.date_order or detect.agreed_date_order(readings.values())
+    for column, shapes in readings.items():
+        if len(detect.date_orders(shapes)) < 2:
+            column.guess.shape = shapes[0]
+        elif order is None:
+            fix = "Pass --date-order dmy or mdy, or --date-order text to keep such dates as they are."
+            column.doubt(f"could have the day or the month first. {fix}")
+            column.guess.ambiguous = True
+        elif order != "text":
+            column.guess.shape = next(shape for shape in shapes if shape.notation.date_order == order)
+
+
+def _number_readings(probe: TypeProbe, columns: Sequence[_TextColumn]) -> _Readings:
+    """The ways to read each column as numbers. Most show a point that cannot mark thousands, and need one trial."""
+    readings = _fitting(probe, {column: [_FLOAT] for column in columns})
+    unsure = [c for c in columns if not (readings[c] and any(map(_CERTAIN_POINT.search, (c.least, c.greatest))))]
+    for column, shapes in _fitting(probe, dict.fromkeys(unsure, _LOCAL_NUMBERS)).items():
+        readings[column] += shapes
+    return readings
+
+
+def _without_lists_of_ids(probe: TypeProbe, readings: _Readings, dialect: Dialect) -> _Readings:
+    """The readings, less the columns that would pass for decimal commas but hold ids, as `41234567,42345678`.
+
+    In a file with semicolons, decimal commas are the rule. Elsewhere, `7157,672` beside `25,5290` tells too: a program
+    that writes a final zero gives all its numbers as many decimals. Alone, `7157,672` is a number, with a warning.
+    """
+    columns = [column for column, shapes in readings.items() if detect.decimal_marks(shapes) == {","}]
+    answers = probe.aggregate([test for column in columns for test in _signs_of_list(column, dialect)])
+    has_decimals = not all(answers[::3])  # as `0,5`, which is no pair of ids
+    lists = set()
+    for column, may_be_list, is_list, has_pair in zip(columns, answers[::3], answers[1::3], answers[2::3], strict=True):
+        has_comma = f"contains({column.text}, ',')"
+        if may_be_list and is_list:
+            lists.add(column)
+            column.doubt("looks like a list of ids. If its comma is a decimal mark, pass --decimal-mark ,", has_comma)
+        elif has_pair and not has_decimals and dialect.separator != ";":
+            fix = f"If that is right, pass --decimal-mark , and if it is a list of ids, {_AS_TEXT}"
+            column.doubt(f"is read with a decimal comma. {fix}", matches(column.text, _PAIR_OF_IDS))
+    return {column: shapes for column, shapes in readings.items() if column not in lists}
+
+
+def _signs_of_list(column: _TextColumn, dialect: Dialect) -> tuple[str, str, str]:
+    """Aggregates for whether all values could be one id or two, some are plainly two, and some are likely to be."""
+    text, long = column.text, f"[0-9]{{{6 if dialect.separator == ';' else 4},}}"
+    pair = "[0-9]+,[0-9]+" if _NAMES_LISTS.fullmatch(column.name) else f"{long},{long}"
+    is_list = f"bool_or({matches(text, pair)})"
+    if dialect.separator != ";":
+        decimals = _decimals(text, ",")
+        is_list += f" OR bool_or({matches(text, '[0-9]+,[0-9]{2,}0')}) AND min({decimals}) < max({decimals})"
+    could_be_ids = matches(text, f"{grammar.UNPADDED}(,{grammar.UNPADDED})?")
+    return f"bool_and({could_be_ids})", is_list, f"bool_or({matches(text, _PAIR_OF_IDS)})"
+
+
+def _decimals(text: str, mark: str) -> str:
+    """SQL for the number of digits after the mark, which is null without any."""
+    return f"strlen(nullif(split_part({text}, {literal(mark)}, 2), ''))"
+
+
+def _choose_numbers(readings: _Readings, dialect: Dialect) -> None:
+    """Give each column the first shape with the file's decimal mark. Without a mark, `1,234` stays text."""
+    mark = dialect.decimal or detect.agreed_decimal_mark(readings.values(), dialect.separator)
+    for column, shapes in readings.items():
+        if agreeing := [shape for shape in shapes if shape.notation.decimal == mark]:
+            column.guess.shape = agreeing[0]
+        elif _FLOAT in shapes and dialect.decimal != ",":
+            column.guess.shape = _FLOAT
+            if dialect.separator == ";" and len(detect.decimal_marks(shapes)) > 1:
+                column.doubt("is read with a decimal point. If it marks thousands, pass --decimal-mark ,")
+        elif shapes:
+            column.doubt("has more than one reading as a number. To read it, pass --decimal-mark . or ,")
+
+
+def _find_dotted_codes(probe: TypeProbe, floats: Sequence[_TextColumn]) -> None:
+    """Make text of the columns that hold codes, in which 812.1 and 812.10 differ, and mark those that may.
+
+    A column's name must say so, or else two such values must both be there.
+    """
+
+    def decimals_vary(text: str) -> list[str]:
+        decimals = _decimals(text, ".")
+        return [f"min({decimals}) < max({decimals}) AND max({decimals}) <= 3 AND bool_or({text} LIKE '%.%0')"]
+
+    columns = [column for column in floats if column.least >= "1" or _NAMES_CODES.fullmatch(column.name)]
+    answers = probe.aggregate_each([column.text for column in columns], decimals_vary)
+    for column in (column for column, (varies,) in zip(columns, answers, strict=True) if varies):
+        text = column.text
+        dotted, ends_in_zero = f"CASE WHEN contains({text}, '.') THEN {text} END", f"{text} LIKE '%.%0'"
+        has_twins = f"count(DISTINCT {dotted}) > count(DISTINCT rtrim({dotted}, '0'))"
+        unlike_icd = count_where(f"strlen(split_part({text}, '.', 1)) <> 3")
+        spare_zeros = count_where(f"{text} LIKE '%._%0'")  # programs write 1.0, but never 1.10 beside 1.2
+        twins, others, zeros = probe.aggregate([has_twins, unlike_icd, spare_zeros])
+        if _NAMES_CODES.fullmatch(column.name) or (twins and not others):
+            column.guess.shape = TEXT_SHAPE
+            column.doubt("looks like a code, which as a number would lose its last zero.", ends_in_zero)
+        elif twins:
+            remark = f"and the same without its last zero are read as one number. If they are codes, {_AS_TEXT}"
+            column.doubt(remark, ends_in_zero)
+        else:
+            column.guess.drops_zeros = bool(zeros)
+
+
+def _say_why_text(probe: TypeProbe, column: _TextColumn, dialect: Dialect) -> None:
+    """Remark on the values that keep a column from having a type, if it nearly has one."""
+    text = column.text
+    if dates := detect.date_candidates(column.least):
+        is_no_date = " AND ".join(f"{misfit(Column(text, shape))} IS NOT NULL" for shape in dates)
+        if probe.aggregate([count_where(is_no_date)])[0] <= column.values / 2:
+            column.doubt(f"is no date like {column.least!r}.", is_no_date)
+            return
+    if all(map(_DOTTED_CODE.fullmatch, (column.least, column.greatest))):
+        return
+    if column.numbers == column.values:
+        number = Column(text, text_shape("float", Notation(dialect.decimal or ".")))
+        column.doubt("is no plain number, or would not be the same as one.", f"{misfit(number)} IS NOT NULL")
+    elif column.numbers >= column.values / 2:
+        column.doubt(_NO_NUMBER, f"NOT {_numeric(text)}")
+
+
+def _find_examples(probe: TypeProbe, columns: Sequence[_TextColumn]) -> None:
+    """Give each doubt the first value that raised it, and any advice on that."""
+    for column, example in zip(columns, probe.first([column.doubted for column in columns]), strict=True):
+        column.guess.example = example
+        if example and column.guess.doubt.startswith((_NO_NUMBER, "is no date")):
+            column.guess.doubt += _advice(example.text)
 
 
 def _advice(text: str) -> str:
@@ -90,104 +242,3 @@ def _advice(text: str) -> str:
     if several := re.fullmatch(r"[-0-9.]+(?:([|;/]) ?[-0-9.]+)+", text.strip()):
         return f" It holds several: a mapping can `split` it at {several[1]!r}."
     return ""
-
-
-def _lists_of_ids(probe: TypeProbe, columns: dict[int, tuple[str, str]], dialect: Dialect) -> list[int]:
-    """Of the columns that would pass for numbers with decimal commas, those that hold ids, as `41234567,42345678`.
-
-    A column comes as its SQL and its name. In a file with semicolons, decimal commas are the rule. Elsewhere,
-    `7157,672` beside `25,5290` tells too: a program that writes a final zero gives all its numbers as many decimals.
-    """
-    long = f"[0-9]{{{6 if dialect.separator == ';' else 4},}}"
-    aggregates = []
-    for text, name in columns.values():
-        pair = "[0-9]+,[0-9]+" if _NAMES_LISTS.fullmatch(name) else f"{long},{long}"
-        unpadded = matches(text, f"{grammar.UNPADDED}(,{grammar.UNPADDED})?")
-        signs = [f"{count_where(matches(text, pair))} > 0"]
-        if dialect.separator != ";":
-            decimals = f"strlen(nullif(split_part({text}, ',', 2), ''))"
-            final_zeros = count_where(matches(text, "[0-9]+,[0-9]{2,}0"))
-            signs.append(f"{final_zeros} > 0 AND min({decimals}) < max({decimals})")
-        aggregates.append(f"{count_where(f'NOT {unpadded}')} = 0 AND ({' OR '.join(signs)})")
-    return [index for index, is_list in zip(columns, probe.aggregate(aggregates), strict=True) if is_list]
-
-
-def _dotted_codes(probe: TypeProbe, columns: dict[int, tuple[str, str]]) -> dict[int, Guess]:
-    """Of the columns that pass for floats, those that may hold codes, in which 812.1 and 812.10 differ.
-
-    A column comes as its SQL and its name. Its name must say so, or else two such values must both be there.
-    """
-
-    def decimals_vary(text: str) -> list[str]:
-        decimals = f"strlen(nullif(split_part({text}, '.', 2), ''))"
-        return [f"min({decimals}) < max({decimals}) AND max({decimals}) <= 3 AND bool_or({text} LIKE '%.%0')"]
-
-    answers = probe.aggregate_each([text for text, _ in columns.values()], decimals_vary)
-    varying = [index for index, (varies,) in zip(columns, answers, strict=True) if varies]
-    guesses = {}
-    for index in varying:
-        text, name = columns[index]
-        dotted = f"CASE WHEN contains({text}, '.') THEN {text} END"
-        has_twins = f"count(DISTINCT {dotted}) > count(DISTINCT rtrim({dotted}, '0'))"
-        twins, unlike_icd = probe.aggregate([has_twins, count_where(f"strlen(split_part({text}, '.', 1)) <> 3")])
-        if _NAMES_CODES.fullmatch(name) or (twins and not unlike_icd):
-            guesses[index] = Guess(doubt="looks like a code, which as a number would lose its last zero.")
-        elif twins:
-            fix = "If they are codes, set the field's dataType to sc:Text in the manifest."
-            guesses[index] = Guess(_FLOAT, f"and the same without its last zero are read as one number. {fix}")
-    return guesses
-
-
-def _numeric(text: str) -> str:
-    return matches(f"ltrim({text})", grammar.NUMBER_LIKE)
-
-
-def _boolean_or_dates(example: str) -> list[Shape]:
-    """The types other than numbers that a column with this value could have."""
-    if example.strip().lower() in grammar.BOOLEAN_WORDS:
-        return [text_shape("boolean")]
-    return detect.date_candidates(example)
-
-
-def _choose_dates(fits: dict[int, list[Shape]], guesses: list[Guess], dialect: Dialect) -> None:
-    """Give each column the first shape that fits it, unless its days and months could be swapped."""
-    order = dialect.date_order or detect.agreed_date_order(fits.values())
-    for index, shapes in fits.items():
-        if len(detect.date_orders(shapes)) < 2:
-            guesses[index].shape = shapes[0]
-        elif order is None:
-            fix = "Pass --date-order dmy or mdy, or --date-order text to keep such dates as they are."
-            guesses[index] = Guess(doubt=f"could have the day or the month first. {fix}", ambiguous=True)
-        elif order != "text":
-            guesses[index].shape = next(shape for shape in shapes if shape.notation.date_order == order)
-
-
-def _choose_numbers(fits: dict[int, list[Shape]], guesses: list[Guess], dialect: Dialect) -> None:
-    """Give each column the first shape with the file's decimal mark. Without a mark, `1,234` stays text."""
-    mark = dialect.decimal or detect.agreed_decimal_mark(fits.values(), dialect.separator)
-    for index, shapes in fits.items():
-        agreeing = [shape for shape in shapes if shape.notation.decimal == mark]
-        if agreeing:
-            guesses[index].shape = agreeing[0]
-        elif _FLOAT in shapes and dialect.decimal != ",":
-            guesses[index].shape = _FLOAT
-            if dialect.separator == ";" and len(detect.decimal_marks(shapes)) > 1:
-                guesses[index].doubt = "is read with a decimal point. If it marks thousands, pass --decimal-mark ,"
-        elif shapes:
-            guesses[index].doubt = "has more than one reading as a number. To read it, pass --decimal-mark . or ,"
-
-
-def _why_text(probe: TypeProbe, text: str, least: str, numeric_share: float, dialect: Dialect) -> tuple[str, str]:
-    """Why a column that is nearly typed stays text, and the SQL of the values that are to blame."""
-    if detect.date_candidates(least):
-        trials = [misfit(Column(text, shape)) for shape in _boolean_or_dates(least)]
-        alien = f"CASE WHEN {' AND '.join(f'{trial} IS NOT NULL' for trial in trials)} THEN {text} END"
-        aliens, values = probe.aggregate([f"count({alien})", f"count({text})"])
-        if aliens <= values / 2:
-            return f"is no date like {least!r}.", alien
-    if numeric_share == 1:
-        number = text_shape("float", Notation(dialect.decimal or "."))
-        return "is no plain number, or would not be the same as one.", misfit(Column(text, number))
-    if numeric_share >= 0.5:
-        return _NO_NUMBER, f"CASE WHEN NOT {_numeric(text)} THEN {text} END"
-    return "", text

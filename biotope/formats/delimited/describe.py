@@ -78,6 +78,8 @@ def _type_notes(names: Sequence[str], guesses: Sequence[Guess]) -> list[str]:
             notes.append(f"'{name}' has dates as {pattern}")
         elif guess.shape.notation.grouped:
             notes.append(f"'{name}' has marks between thousands")
+        elif guess.drops_zeros:
+            notes.append(f"'{name}' holds numbers, so one such as 1.10 is 1.1")
         elif code := _zero_padded(guess):
             notes.append(f"'{name}' is text, to keep codes such as {code}")
     return notes

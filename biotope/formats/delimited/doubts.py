@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from biotope.core.errors import Finding, Place, counted
+from biotope.core.errors import Finding, Place, abridged, counted
 from biotope.formats.delimited.likeness import blends_in, heads_numbers, is_number, likeness, values_at
 from biotope.formats.delimited.table import DelimitedTable, Union
+from biotope.formats.mangled_dates import is_mangled_date, mangled_dates_warning
 from biotope.formats.placeholders import PLAIN_PLACEHOLDERS, null_advice
 from biotope.sql.expressions import any_of, count_where, matches
 from biotope.sql.quoting import literal, one_of
 from biotope.values.probe import Example, TypeProbe
 
 _TOTALS = "(grand )?totals?|sum(me)?|gesamt|average|mean"
-_MONTHS = "(Feb|Mar|Apr|Sept?|Oct|Nov|Dec)"  # those with which the symbols of genes begin
-_SPREADSHEET_DATE = f"(?i)[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}( 00:00:00)?|[0-9]{{1,2}}-{_MONTHS}|{_MONTHS}-[0-9]{{1,2}}"
+_SYMBOL = "[A-Z][A-Za-z0-9.@-]*"
+_NO_SYMBOLS = (*PLAIN_PLACEHOLDERS, "None", "Unknown", "UNKNOWN")  # as fill a column of dates
 _LAST_ROW_WITH_LINE = 100_000  # finding a row's line means reading up to it in Python
 _MOST_COLUMNS = 200  # of text, that are searched for odd values
 
@@ -76,38 +77,48 @@ def second_header_columns(table: DelimitedTable) -> list[int]:
 def value_warnings(union: Union, probe: TypeProbe, names: Sequence[str]) -> list[Finding]:
     """Warnings of texts that may stand for no value, and of dates among names, in these columns of text."""
     columns = {name: union.columns[name] for name in names[:_MOST_COLUMNS]}
+    return [*_placeholder_warnings(union, probe, columns), *_date_warnings(union, probe, columns)]
+
+
+def _placeholder_warnings(union: Union, probe: TypeProbe, columns: Mapping[str, str]) -> Iterator[Finding]:
+    """A warning for each text such as `NA`, with the columns that have it. Beside a `+`, a `-` is a strand."""
     blanks = {name: f"strlen({text}) <= 4 AND {one_of(text, PLAIN_PLACEHOLDERS)}" for name, text in columns.items()}
-    dates = {
-        name: f"CASE WHEN strlen({text}) <= 19 AND contains({text}, '-') THEN {matches(text, _SPREADSHEET_DATE)} END"
-        for name, text in columns.items()
-    }
-    counts = probe.aggregate([count_where(condition) for condition in (*blanks.values(), *dates.values())])
-    with_blanks = [name for name, count in zip(columns, counts, strict=False) if count]
-    with_dates = {name: count for name, count in zip(columns, counts[len(columns) :], strict=True) if count}
-    signs = probe.aggregate([count_where(f"{columns[name]} = '+'") for name in with_blanks])  # a strand, or a result
-    with_blanks = [name for name, count in zip(with_blanks, signs, strict=True) if not count]
-    symbols = probe.aggregate([count_where(matches(columns[name], "[A-Z][A-Za-z0-9.@-]*")) for name in with_dates])
-    with_dates = {name: n for (name, n), count in zip(with_dates.items(), symbols, strict=True) if count >= 2 * n}
-    conditions = [*((name, blanks[name]) for name in with_blanks), *((name, dates[name]) for name in with_dates)]
-    examples = [
-        *filter(None, probe.first([f"CASE WHEN {holds} THEN {columns[name]} END" for name, holds in conditions]))
-    ]
-    places, warnings = places_of(union, examples), []
-    of_blanks = dict(zip(with_blanks, examples, strict=False))
-    for text in dict.fromkeys(example.text for example in of_blanks.values()):
-        holders = [name for name, example in of_blanks.items() if example.text == text]
-        listed = ", ".join(map(repr, holders[:5])) + (f" and {len(holders) - 5:,} more" if len(holders) > 5 else "")
+    names = list(_counts(probe, blanks))
+    with_signs = _counts(probe, {name: f"{columns[name]} = '+'" for name in names})
+    examples = _examples(probe, columns, {name: blanks[name] for name in names if name not in with_signs})
+    places = places_of(union, list(examples.values()))
+    for text in dict.fromkeys(example.text for example in examples.values()):
+        names = [name for name, example in examples.items() if example.text == text]
+        listed = abridged([*map(repr, names)], 5)
         message = f"{text!r} is read as text in {listed}. {null_advice(text)}, or --null-in for one column."
-        facts = {"example": text, "columns": holders}
-        warnings.append(Finding(message, places[of_blanks[holders[0]]], "warning", code="likely_null", facts=facts))
-    for (name, count), example in zip(with_dates.items(), examples[len(with_blanks) :], strict=True):
-        message = (
-            f"'{name}' has {counted(count, 'date')} among names, such as {example.text!r}. A spreadsheet turns names"
-            " such as SEPT2 into dates: get the name from the original."
-        )
-        facts = {"example": example.text, "columns": [name]}
-        warnings.append(Finding(message, places[example], "warning", code="date_among_names", facts=facts))
-    return warnings
+        facts = {"example": text, "columns": names}
+        yield Finding(message, places[examples[names[0]]], "warning", code="likely_null", facts=facts)
+
+
+def _date_warnings(union: Union, probe: TypeProbe, columns: Mapping[str, str]) -> Iterator[Finding]:
+    """A warning for each column that has a few dates among at least twice as many symbols."""
+    dates = _counts(probe, {name: is_mangled_date(text) for name, text in columns.items()})
+    is_symbol = {name: matches(columns[name], _SYMBOL) for name in dates}
+    symbols = _counts(
+        probe, {name: f"{is_symbol[name]} AND NOT {one_of(columns[name], _NO_SYMBOLS)}" for name in dates}
+    )
+    few = {name: is_mangled_date(columns[name]) for name, count in dates.items() if symbols.get(name, 0) >= 2 * count}
+    examples = _examples(probe, columns, few)
+    places = places_of(union, list(examples.values()))
+    for name, example in examples.items():
+        yield mangled_dates_warning(name, dates[name], example.text, places[example])
+
+
+def _counts(probe: TypeProbe, conditions: Mapping[str, str]) -> dict[str, int]:
+    """The number of rows that meet each column's condition, for the columns that have any."""
+    counts = probe.aggregate([count_where(condition) for condition in conditions.values()])
+    return {name: count for name, count in zip(conditions, counts, strict=True) if count}
+
+
+def _examples(probe: TypeProbe, columns: Mapping[str, str], conditions: Mapping[str, str]) -> dict[str, Example]:
+    """The first value that meets each column's condition."""
+    firsts = probe.first([f"CASE WHEN {holds} THEN {columns[name]} END" for name, holds in conditions.items()])
+    return {name: example for name, example in zip(conditions, firsts, strict=True) if example}
 
 
 def mark_warnings(table: DelimitedTable, probe: TypeProbe, count: int) -> list[Finding]:

@@ -77,7 +77,7 @@ class TabbedFormat(Format):
         chosen = request.choose(known)
         return self._read(request, layouts, chosen, known, keeps_values=True)
 
-    def describe(self, request: ReadRequest) -> Description | None:
+    def describe(self, request: ReadRequest) -> Description:
         """The format fixes the fields and their types. Every line is checked, but only its tags are kept."""
         scratch = request.engine.scratch  # unpacked first, a file need not be unpacked again to find its encoding
         files = [file.unpacked(scratch / f"{request.step_of(n)}.unpacked.txt") for n, file in enumerate(request.files)]

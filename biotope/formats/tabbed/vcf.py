@@ -34,7 +34,7 @@ class Vcf(TabbedFormat):
     def read(self, request: ReadRequest) -> FileRows:
         return super().read(request) if request.table else DELIMITED.read(request)
 
-    def describe(self, request: ReadRequest) -> Description | None:
+    def describe(self, request: ReadRequest) -> Description:
         """In the plain table, genotypes are text even if haploid, and a chromosome `X` or a `.` is no surprise."""
         if request.table:
             return super().describe(request)

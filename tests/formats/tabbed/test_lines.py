@@ -96,3 +96,8 @@ def test_hallmark_gene_sets(data, shared):
     ]
     members = [member for row in rows for member in row["members"]]
     assert (len(rows), len(set(members)), len(members)) == (50, 4384, 7322)
+
+
+def test_dates_among_the_members_of_a_set(data):
+    data.write("t.gmt", "WET\tna\tABX1\nDRY\tna\t2-Sep\tCDY\t1-Mar\n")
+    assert "t.gmt:2: 'members' has 2 dates among names, such as '2-Sep'" in data.add().err
