@@ -93,6 +93,11 @@ class Dialect:
         return bool(self.columns) or any(setting is not None for setting in settings)
 
     @property
+    def has_nulls(self) -> bool:
+        """Whether any text stands for no value."""
+        return bool(self.null_values or self.null_in)
+
+    @property
     def is_aligned(self) -> bool:
         """Whether a run of spaces is one separator."""
         return self.separator == " " and bool(self.padded)

@@ -44,6 +44,7 @@ class Fasta(ArrowFormat):
             empty += [entry.line for entry in entries if not entry.length]
             yield _batch(entries)
         yield from _warnings(file, too_long, empty)
+        yield from file.encoding_warnings()
 
 
 class _Entry:

@@ -18,7 +18,7 @@ from biotope.formats.ontology.owl import OwlReader, Triple
 from biotope.formats.ontology.tables import ontology_tables, statement_spool, store_in_order
 from biotope.formats.parse_cache import Parsed
 from biotope.formats.spool import TextSpool
-from biotope.formats.xml.document import XmlDocument, local_name
+from biotope.formats.xml.document import XmlDocument, in_declared_encoding, local_name
 from biotope.sql.query import select
 
 _BATCH = 10_000  # triples
@@ -48,6 +48,7 @@ class Rdf(ParsedFormat):
             raise file.error("the file holds no triples.", code="empty_file")
         query = select(["position", "line", "subject", "predicate", *_COLUMNS], f"({spool.query})")
         yield TableSpec(), store_in_order(engine, "triples", query)
+        yield from in_declared_encoding(file).encoding_warnings()
         if owl.has_classes:
             statements.add(owl.restrictions())
             yield from ontology_tables(engine, file, statements)

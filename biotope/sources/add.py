@@ -95,7 +95,7 @@ def add(
         for number, entry in enumerate(entries, 1):
             on_file(f"{entry.files[0].display_path} ({number:,} of {len(entries):,})")
             describer.describe(entry)
-        describer.check_null_columns(entries)
+        describer.check_flags(entries)
         distribution, record_sets = baker.nodes(entries)
         dataset = dataset_terms(project, data, old, request.metadata, processed=bool(record_sets))
         dataset.pop(DOWNLOADS, None)

@@ -97,8 +97,21 @@ class Describer:
             for fault in faults
         )
 
-    def check_null_columns(self, entries: Sequence[AddedFile]) -> None:
-        """Refuse a `--null-in` whose column no table has."""
+    def check_flags(self, entries: Sequence[AddedFile]) -> None:
+        """Refuse a `--null-in` whose column no table has, and warn of flags that the files' formats do not take."""
+        self._check_null_columns(entries)
+        dialects = [table.dialect for entry in entries for table in entry.tables]
+        if not dialects:
+            return
+        if self.dialect.lays_out_text and not any(each.lays_out_text for each in dialects):
+            message = "flags such as --separator and --comment have no effect: no file is read as a plain table."
+            self.findings.warn(f"{message} To read one so, pass --format delimited.", code="unused_flag")
+        if self.dialect.has_nulls and not any(each.has_nulls for each in dialects):
+            flag = "--null-value" if self.dialect.null_values else "--null-in"
+            message = f"{flag} has no effect: only plain tables, sheets and JSON take it."
+            self.findings.warn(f"{message} In a mapping, write `expr: nullif(field, 'NA')`.", code="unused_flag")
+
+    def _check_null_columns(self, entries: Sequence[AddedFile]) -> None:
         known = {name_key(name): name for entry in entries for table in entry.tables for name in table.columns}
         for name, _ in self.dialect.null_in:
             if name_key(name.lstrip("#")) not in known and not any(entry.problem for entry in entries):

@@ -235,3 +235,27 @@ def test_a_sheet_with_escapes_and_decimal_commas_as_text(data):
         {"id": "a", "note": "one\r", "dose": 1.5},
         {"id": "b", "note": "_x000D_", "dose": 0.25},
     ]
+
+
+def test_every_format_tells_of_a_guessed_encoding(data):
+    texts = {
+        "a.gmt": "Müller\tna\tABX1\n",
+        "b.obo": "[Term]\nid: X:1\nname: Müller\n",
+        "c.fasta": ">a Müller\nAC\n",
+        "d.xml": "<r><a>Müller</a><a/></r>",
+        "e.ttl": '<http://a> <http://b> "Müller" .\n',
+    }
+    for name, text in texts.items():
+        data.write(name, text.encode("cp1252"))
+    data.write("declared.xml", f'<?xml version="1.0" encoding="windows-1252"?>{texts["d.xml"]}'.encode("cp1252"))
+    guessed = [line for line in data.add().err.splitlines() if "read as Windows-1252" in line]
+    assert [line.split(":")[1] for line in guessed] == [f" data/d/{name}" for name in texts]
+
+
+def test_a_flag_that_no_file_takes_is_named(data):
+    data.write("t.xml", "<r><a>NA</a><a>x</a></r>")
+    assert "--null-value has no effect" in data.add("--null-value", "NA").err
+    data.write("u.csv", "id,v\na,NA\n")
+    assert "no effect" not in data.add("--null-value", "NA").err
+    data.project.write("t.jsonl", '{"a": 1}\n')
+    assert "--format delimited" in data.project.run("add", "t.jsonl", "--comment", "#").err

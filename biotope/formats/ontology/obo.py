@@ -42,6 +42,7 @@ class Obo(ParsedFormat):
         statements.add(reader.statements())
         yield from ontology_tables(engine, file, statements)
         yield from reader.warnings()
+        yield from file.encoding_warnings()
 
 
 class _Reader:

@@ -52,6 +52,7 @@ class OboGraph(ParsedFormat):
         except UnicodeEncodeError:
             raise _malformed(file, "a text has half of a surrogate pair") from None
         yield from ontology_tables(engine, file, statements)
+        yield from file.encoding_warnings()
 
 
 def _malformed(file: DataFile, cause: str) -> BiotopeError:

@@ -17,7 +17,7 @@ from biotope.formats.file import DataFile
 from biotope.formats.line_scan import scan_lines, write_lines
 from biotope.formats.tabbed.fields import LineField
 from biotope.formats.tabbed.tags import Tag, TagSyntax
-from biotope.sql.expressions import any_of
+from biotope.sql.expressions import any_of, matches
 from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import literal, quote
 from biotope.sql.relation import Relation
@@ -31,6 +31,14 @@ _PADDED = " OR ".join(
 )
 _TRIMMED = rf"CASE WHEN {_PADDED} THEN trim(regexp_replace(text, ' *\t *', chr(9), 'g'), ' ') ELSE text END"
 
+# Spreadsheets and data frames put quotes around a cell that has a comma or a quote, and double the latter.
+_QUOTED_CELL = '"([^"]|"")*"'
+_INSIDE_QUOTES = """trim(replace(cell[2:-2], '""', '"'))"""
+_UNQUOTED_CELL = f"CASE WHEN {matches('cell', _QUOTED_CELL)} THEN {_INSIDE_QUOTES} ELSE cell END"
+_UNQUOTED_CELLS = f"list_transform(string_split(line, chr(9)), lambda cell: {_UNQUOTED_CELL})"
+_ENDS_QUOTED_CELL = """contains(line, '"' || chr(9)) OR ends_with(line, '"')"""
+_UNQUOTED = f"CASE WHEN {_ENDS_QUOTED_CELL} THEN array_to_string({_UNQUOTED_CELLS}, chr(9)) ELSE line END"
+
 
 @dataclass(frozen=True)
 class Head:
@@ -42,8 +50,7 @@ class Head:
 
     def setting(self, pattern: str) -> str:
         """The first group of the first comment that begins with the pattern, in any letter case."""
-        matches = (re.match(pattern, comment, re.IGNORECASE) for comment in self.comments)
-        return next((match[1] for match in matches if match), "")
+        return next((match[1] for line in self.comments if (match := re.match(pattern, line, re.IGNORECASE))), "")
 
 
 @dataclass(frozen=True)
@@ -89,12 +96,13 @@ class TabbedFormat(Format):
         given = Dialect(encoding=request.dialect.encoding)
         dialect = replace(given, encoding=request.files[0].encoding if len(request.files) == 1 else given.encoding)
         shapes = {name: column.shape for name, column in rows.columns}
-        return Description(shapes, count, dialect, given, notes=[layouts[0].title], warnings=list(rows.warnings))
+        warnings = [*(warning for file in request.files for warning in file.encoding_warnings()), *rows.warnings]
+        return Description(shapes, count, dialect, given, notes=[layouts[0].title], warnings=warnings)
 
     def head(self, file: DataFile) -> Head:
         comments, size, number = list[str](), 0, 0
         for number, ended in enumerate(file.previewed().lines("replace"), 1):
-            line = ended.rstrip("\r\n")
+            line = _unquoted(ended)
             if self._is_record(line):
                 return Head(comments, line, number)
             if line.startswith(self.ends):
@@ -124,7 +132,10 @@ class TabbedFormat(Format):
         parts, findings = [], Findings()
         for index, (file, layout) in enumerate(zip(request.files, layouts, strict=True)):
             fields = {each.name: each for each in layout.fields}
-            request.choose(fields, file) if request.wanted else _check_same_fields(file, layout, known)
+            if request.wanted:
+                request.choose(fields, file)  # raises if this file lacks one
+            else:
+                _check_same_fields(file, layout, known)
             scan = self._scan(file, layout, [fields[name] for name in kept], [fields[name] for name in names])
             records = self._records(request, index, layout, scan, findings)
             parts.append((records, [quote(name) for name in column_names(kept)]))
@@ -135,7 +146,7 @@ class TabbedFormat(Format):
             for other in layouts[1:]:
                 if tags.header is not None and other.tags and other.tags.header:
                     tags = replace(tags, header={**other.tags.header, **tags.header})
-            columns[tagged] = _struct(request, relation, tags, raw[tagged], chosen.index(tagged), findings)
+            columns[tagged] = _tags_column(request, relation, tags, raw[tagged], chosen.index(tagged), findings)
         named = [(name, columns[name]) for name in chosen]
         return FileRows(relation, named, known, request.dialect, tuple(findings), "line")
 
@@ -156,7 +167,8 @@ class TabbedFormat(Format):
         ]
         steps = {
             "trimmed": select([f"{_TRIMMED} AS line"], "lines"),
-            "split": select(["line", f"{layout.cells} AS cells", f"{is_record} AS _is_record"], "trimmed"),
+            "unquoted": select([f"{_UNQUOTED} AS line"], "trimmed"),
+            "split": select(["line", f"{layout.cells} AS cells", f"{is_record} AS _is_record"], "unquoted"),
         }
         query = with_steps(steps, select(columns, "split"))
         return LineScan(file.path, (*names, "_is_record", "_is_end", "_fault"), query)
@@ -192,10 +204,16 @@ class TabbedFormat(Format):
 
     def _first_lines(self, file: DataFile, records: int) -> Iterator[str]:
         for line in file.previewed().lines():
-            records -= self._is_record(line.rstrip("\r\n"))
+            records -= self._is_record(_unquoted(line))
             if records < 0 or line.startswith(self.ends):
                 return
             yield line
+
+
+def _unquoted(line: str) -> str:
+    """A line without its end, and with its cells as `_UNQUOTED` gives them."""
+    cells = line.rstrip("\r\n").split("\t")
+    return "\t".join(cell[1:-1].replace('""', '"') if re.fullmatch(_QUOTED_CELL, cell) else cell for cell in cells)
 
 
 def _check_same_fields(file: DataFile, layout: LineLayout, known: Sequence[str]) -> None:
@@ -221,7 +239,7 @@ def _malformed(file: DataFile, layout: LineLayout, line: int, cause: str) -> Seq
     return file.error(f"not {layout.title}: {cause}. {fix}", line, code="malformed_row", format=layout.title).findings
 
 
-def _struct(
+def _tags_column(
     request: ReadRequest, rows: Relation, syntax: TagSyntax, text: str, index: int, findings: Findings
 ) -> Column:
     """The field of tags. The rows are searched for its members unless the manifest's names are the tags themselves."""
@@ -233,5 +251,5 @@ def _struct(
         return syntax.column(text, declared)
     tags, warnings = syntax.find_tags(request.engine, rows, text, request.files)
     findings.extend(warnings)
-    found = syntax.column(text, tags).shape
-    return syntax.column(text, tags | {name: tag for name, tag in declared.items() if not found.member(name)})
+    in_rows = syntax.column(text, tags).shape
+    return syntax.column(text, tags | {name: tag for name, tag in declared.items() if not in_rows.member(name)})

@@ -82,7 +82,7 @@ def _feature_fields() -> list[LineField]:
     return [
         LineField("seqid", cell(1, "."), checks=[filled("seqid", cell(1))]),
         LineField("source", cell(2, ".")),
-        LineField("type", cell(3, ".")),
+        LineField("type", cell(3, "."), checks=[filled("type", f"coalesce({cell(3)}, {cell(2)})")]),  # as in a title
         integer("start", cell(4, ".")),
         integer("end", cell(5, ".")),
         number("score", cell(6, ".")),

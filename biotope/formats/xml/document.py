@@ -32,6 +32,13 @@ def local_name(name: str) -> str:
     return name.rpartition(":")[2] or name
 
 
+def in_declared_encoding(file: DataFile) -> DataFile:
+    """The file as read in the encoding that its XML declaration names, unless one was given."""
+    declared = _ENCODING.match(file.start(256))
+    is_own = declared and not file.given_encoding and not declared[1].lower().startswith("utf")
+    return file.with_encoding(declared[1]) if declared and is_own else file
+
+
 @dataclass
 class XmlDocument:
     """One pass over a file. Namespaces are not resolved, so a prefix needs no declaration.
@@ -45,9 +52,7 @@ class XmlDocument:
     _root_at: tuple[int, int] = (0, 1)  # its byte and its line
 
     def __post_init__(self) -> None:
-        declared = _ENCODING.match(self.file.start(256))
-        if declared and not self.file.given_encoding and not declared[1].lower().startswith("utf"):
-            self.file = self.file.with_encoding(declared[1])
+        self.file = in_declared_encoding(self.file)
         self._parser = parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.EntityDeclHandler = self._declare_entity

@@ -13,7 +13,7 @@ from biotope.formats.base import ReadRequest, TableSpec
 from biotope.formats.file import DataFile
 from biotope.formats.parse_cache import LINE, Parsed
 from biotope.formats.spool import Spool, collector_paused
-from biotope.formats.xml.document import Element, XmlDocument, children, local_name
+from biotope.formats.xml.document import Element, XmlDocument, children, in_declared_encoding, local_name
 from biotope.formats.xml.outline import MAX_FIELDS
 from biotope.formats.xml.records import LineCheck
 from biotope.values.shape import name_key
@@ -30,6 +30,7 @@ class Items(ParsedFormat):
     def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterator[Parsed]:
         with collector_paused():
             yield from self._tables(file, Spool(engine.scratch / "items"))
+        yield from in_declared_encoding(file).encoding_warnings()
 
     def _tables(self, file: DataFile, spool: Spool) -> Iterator[Parsed]:
         import pyarrow as pa

@@ -13,7 +13,15 @@ from biotope.formats.base import ReadRequest
 from biotope.formats.file import DataFile
 from biotope.formats.parse_cache import LINE, Parsed
 from biotope.formats.spool import Spool, collector_paused
-from biotope.formats.xml.document import Element, Record, XmlDocument, children, local_name, repeated_path
+from biotope.formats.xml.document import (
+    Element,
+    Record,
+    XmlDocument,
+    children,
+    in_declared_encoding,
+    local_name,
+    repeated_path,
+)
 from biotope.formats.xml.outline import Surveyor
 
 _KNOWN_PATHS = 1_000  # that are remembered for a message
@@ -29,6 +37,7 @@ class Xml(ParsedFormat):
     def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterator[Parsed]:
         with collector_paused():
             yield from self._rows(file, _RecordPath(request.options.get("record", "")), Spool(engine.scratch / "xml"))
+        yield from in_declared_encoding(file).encoding_warnings()
 
     def _rows(self, file: DataFile, path: _RecordPath, spool: Spool) -> Iterator[Parsed]:
         """The records wait on disk until all of them have shown which children repeat."""

@@ -1,6 +1,8 @@
 """What holds for every line format: the ways in which a file is saved, its faults, and the lines that are reported."""
 
+import csv
 import gzip
+import io
 import os
 import random
 
@@ -101,3 +103,21 @@ def test_hallmark_gene_sets(data, shared):
 def test_dates_among_the_members_of_a_set(data):
     data.write("t.gmt", "WET\tna\tABX1\nDRY\tna\t2-Sep\tCDY\t1-Mar\n")
     assert "t.gmt:2: 'members' has 2 dates among names, such as '2-Sep'" in data.add().err
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("name", ["gff3", "gtf", "gaf", "mitab", "vcf", "gmt"])
+def test_the_quotes_of_a_spreadsheet_are_no_part_of_a_cell(data, name, quoting):
+    text = io.StringIO()
+    rows = (line.split("\t") for line in FILES[name].splitlines())
+    csv.writer(text, delimiter="\t", quoting=quoting).writerows(rows)
+    data.write(f"plain.{name}", FILES[name])
+    data.write(f"saved.{name}", text.getvalue())
+    data.add()
+    table = "_variants" * (name == "vcf")
+    assert data.rows(f"saved{table}") == data.rows(f"plain{table}")
+
+
+def test_a_title_is_no_feature(data):
+    data.write("t.gff3", "Genes of 2025" + "\t" * 8 + "\n" + FILES["gff3"])
+    assert "t.gff3:1: not GFF3: type is empty" in data.add(code=1).err
