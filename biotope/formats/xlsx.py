@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import biotope
 from biotope.core.errors import BiotopeError, Findings, nearest
@@ -17,11 +18,13 @@ from biotope.formats.delimited.layout import SAMPLE_ROWS
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.formats.parse_cache import ParseCache, Parsed, ParsedFile, stamp
+from biotope.formats.spool import collector_paused
 
 UNREAD_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 
 _AS_COPIED = Dialect("utf-8", ",", quoted=True, padded=False, doubles_quotes=True)
-_BATCH_ROWS = 10_000
+_BATCH_ROWS = 1000
+_LINE_END = "\r\n"
 
 
 class Workbook(Delimited):
@@ -57,8 +60,9 @@ class Workbook(Delimited):
         if faults := [fault for fault in parsed.warnings if fault.facts["sheet"] == name]:
             raise BiotopeError(faults)
         with parquet.ParquetFile(folder / parsed.file_name(known.index(name))) as kept:
-            rows = chain.from_iterable(batch["cells"].to_pylist() for batch in kept.iter_batches(_BATCH_ROWS))
-            _write(file, list(islice(rows, request.limit and 2 * request.limit + SAMPLE_ROWS)), copy)
+            widths = kept.read(["width"])["width"][: request.limit and 2 * request.limit + SAMPLE_ROWS].to_pylist()
+            batches = kept.iter_batches(_BATCH_ROWS, columns=["line"])
+            _write(file, chain.from_iterable(batch["line"].to_pylist() for batch in batches), widths, copy)
         sheet = replace(file, display_path=f"{file.display_path}[{name}]") if request.wanted is None else file
         return sheet.stored_at(copy), _AS_COPIED.over(request.dialect)
 
@@ -81,9 +85,13 @@ class Workbook(Delimited):
 
 def first_sheet_as_text(file: DataFile, dialect: Dialect, copy: Path) -> tuple[DataFile, Dialect]:
     """Write a workbook's first sheet to `copy`, and return that with its dialect. Nothing is kept of the parse."""
+    lines, widths, faults = list[str](), list[int](), Findings()
     with sheets.opened_workbook(file) as book:
-        sheets.refuse_bare_formulas(book.worksheets[0], file)
-        _write(file, list(sheets.rows_of(book.worksheets[0], file)), copy)
+        for batch in _batches(book.rows(book.sheets[0], faults)):
+            lines += _csv_lines(batch)
+            widths += map(len, batch)
+    faults.stop_on_errors()
+    _write(file, lines, widths, copy)
     return file.stored_at(copy), _AS_COPIED.over(dialect)
 
 
@@ -91,22 +99,36 @@ def _parse(file: DataFile) -> Iterator[Parsed]:
     """The rows of each sheet that holds anything. A sheet's fault is kept with them, and stops only its own readers."""
     import pyarrow as pa
 
-    with sheets.opened_workbook(file) as book:
-        for sheet in book.worksheets:
-            faults = Findings()
-            with faults.catching():
-                sheets.refuse_bare_formulas(sheet, file)
-            yield from (replace(fault, facts=fault.facts | {"sheet": sheet.title}) for fault in faults)
-            rows, waiting, has_cells = sheets.rows_of(sheet, file), list[list[str]](), False
-            while batch := list(islice(rows, _BATCH_ROWS)):
+    schema = pa.schema({"line": pa.large_string(), "width": pa.int32()})
+    with sheets.opened_workbook(file) as book, collector_paused():
+        for sheet in book.sheets:
+            faults, waiting, has_cells = Findings(), list[list[str]](), False
+            for batch in _batches(book.rows(sheet, faults)):
                 waiting += batch
                 if has_cells := has_cells or any(batch):
-                    yield TableSpec(sheet.title), pa.record_batch({"cells": pa.array(waiting, pa.list_(pa.string()))})
+                    yield TableSpec(sheet.name), pa.record_batch([_csv_lines(waiting), [*map(len, waiting)]], schema)
                     waiting = []
+            yield from (replace(fault, facts=fault.facts | {"sheet": sheet.name}) for fault in faults)
 
 
-def _write(file: DataFile, rows: Sequence[list[str]], target: Path) -> None:
-    width = max(map(len, rows), default=0)
-    file.check_expansion(width * sum(map(bool, rows)))
+def _batches(rows: Iterator[list[str]]) -> Iterator[list[list[str]]]:
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        yield batch
+
+
+def _csv_lines(rows: Iterable[list[str]]) -> list[str]:
+    """Each row as a line of CSV, with its line end."""
+    lines = list[str]()
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator=_LINE_END).writerows(rows)
+    return lines
+
+
+def _write(file: DataFile, lines: Iterable[str], widths: Sequence[int], target: Path) -> None:
+    """Write a line for each of `widths`, which count their cells. All but the empty ones are padded to the widest."""
+    widest = max(widths, default=0)
+    file.check_expansion(widest * sum(map(bool, widths)))
     with target.open("w", encoding="utf-8", newline="") as copy:
-        csv.writer(copy).writerows(row + [""] * (width - len(row)) if row else row for row in rows)
+        copy.writelines(
+            f"{line.removesuffix(_LINE_END)}{',' * (widest - width)}{_LINE_END}" if 0 < width < widest else line
+            for width, line in zip(widths, lines, strict=False)
+        )
