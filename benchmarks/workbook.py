@@ -1,8 +1,9 @@
 """Time `add` and `build` of one large sheet, beside the same rows as CSV, and beside another biotope if one is given.
 
-    python benchmarks/workbook.py [--rows 200000] [--runs 3] [--peer path/to/other/bin/biotope]
+    python benchmarks/workbook.py [--rows 200000] [--runs 3] [--peer other/bin/biotope]
 
 The sheet has three columns of text, which are shared strings as Excel saves them, two of numbers and one of dates.
+Writing it needs `pip install xlsxwriter`.
 """
 
 from __future__ import annotations
