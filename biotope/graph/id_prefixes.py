@@ -6,7 +6,7 @@ from biotope.core.errors import Findings, Place, counted
 from biotope.graph.classes import slots_of
 from biotope.graph.store import Store
 from biotope.rules.vocabulary import Vocabulary
-from biotope.sql.query import select
+from biotope.sql.query import select, subquery
 from biotope.sql.quoting import one_of
 
 _LISTED = 10  # prefixes for each label
@@ -21,8 +21,8 @@ def check_id_prefixes(store: Store, vocabulary: Vocabulary, findings: Findings) 
             continue
         prefix = "CASE WHEN contains(id, ':') THEN split_part(id, ':', 1) ELSE '' END AS prefix"
         query = select(
-            [prefix, "count(*) AS size", "min(id)", "count(*) OVER () AS prefixes"],
-            store.nodes(node),
+            ["prefix", "count(*) AS size", "min(id)", "count(*) OVER () AS prefixes"],
+            subquery(select(["id", prefix], store.nodes(node))),
             where=f"NOT ({one_of('prefix', allowed)})",
             group_by="prefix",
             order_by="size DESC, prefix",

@@ -56,6 +56,18 @@ def test_view_and_explain_follow_symmetry_prefixes_and_labels_from_a_column(lab)
         assert client.ask("edge", source="Y:1", label="binds", target="Y:2")["count"] == 1
 
 
+def test_properties_may_have_the_names_of_columns_that_view_computes(project):
+    mapping = """
+        entities:
+          gene: {record_set: t, id: a}
+        relations:
+          near: {record_set: t, source: {entity: gene, field: a}, target: {entity: gene, field: b}, other_fields: true}
+        """
+    project.source("lab", {"t.csv": "a,b,slot,edges,swapped\ng1,g8,1,1,1\ng1,g9,2,2,2\n"}, mapping)
+    project.build()
+    assert [group["edges"] for group in project.run("view", "--json").json["orphans"]] == [2]
+
+
 def test_a_failed_expectation_names_the_right_row_of_a_label_from_a_column(lab):
     lab.write("schemas/expect.yaml", "- {filled: gene.name, min: 100%}")
     assert "'Z:4' (data/lab/things.csv row 4)" in lab.build(code=1).err

@@ -136,7 +136,7 @@ def test_labels_from_a_column_get_the_schema_s_names_or_a_warning(lab):
 def test_the_schema_s_order_of_prefixes_chooses_the_id_unless_identity_yaml_has_its_own(lab):
     mapping = """
         entities:
-          rna_gene: {record_set: t, id: lab}
+          rna_gene: {record_set: t, id: lab, properties: {prefix: hgnc}}  # the check of prefixes has such a column
         links:
           xref: [{entity: rna_gene, record_set: t, a: lab, b: hgnc}, {entity: rna_gene, record_set: t, a: lab, b: ncbi}]
         """

@@ -42,7 +42,7 @@ def orphan_groups(store: Store) -> list[OrphanGroup]:
                 [f"{slot_of('_claim')} AS slot", f"{literal(end)} AS missing_end", "count(*)", _first_ids(end)],
                 orphans_as_claimed(store, edge),
                 where=f"_no_{end}",
-                group_by="slot",
+                group_by="1",
             )
             for end in ("source", "target")
         )
