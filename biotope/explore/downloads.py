@@ -12,7 +12,7 @@ from biotope.explore.resolve import Resolutions
 from biotope.graph.provenance import as_json
 from biotope.graph.store import Store
 from biotope.model.schema import EdgeType, NodeType
-from biotope.sql.query import no_rows, select, subquery
+from biotope.sql.query import constant_rows, no_rows, select, subquery
 from biotope.sql.quoting import distinct_names, literal, quote, spreadsheet_text
 
 _MATCH_COLUMNS = ("input", "status", "id", "label", "name", "matched")
@@ -34,8 +34,7 @@ def write_matches(store: Store, resolutions: Resolutions, path: Path) -> int:
     for each in resolutions.results:
         found = [[node.id, node.label, node.name, node.field] for node in each.candidates]
         rows += [[each.input, each.status, *node] for node in found or [[None] * 4]]
-    columns = [f"row[{number}] AS {name}" for number, name in enumerate(_MATCH_COLUMNS, 1)]
-    return write_csv(store, select(columns, f"(SELECT unnest(CAST({literal(rows)} AS VARCHAR[][])) AS row)"), path)
+    return write_csv(store, constant_rows(rows, **dict.fromkeys(_MATCH_COLUMNS, "VARCHAR")), path)
 
 
 def write_nodes(store: Store, ids: Sequence[str], path: Path) -> int:
@@ -87,7 +86,7 @@ def write_neighbours(store: Store, ids: Sequence[str], path: Path) -> int:
 
 
 def _listed(store: Store, ids: Sequence[str]) -> str:
-    given = f"(SELECT unnest(CAST({literal(list(ids))} AS VARCHAR[])) AS id, unnest(range({len(ids)})) AS position)"
+    given = subquery(constant_rows(list(enumerate(ids)), position="BIGINT", id="VARCHAR"))
     columns = ["id", "label", "name", f"min(position) AS {_POSITION}"]
     return select(columns, named_nodes(store), joins=[f"JOIN {given} USING (id)"], group_by="ALL")
 
@@ -99,7 +98,7 @@ def _values(kind: NodeType | EdgeType, kinds: Sequence[NodeType | EdgeType], res
     values = []
     for prop in kind.properties:
         column = f"element.{quote(prop.column)}"
-        text = f"CASE WHEN {column} IS NOT NULL THEN {as_json(column)} END" if prop.type.is_list else column
+        text = as_json(column) if prop.type.is_list else column
         values.append(f"CAST({text} AS VARCHAR) AS {quote(headers[prop.name])}")
     return values
 

@@ -70,9 +70,8 @@ def _steps(store: IndexedStore, rings: Sequence[Sequence[Relation]], middle: str
     for side, own in enumerate(rings):
         here = middle
         for ring in reversed(own[1:]):
-            before, relation, direction = store.engine.row("way", f"SELECT way FROM {ring} WHERE id = {literal(here)}")[
-                0
-            ]
+            (way,) = store.engine.row("way", f"SELECT way FROM {ring} WHERE id = {literal(here)}")
+            before, relation, direction = way
             if side == 0:
                 hops.insert(0, (here, relation, direction))
             else:

@@ -19,7 +19,7 @@ from biotope.explore.nodes import Node, named_nodes
 from biotope.explore.terms import folded
 from biotope.graph.store import Store
 from biotope.model.prefixes import PrefixMap
-from biotope.sql.query import select, subquery, with_steps
+from biotope.sql.query import constant_rows, select, subquery, with_steps
 from biotope.sql.quoting import literal
 
 MOST_CANDIDATES = 20
@@ -98,8 +98,8 @@ def _resolve_names(store: Store, terms: str, names: list[str], label: str | None
     with engine.scope():
         prefixes = PrefixMap(store.catalog.prefixes)
         pairs = [[name, spelled] for name in names for spelled in {name, prefixes.respelled(name)}]
-        listed = f"(SELECT unnest(CAST({literal(pairs)} AS VARCHAR[][])) AS pair)"
-        given = engine.table("given_names", select(["pair[1] AS input", f"{folded('pair[2]')} AS term"], listed))
+        listed = subquery(constant_rows(pairs, input="VARCHAR", spelled="VARCHAR"))
+        given = engine.table("given_names", select(["input", f"{folded('spelled')} AS term"], listed))
         steps = {
             "matches": select(
                 ["input", "node", "field", "2 * rank + CAST(text <> input AS INTEGER) AS weakness"],

@@ -6,10 +6,10 @@ import re
 from enum import IntEnum
 
 from biotope.graph.captions import caption_properties, is_named_as_a_person, name_column
-from biotope.graph.classes import all_nodes, has_same_as
+from biotope.graph.classes import all_nodes, mapped_properties
 from biotope.graph.store import Store
 from biotope.model.catalog import Catalog
-from biotope.model.schema import NodeType, Property
+from biotope.model.schema import NodeType
 from biotope.sql.query import select, subquery
 from biotope.sql.quoting import literal, quote, union_all
 
@@ -39,7 +39,7 @@ def ranks_of(catalog: Catalog, node: NodeType) -> dict[str, Rank]:
     """The rank of each of a label's properties that can be searched: texts, and integers that are named like ids."""
     names = caption_properties(node)
     ranks = {}
-    for prop in _own_properties(catalog, node):
+    for prop in mapped_properties(catalog, node):
         if prop.type.scalar == "text":
             ranks[prop.name] = (
                 Rank.NAME if prop in names else Rank.SYNONYM if _SYNONYM.search(prop.name) else Rank.VALUE
@@ -81,7 +81,7 @@ def _values(store: Store, node: NodeType) -> list[str]:
     parts = []
     if is_named_as_a_person(node):
         parts.append(_part(name_column(node), Rank.NAME, "id", label, "name", store.nodes(node)))
-    for prop in _own_properties(store.catalog, node):
+    for prop in mapped_properties(store.catalog, node):
         if (rank := ranks.get(prop.name)) is not None and rank <= weakest:
             text = f"unnest({quote(prop.column)})" if prop.type.is_list else quote(prop.column)
             parts.append(_part(text, rank, "id", label, prop.name, store.nodes(node)))
@@ -102,7 +102,3 @@ def _values(store: Store, node: NodeType) -> list[str]:
 def _part(text: str, rank: Rank, node: str, label: str, field: str, source: object, where: str = "") -> str:
     columns = [f"CAST({text} AS VARCHAR)", f"CAST({rank} AS UTINYINT)", node, label, literal(field)]
     return f"FROM {subquery(select(columns, str(source), where=where))} AS part(text, rank, node, label, field)"
-
-
-def _own_properties(catalog: Catalog, node: NodeType) -> tuple[Property, ...]:
-    return node.properties[:-1] if has_same_as(catalog, node) else node.properties

@@ -9,6 +9,7 @@ from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.values import as_text, concat, json_limitations, json_value, matches, replaced
 from biotope.graph.captions import name_column
+from biotope.graph.provenance import as_json
 from biotope.graph.tables import ElementType, edges_with_ids
 from biotope.model.schema import NodeType, Property
 from biotope.sql.query import select
@@ -87,7 +88,7 @@ def _elements(
 def _text(prop: Property) -> str:
     """A property as text. GraphML has no lists, so a list is JSON text."""
     if prop.type.is_list:
-        return f"CAST(to_json({json_value(prop)}) AS VARCHAR)"
+        return as_json(json_value(prop))
     return as_text(quote(prop.column), prop.type.scalar)
 
 

@@ -15,6 +15,7 @@ from biotope.engine.checks import Check, run_checks
 from biotope.export.config import BioCypherConfig
 from biotope.export.kept_files import KeptFiles
 from biotope.export.limitations import Limitation
+from biotope.graph.classes import elements, id_columns
 from biotope.graph.store import Store, parts_of
 from biotope.graph.tables import ElementType
 from biotope.model.catalog import table_of
@@ -59,11 +60,11 @@ class ExportJob:
 
     def table(self, element_type: ElementType) -> Relation:
         """A type's nodes or edges: its `id_columns`, a column for each property, and `_n`, which gives their order."""
-        return self.store.nodes(element_type) if isinstance(element_type, NodeType) else self.store.edges(element_type)
+        return elements(self.store, element_type)
 
     def id_columns(self, element_type: ElementType) -> tuple[str, ...]:
         """The columns that hold ids: a node's own, or an edge's ends."""
-        return ("id",) if isinstance(element_type, NodeType) else ("source", "target")
+        return id_columns(element_type)
 
     def step(self, subject: str) -> str:
         """A name for one of this target's SQL steps."""

@@ -13,6 +13,7 @@ from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.origins import origins
 from biotope.export.settings import CURIE, KgxSettings, read_settings
 from biotope.export.values import any_value, as_text, each_value, json_limitations, json_object, json_value, matches
+from biotope.graph.classes import lineage
 from biotope.graph.edge_ids import edge_id
 from biotope.graph.tables import ElementType
 from biotope.model.schema import SAME_AS, EdgeType, NodeType, Property
@@ -70,9 +71,9 @@ def _predicate(term: str) -> str:
 
 
 def _nodes(job: ExportJob, node: NodeType, settings: KgxSettings) -> _KgxRecords:
-    catalog, lineage = job.store.catalog, (node.label, *node.ancestors)
-    classes = [catalog.vocabulary[label] for label in lineage if label in catalog.vocabulary]
-    categories = literal(list(dict.fromkeys(classes or (_category(class_term(catalog, each)) for each in lineage))))
+    catalog, labels = job.store.catalog, lineage(node)
+    classes = [catalog.vocabulary[label] for label in labels if label in catalog.vocabulary]
+    categories = literal(list(dict.fromkeys(classes or (_category(class_term(catalog, each)) for each in labels))))
     if mapped := _mapped_curies(job, node, "category"):
         given = quote(mapped.column) if mapped.type.is_list else f"[{quote(mapped.column)}]"
         every = f"list_concat({given}, {categories})"

@@ -12,6 +12,7 @@ from biotope.export.limitations import Limitation
 from biotope.export.names import class_term
 from biotope.export.settings import WEB_IRI, as_iri, read_settings
 from biotope.export.values import concat, each_value, float_text, replaced
+from biotope.graph.provenance import as_json
 from biotope.graph.tables import ElementType, edges_with_ids
 from biotope.model.claims import Scalar
 from biotope.model.prefixes import PrefixMap
@@ -165,7 +166,7 @@ def _triple(subject: str, predicate: str, value: str) -> str:
 
 def _literal(value: str, scalar: Scalar) -> str:
     if scalar == "text":  # JSON's escapes are all valid in N-Triples
-        return f"CAST(to_json({value}) AS VARCHAR)"
+        return as_json(value)
     text = float_text(value, "INF") if scalar == "float" else value
     return f"""'"' || {text} || '"^^<http://www.w3.org/2001/XMLSchema#{_XSD[scalar]}>'"""
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from biotope.core.errors import BiotopeError, Findings, Place, UsageError, counted, nearest
-from biotope.graph.classes import all_nodes
+from biotope.graph.classes import all_nodes, lineage
 from biotope.graph.store import Store
-from biotope.graph.tables import ElementType
 from biotope.model.catalog import ALIASES, Catalog, table_of
 from biotope.model.prefixes import PrefixMap
 from biotope.model.schema import EdgeType, NodeType
@@ -83,12 +82,8 @@ def cut_graph(store: Store, cut: Cut, folder: Path, findings: Findings) -> Store
 def _by_label(store: Store, labels: Sequence[str]) -> tuple[Relation, Sequence[EdgeType]]:
     """The ids of the named nodes and of the ends of the named edges; and those edges or, if none is named, all."""
     catalog = store.catalog
-
-    def names_of(kind: ElementType) -> list[str]:
-        return [kind.label, *kind.ancestors]
-
     kinds = catalog.types
-    known = list(dict.fromkeys(name for kind in kinds for name in names_of(kind)))
+    known = list(dict.fromkeys(name for kind in kinds for name in lineage(kind)))
     findings = Findings()
     for label in (label for label in labels if label not in known):
         findings.error(
@@ -96,8 +91,8 @@ def _by_label(store: Store, labels: Sequence[str]) -> tuple[Relation, Sequence[E
         )
     if findings.errors:
         raise UsageError(findings)
-    nodes = [node for node in catalog.nodes if not labels or set(names_of(node)) & set(labels)]
-    edges = [edge for edge in catalog.edges if set(names_of(edge)) & set(labels)]
+    nodes = [node for node in catalog.nodes if not labels or set(lineage(node)) & set(labels)]
+    edges = [edge for edge in catalog.edges if set(lineage(edge)) & set(labels)]
     ids = [f"SELECT id FROM {store.nodes(node)}" for node in nodes]
     if ends := union_all(f"SELECT unnest([source, target]) FROM {store.edges(edge)}" for edge in edges):
         ids.append(select(["id"], subquery(all_nodes(store)), where=f"id IN {subquery(ends)}"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from biotope.graph.classes import reference_for, slots_of
+from biotope.graph.classes import id_columns, reference_for, slots_of
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
 from biotope.model.claim_tables import value_as
@@ -37,8 +37,7 @@ def followed_claims(store: Store, kind: ElementType, claims: Claims, columns: It
 
 def is_claim_on(kind: ElementType, claim: str, element: str) -> str:
     """Whether a row of `followed_claims` is about a row of the stored table. The arguments name the two tables."""
-    ends = ["id"] if isinstance(kind, NodeType) else ["source", "target"]
-    tests = [f"= {element}.{end}" for end in ends]
+    tests = [f"= {element}.{end}" for end in id_columns(kind)]
     tests += [f"IS NOT DISTINCT FROM {element}.{quote(prop.column)}" for prop in _key(kind)]
     return " AND ".join(f"{claim}._part_{n} {test}" for n, test in enumerate(tests))
 

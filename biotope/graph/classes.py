@@ -5,9 +5,10 @@ from __future__ import annotations
 from biotope.graph.store import Store
 from biotope.model.catalog import Catalog
 from biotope.model.claims import ClaimedProperty, Claims
-from biotope.model.schema import SAME_AS, EdgeType, NodeType
+from biotope.model.schema import SAME_AS, EdgeType, NodeType, Property
 from biotope.sql.query import no_rows
 from biotope.sql.quoting import literal, union_all
+from biotope.sql.relation import Relation
 
 
 def entities_of(catalog: Catalog, node: NodeType) -> set[str]:
@@ -50,6 +51,26 @@ def has_same_as(catalog: Catalog, node: NodeType) -> bool:
     """Whether the label's last property is the list of merged ids, which no mapping gives."""
     mapped = any(claims.property(SAME_AS) for claims in slots_of(catalog, node))
     return sum(prop.name == SAME_AS for prop in node.properties + node.references) > mapped
+
+
+def mapped_properties(catalog: Catalog, node: NodeType) -> tuple[Property, ...]:
+    """A label's properties, without the list of merged ids."""
+    return node.properties[:-1] if has_same_as(catalog, node) else node.properties
+
+
+def lineage(kind: NodeType | EdgeType) -> tuple[str, ...]:
+    """The names by which a user may ask for a label's elements: its own, then those of its ancestors."""
+    return (kind.label, *kind.ancestors)
+
+
+def id_columns(kind: NodeType | EdgeType) -> tuple[str, ...]:
+    """The stored columns that hold ids: a node's own, or an edge's ends."""
+    return ("id",) if isinstance(kind, NodeType) else ("source", "target")
+
+
+def elements(store: Store, kind: NodeType | EdgeType) -> Relation:
+    """A label's nodes or edges."""
+    return store.nodes(kind) if isinstance(kind, NodeType) else store.edges(kind)
 
 
 def all_nodes(store: Store) -> str:

@@ -15,7 +15,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from biotope.core.errors import BiotopeError, Findings, counted, nearest
 from biotope.engine.duckdb import DuckDB
-from biotope.graph.classes import all_nodes
+from biotope.graph.classes import all_nodes, lineage
 from biotope.graph.closure import closure
 from biotope.graph.confinement import check_statement, expose, query_error
 from biotope.graph.store import Store
@@ -81,9 +81,9 @@ class _Derivation:
     def _closure(self) -> str:
         rule, store = self.rule, self.store
         names = rule.spec.closure or []
-        check_closure(rule, [name for edge in store.catalog.edges for name in _names_of(edge)], self.findings)
+        check_closure(rule, [name for edge in store.catalog.edges for name in lineage(edge)], self.findings)
         self.findings.stop_on_errors()
-        followed = [edge for edge in store.catalog.edges if set(_names_of(edge)) & set(names)]
+        followed = [edge for edge in store.catalog.edges if set(lineage(edge)) & set(names)]
         parts = [select(_ENDS, store.edges(edge)) for edge in followed]
         parts += [select(_ENDS[::-1], store.edges(edge)) for edge in followed if edge.symmetric]
         edges = union_all(parts) or no_rows(source="VARCHAR", target="VARCHAR")
@@ -193,11 +193,6 @@ class _Derivation:
         if asked and asked in (kind.term for kind in store.catalog.types):
             return replace(edge, term=own, shared_term=asked)  # targets name files and types by the term
         return edge
-
-
-def _names_of(edge: EdgeType) -> tuple[str, ...]:
-    """The names by which a closure may ask for an edge type."""
-    return (edge.label, *edge.ancestors)
 
 
 def _edge_columns(columns: list[tuple[str, DuckDBPyType]]) -> tuple[list[str], tuple[Property, ...]]:

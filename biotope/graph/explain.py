@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from biotope.core.errors import BiotopeError, counted, nearest
-from biotope.graph.classes import all_nodes, entities_of, has_same_as, reference_for, slots_of
+from biotope.graph.classes import all_nodes, entities_of, mapped_properties, reference_for, slots_of
 from biotope.graph.key_values import nodes_with_key_value
 from biotope.graph.links import add_identity, why_no_node
 from biotope.graph.provenance import (
@@ -24,24 +24,24 @@ from biotope.graph.store import Store
 from biotope.model.claims import ValueType
 from biotope.model.prefixes import PrefixMap
 from biotope.model.schema import EdgeType, NodeType, Property
-from biotope.sql.query import select, subquery, with_steps
+from biotope.sql.query import constant_rows, select, subquery, with_steps
 from biotope.sql.quoting import literal, one_of, quote, union_all
 from biotope.sql.relation import Relation
 
-_MOST_HOLDERS = 5
+_MOST_NAMED = 5
 _NO_RECORDS: Json = {"record_count": 0, "sources": {}, "records": []}
 
 
 def explain_node(store: Store, given: str, limit: int) -> Json:
     """Explain the node that has `given` as an id, whether it kept that id or not, or else as a key's value."""
     node_id, found = kept_id(store, given), {}
-    if not (node := _type_of(store, node_id)) and (holders := nodes_with_key_value(store, given, _MOST_HOLDERS + 1)):
-        if len(holders) > 1:
-            ids = [own for own, _ in holders[:_MOST_HOLDERS]]
-            listed = ", ".join(map(repr, ids)) + (" and more" if holders[_MOST_HOLDERS:] else "")
+    if not (node := _type_of(store, node_id)) and (matching := nodes_with_key_value(store, given, _MOST_NAMED + 1)):
+        if len(matching) > 1:
+            ids = [own for own, _ in matching[:_MOST_NAMED]]
+            listed = ", ".join(map(repr, ids)) + (" and more" if matching[_MOST_NAMED:] else "")
             message = f"no node has the id {given!r}, and several have it as a key's value: {listed}. Name one."
             raise BiotopeError(message, code="ambiguous_key_value", value=given, nodes=ids)
-        ((node_id, key),) = holders
+        ((node_id, key),) = matching
         node, found = _type_of(store, node_id), {"found_by": {"key": key, "value": given}}
     if not node:
         raise _unknown_id(store, given)
@@ -62,9 +62,9 @@ def _unknown_id(store: Store, given: str) -> BiotopeError:
 def explain_nodes(store: Store, node: NodeType, ids: Sequence[str], limit: int) -> list[Json]:
     """Explain several nodes of one label, with one pass over each table. `ids` are those that the nodes kept."""
     engine, catalog = store.engine, store.catalog
-    properties = (node.properties[:-1] if has_same_as(catalog, node) else node.properties) + node.references
+    properties = mapped_properties(catalog, node) + node.references
     with engine.scope():
-        numbered = f"SELECT unnest({literal(list(ids))}) AS node, unnest(range({len(ids)})) AS element"
+        numbered = constant_rows(list(enumerate(ids)), element="BIGINT", node="VARCHAR")
         wanted = engine.table("explained_nodes", numbered)
         aliases = select(
             ["element", "id"],
@@ -92,7 +92,7 @@ def explain_nodes(store: Store, node: NodeType, ids: Sequence[str], limit: int) 
         )
         has_merges = any(count > 1 for count, _ in ids_of.values())
         explained = _explain_elements(store, claims, properties, stored, limit, has_merges=has_merges)
-        edges = edges_at(store, entities_of(catalog, node), ids, limit)
+        edges = _edges_at(store, entities_of(catalog, node), ids, limit)
         nodes = [
             {"id": node_id, "label": node.label, "id_rule": rule_json(node.id_ranking), "id_count": ids_of[element][0]}
             | {"same_as": [other for other in ids_of[element][1] if other != node_id][:limit]}
@@ -138,7 +138,7 @@ def _explain_elements(
     return explained
 
 
-def edges_at(store: Store, entities: set[str], ids: Sequence[str], limit: int) -> dict[str, list[Json]]:
+def _edges_at(store: Store, entities: set[str], ids: Sequence[str], limit: int) -> dict[str, list[Json]]:
     """For each node, and each label and direction: how many edges it has, and the first nodes at their other end."""
     catalog = store.catalog
     sides = [

@@ -23,6 +23,7 @@ _Join = tuple[list[str], Callable[[str], Json]]  # some ids, and the step that l
 
 
 def explain_chain(store: Store, start: str, end: str, limit: int) -> Json:
+    """The steps that join two ids of one node or, for ids of two nodes, the vetoes and refusals between them."""
     start, end = respelled(store, start), respelled(store, end)
     nodes = kept_id(store, start), kept_id(store, end)
     chain: Json = {"from": start, "to": end, "same_node": nodes[0] == nodes[1], "nodes": list(nodes)}
@@ -71,8 +72,8 @@ def _joins(store: Store, node: str) -> list[_Join]:
         records = "list((id, _claim, _file, _row, array_to_string(fields, ', ')) ORDER BY _claim DESC)"
         on = f"JOIN {store.matches()} matched ON claim = _claim AND matched.key = own.key"
         query = select(["own.key", records], "own", joins=[on], group_by="own.key, hub", order_by="own.key, hub")
-        for key, holders in engine.rows("chain_matches", with_steps(steps, query)):
-            by_id = {holder[0]: holder for holder in holders}
+        for key, matched in engine.rows("chain_matches", with_steps(steps, query)):
+            by_id = {record[0]: record for record in matched}
             joins.append((sorted(by_id), partial(match, key, by_id)))
     if catalog.links:
         query = select(LINK_COLUMNS, subquery(stored_links(store)), where=f"a IN (FROM {ids})", order_by="_claim")

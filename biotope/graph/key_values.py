@@ -25,10 +25,10 @@ def nodes_with_key_value(store: Store, text: str, limit: int) -> list[tuple[str,
     if not store.catalog.keys or not text.strip():
         return []
     is_given = f"list_contains(fields, {literal(text)}) OR array_to_string(fields, ', ') = {literal(text)}"
-    steps = {"holders": select(["id", "key"], subquery(union_all(key_values(store))), where=is_given)}
+    steps = {"matching": select(["id", "key"], subquery(union_all(key_values(store))), where=is_given)}
     joins = [f"LEFT JOIN {store.aliases()} USING (id)"]
     if dropped := store.dropped():
         joins.append(f"ANTI JOIN {dropped} USING (id)")
-    query = select(["coalesce(node, id)", "min(key)"], "holders", joins=joins, group_by="1", order_by="1")
-    rows = store.engine.rows("key_holders", with_steps(steps, f"{query}\nLIMIT {limit}"))
+    query = select(["coalesce(node, id)", "min(key)"], "matching", joins=joins, group_by="1", order_by="1")
+    rows = store.engine.rows("nodes_with_key_value", with_steps(steps, f"{query}\nLIMIT {limit}"))
     return [(node, store.catalog.keys[number].name) for node, number in rows]

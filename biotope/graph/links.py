@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from biotope.graph.provenance import Json, place_json
+from biotope.graph.provenance import Json, origin_json, place_json, slot_of_claim
 from biotope.graph.store import Store
 from biotope.model.catalog import Catalog
-from biotope.model.claim_tables import from_slots
-from biotope.model.claims import POSITION_BITS, Claims
 from biotope.model.identity import REASONS, REFUSED_COLUMNS, Decision, accepted_links
 from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import literal, one_of, union_all
@@ -18,14 +16,9 @@ from biotope.sql.relation import Relation
 LINK_COLUMNS = ("kind", "a", "b", "_claim", "_file", "_row")
 
 
-def slot_of_claim(catalog: Catalog, claim: int) -> Claims:
-    return catalog.slots[claim >> POSITION_BITS]
-
-
 def link_json(catalog: Catalog, kind: str, a: str, b: str, claim: int, file: int, row: int) -> Json:
-    claims = slot_of_claim(catalog, claim)
-    origin = {"source": claims.source, "file": claims.files[file] if claims.files else None, "row": row}
-    return {"kind": kind, "a": a, "b": b, **origin, claims.numbering: row, "mapping": place_json(claims.place)}
+    mapping = place_json(slot_of_claim(catalog, claim).place)
+    return {"kind": kind, "a": a, "b": b, **origin_json(catalog, claim, file, row), "mapping": mapping}
 
 
 def refusal_json(catalog: Catalog, values: Sequence[Any]) -> Json:
@@ -45,22 +38,6 @@ def decision_json(decision: Decision) -> Json:
 def stored_links(store: Store) -> str:
     """A query of all accepted links, for a graph that has slots of links."""
     return accepted_links(map(store.claims, store.catalog.links), store.refused())
-
-
-def refused_links(
-    store: Store, limit: int = 50, offset: int = 0, source: str | None = None, reason: str | None = None
-) -> Json:
-    """A page of the refused links and key matches, in the order of their claims."""
-    catalog, refused = store.catalog, store.refused()
-    if not refused:
-        return {"total": 0, "results": []}
-    tests = ["TRUE" if reason is None else f"reason = {literal(reason)}"]
-    if source is not None:
-        tests.append(from_slots("claim", (c for c in catalog.slots.values() if c.source == source)))
-    where = " AND ".join(tests)
-    page = select(REFUSED_COLUMNS, refused, where=where, order_by="_n") + f"\nLIMIT {int(limit)} OFFSET {int(offset)}"
-    (total,) = store.engine.row("refused_count", select(["count(*)"], refused, where=where))
-    return {"total": total, "results": [refusal_json(catalog, row) for row in store.engine.rows("refused", page)]}
 
 
 def link_counts(catalog: Catalog) -> Json:

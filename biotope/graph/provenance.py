@@ -14,6 +14,7 @@ from typing import Any
 from biotope.core.errors import Place
 from biotope.graph.answers import lookup_answers
 from biotope.graph.store import Store
+from biotope.model.catalog import Catalog
 from biotope.model.claim_tables import slot_of, value_as
 from biotope.model.claims import POSITION_BITS, Claims
 from biotope.model.ranking import BY_FIRST_VALUE, BY_PRIORITY, ClaimOrder, lost_by_priority
@@ -31,11 +32,23 @@ def parsed(text: str | None) -> Any:
 
 
 def as_json(value: str) -> str:
+    """SQL for a value as JSON text. Null stays null."""
     return f"CAST(to_json({value}) AS VARCHAR)"
 
 
 def place_json(place: Place) -> Json:
     return {"file": place.file, "line": place.line}
+
+
+def slot_of_claim(catalog: Catalog, claim: int) -> Claims:
+    return catalog.slots[claim >> POSITION_BITS]
+
+
+def origin_json(catalog: Catalog, claim: int, file: int, row: int) -> Json:
+    """A claim's `source`, `file` and `row`; and `line` too, where rows are numbered by the file's lines."""
+    claims = slot_of_claim(catalog, claim)
+    origin = {"source": claims.source, "file": claims.files[file] if claims.files else None, "row": row}
+    return origin | {claims.numbering: row}
 
 
 def rule_json(ranking: Ranking | None) -> Json | None:
@@ -69,7 +82,7 @@ class Provenance:
     """
 
     def __init__(self, store: Store, claims: str, properties: Sequence[Property], limit: int) -> None:
-        self._store, self._engine, self._slots = store, store.engine, store.catalog.slots
+        self._store, self._engine = store, store.engine
         self._properties, self._limit = properties, limit
         self._claims = self._with_references_followed(self._engine.table("explained_claims", claims))
 
@@ -85,11 +98,6 @@ class Provenance:
         joins = [f"LEFT JOIN {moved} of_{column} ON of_{column}.old = {column}" for column in columns]
         return self._engine.table("followed_claims", select([f"c.* REPLACE ({replaced})"], f"{claims} c", joins=joins))
 
-    def _origin(self, claim: int, file: int, row: int) -> Json:
-        claims = self._slots[claim >> POSITION_BITS]
-        origin = {"source": claims.source, "file": claims.files[file] if claims.files else None, "row": row}
-        return origin | {claims.numbering: row}  # `line` too, where rows are numbered by the file's lines
-
     def records(self, *, has_merges: bool) -> dict[int, Json]:
         """For each element, its `record_count`, their `sources`, and a few `records` of each slot."""
         matches = None
@@ -102,11 +110,11 @@ class Provenance:
         answers = lookup_answers(self._store, (first[0] for *_, firsts in rows for first in firsts), self._limit)
         by_element: dict[int, Json] = defaultdict(lambda: {"record_count": 0, "sources": {}, "records": []})
         for element, count, firsts in rows:
-            claims, entry = self._slots[firsts[0][0] >> POSITION_BITS], by_element[element]
+            claims, entry = slot_of_claim(self._store.catalog, firsts[0][0]), by_element[element]
             entry["record_count"] += count
             entry["sources"][claims.source] = entry["sources"].get(claims.source, 0) + count
             entry["records"] += [
-                {"id": parsed(own_id) if claims.ends else own_id, **self._origin(claim, file, row)}
+                {"id": parsed(own_id) if claims.ends else own_id, **origin_json(self._store.catalog, claim, file, row)}
                 | {"mapping": place_json(claims.place), "joined_by": joined_by.get(claim, [])}
                 | ({"lookups": answers[claim]} if claim in answers else {})
                 for claim, file, row, own_id in sorted(firsts)
@@ -185,7 +193,7 @@ class Provenance:
         for element, number, has_lost, count, firsts in rows:
             prop = self._properties[number]
             given = [
-                {"value": parsed(value), **self._origin(claim, file, row), "records": records}
+                {"value": parsed(value), **origin_json(self._store.catalog, claim, file, row), "records": records}
                 | ({"reason": BY_PRIORITY if by_priority else BY_FIRST_VALUE} if has_lost else {})
                 | _answers_for(prop, answers.get(claim, []))
                 for value, claim, file, row, records, by_priority in firsts

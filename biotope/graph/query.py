@@ -99,8 +99,7 @@ class Query:
     def _texts(self) -> list[str]:
         nested = ("list", "array", "struct", "map")
         return [
-            f"CASE WHEN #{n} IS NOT NULL THEN {as_json(f'#{n}')} END" if kind.id in nested else f"CAST(#{n} AS VARCHAR)"
-            for n, kind in enumerate(self._types, 1)
+            as_json(f"#{n}") if kind.id in nested else f"CAST(#{n} AS VARCHAR)" for n, kind in enumerate(self._types, 1)
         ]
 
     def _batches(self, query: str) -> Iterator[list[tuple[Any, ...]]]:

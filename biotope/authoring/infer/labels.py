@@ -8,6 +8,7 @@ from itertools import count
 
 from biotope.authoring.infer.draft import Property, SlotDraft
 from biotope.mapping.bind import Mappings
+from biotope.rules.classes import fold
 from biotope.rules.labels import reference_label
 from biotope.sources.structure.names import snake_case
 
@@ -29,18 +30,18 @@ class Labels:
     def __init__(self, dataset: str, mappings: Mappings, *, has_priorities: bool) -> None:
         self.dataset = label_of(dataset, "data")
         self.prefixes: set[str] = set()  # of ids, in lower case
-        self._labels = {_folded(slot.label) for slot in mappings.slots if not slot.content.is_stub}
+        self._labels = {fold(slot.label) for slot in mappings.slots if not slot.content.is_stub}
         self._kinds: dict[tuple[str, str], Kind | None] = {}
         for bound in mappings.bound:
             label = bound.slot.label
             for given in bound.properties:
                 merge = given.aggregate or ("collect" if given.collect else None)
                 self._kinds[label, given.name] = None if has_priorities else (given.type.is_list, merge, given.entity)
-                self._labels |= {_folded(reference_label(label, given.name))} if given.entity else set()
+                self._labels |= {fold(reference_label(label, given.name))} if given.entity else set()
 
     def new_label(self, wanted: str) -> str:
-        label = next(name for name in self._variants(wanted) if _folded(name) not in self._labels)
-        self._labels.add(_folded(label))
+        label = next(name for name in self._variants(wanted) if fold(name) not in self._labels)
+        self._labels.add(fold(label))
         return label
 
     def new_prefix(self, wanted: str) -> str:
@@ -64,19 +65,14 @@ class Labels:
         def is_free(name: str) -> bool:
             if (entity, name) in self._kinds:
                 return self._kinds[entity, name] == kind
-            return not kind[2] or _folded(reference_label(entity, name)) not in self._labels
+            return not kind[2] or fold(reference_label(entity, name)) not in self._labels
 
         name = next(n for n in self._variants(given.name) if is_free(n) and (n == given.name or n not in names))
         self._kinds[entity, name] = kind
-        self._labels |= {_folded(reference_label(entity, name))} if kind[2] else set()
+        self._labels |= {fold(reference_label(entity, name))} if kind[2] else set()
         return replace(given, name=name)
 
     def _variants(self, wanted: str) -> Iterator[str]:
         yield wanted
         yield f"{self.dataset}_{wanted}"[:90]
         yield from (f"{wanted}_{number}" for number in count(2))
-
-
-def _folded(label: str) -> str:
-    """Classes ignore case and underscores."""
-    return label.lower().replace("_", "")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from biotope.graph.classes import has_same_as
+from biotope.graph.classes import elements, id_columns, mapped_properties
 from biotope.graph.diff.matching import Matching
 from biotope.graph.store import Store, have_same_bytes
 from biotope.graph.tables import ElementType
@@ -44,9 +44,8 @@ class Version:
         return "nodes" if isinstance(self.type, NodeType) else "edges"
 
     @property
-    def ends(self) -> list[str]:
-        """The stored columns that hold ids."""
-        return ["id"] if self.part == "nodes" else ["source", "target"]
+    def ends(self) -> tuple[str, ...]:
+        return id_columns(self.type)
 
     @property
     def path(self) -> Path:
@@ -54,13 +53,14 @@ class Version:
 
     @property
     def table(self) -> Relation:
-        return self.store.nodes(self.type) if isinstance(self.type, NodeType) else self.store.edges(self.type)
+        return elements(self.store, self.type)
 
     @property
     def properties(self) -> dict[str, Property]:
         """By name, without `same_as`: a node's ids are for matching."""
-        is_merged = isinstance(self.type, NodeType) and has_same_as(self.store.catalog, self.type)
-        return {prop.name: prop for prop in (self.type.properties[:-1] if is_merged else self.type.properties)}
+        kind = self.type
+        own = mapped_properties(self.store.catalog, kind) if isinstance(kind, NodeType) else kind.properties
+        return {prop.name: prop for prop in own}
 
     @property
     def key(self) -> tuple[str, ...]:

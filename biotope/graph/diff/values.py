@@ -76,9 +76,7 @@ def _text(prop: Property | None, table: str) -> str:
     if not prop:
         return "CAST(NULL AS VARCHAR)"
     value = f"{table}.{quote(prop.column)}"
-    return (
-        f"CASE WHEN {value} IS NOT NULL THEN {as_json(value)} END" if prop.type.is_list else f"CAST({value} AS VARCHAR)"
-    )
+    return as_json(value) if prop.type.is_list else f"CAST({value} AS VARCHAR)"
 
 
 def _origins(store: Store, part: Part, side: Side, values: Relation) -> str:

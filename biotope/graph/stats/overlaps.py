@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import compress
 
 from biotope.graph.claimed import followed_claims
-from biotope.graph.classes import slots_of
+from biotope.graph.classes import elements, id_columns, slots_of
 from biotope.graph.provenance import Json
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
@@ -39,12 +39,11 @@ def _overlap(store: Store, kind: ElementType) -> Json:
     sources = sorted({claims.source for claims in slots})
     if isinstance(kind, NodeType):
         unit, count = "nodes", kind.count - store.catalog.stubs.get(kind.label, 0)
-        table, ends = store.nodes(kind), ["id"]
     else:
         unit, count = "pairs" if len(sources) > 1 else "edges", kind.count
-        table, ends = store.edges(kind), ["source", "target"]
     if len(sources) < 2:
         return {"label": kind.label, "unit": unit, "sets": [{"sources": sources, "count": count}] if count else []}
+    ends = id_columns(kind)
     listed = ", ".join(ends)
     flags = ", ".join(f"bool_or(source_number = {number})" for number in range(len(sources)))
     steps = {
@@ -58,7 +57,7 @@ def _overlap(store: Store, kind: ElementType) -> Json:
     counts = select(
         ["in_source", "count(*)"],
         "flagged",
-        joins=[f"SEMI JOIN {table} USING ({listed})"],
+        joins=[f"SEMI JOIN {elements(store, kind)} USING ({listed})"],
         group_by="in_source",
         order_by="count(*) DESC, in_source DESC",
     )

@@ -6,20 +6,18 @@ import math
 from collections import defaultdict
 from pathlib import Path
 
-from biotope.graph.classes import has_same_as, slots_of
+from biotope.graph.classes import elements, has_same_as, slots_of
 from biotope.graph.diff.compare import since_previous
 from biotope.graph.links import link_counts
-from biotope.graph.provenance import Json, place_json, rule_json
+from biotope.graph.provenance import Json, place_json, rule_json, slot_of_claim
 from biotope.graph.stats.orphans import orphan_groups, orphans_json
 from biotope.graph.stats.overlaps import overlap_size, overlaps
 from biotope.graph.stats.structure import structure
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
 from biotope.model.catalog import Catalog
-from biotope.model.claims import POSITION_BITS
 from biotope.model.schema import SAME_AS, EdgeType, NodeType
 from biotope.sql.quoting import one_of, quote
-from biotope.sql.relation import Relation
 
 QUICK_ROWS = 500_000  # how many rows a statistic may join or group without `full`
 _LARGEST = 5
@@ -74,7 +72,7 @@ def _node(store: Store, node: NodeType) -> Json:
         "stubs": catalog.stubs.get(node.label, 0),
         "ancestors": list(node.ancestors),
         "sources": list(dict.fromkeys(c.source for c in catalog.claims if not c.ends and c.label == node.label)),
-        "properties": _completeness(store, store.nodes(node), node),
+        "properties": _completeness(store, node),
     }
 
 
@@ -85,15 +83,15 @@ def _edge(store: Store, edge: EdgeType) -> Json:
         "orphans": edge.orphans,
         "ends": [list(ends) for ends in edge.ends],
         "sources": list(dict.fromkeys(claims.source for claims in slots_of(store.catalog, edge))),
-        "properties": _completeness(store, store.edges(edge), edge),
+        "properties": _completeness(store, edge),
     }
 
 
-def _completeness(store: Store, table: Relation, kind: ElementType) -> list[Json]:
+def _completeness(store: Store, kind: ElementType) -> list[Json]:
     if not kind.properties:
         return []
     counts = ", ".join(f"count({quote(prop.column)})" for prop in kind.properties)
-    filled = store.engine.row("completeness", f"SELECT {counts} FROM {table}")
+    filled = store.engine.row("completeness", f"SELECT {counts} FROM {elements(store, kind)}")
     return [
         {"name": prop.name, "type": str(prop.type), "filled": count}
         for prop, count in zip(kind.properties, filled, strict=True)
@@ -147,10 +145,9 @@ def _conflicts(store: Store) -> list[Json]:
         f"SELECT _n, concat_ws(' -> ', id, target), winning_value, winner, value, claim FROM {store.conflicts()}"
         f" WHERE {one_of('_n', firsts)}",
     )
-    sources = [claims.source for claims in catalog.claims]
     shown = {
-        n: {"id": element, "winner": {"value": won, "source": sources[winner >> POSITION_BITS]}}
-        | {"loser": {"value": lost, "source": sources[loser >> POSITION_BITS]}}
+        n: {"id": element, "winner": {"value": won, "source": slot_of_claim(catalog, winner).source}}
+        | {"loser": {"value": lost, "source": slot_of_claim(catalog, loser).source}}
         for n, element, won, winner, lost, loser in examples
     }
     return [
