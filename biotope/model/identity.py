@@ -36,7 +36,7 @@ REASONS = {
     "contested_chain": "it is among links of one rank that together would join {held} and {rival}, against the {rule}",
     "several_successors": "{a} is also replaced by {rival}",
     "cycle": "the successors of {a} lead in a circle",
-    "other_class": "{rival} names a thing of another class",
+    "other_class": "{rival} is of another class than the link's `entity`; if they are one kind, give them one name",
     "overruled": "curation joins {a} and {b}",
 }
 

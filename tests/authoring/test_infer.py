@@ -158,3 +158,24 @@ def test_synthea_gives_a_graph_of_all_its_tables_with_nothing_typed(project, sha
     assert len(nodes) + labels(edges)["payer_transition"] == rows
     assert len(labels(edges)) == 33  # 32 references, and the table of edges with its two
     assert len(text.splitlines()) < 150
+
+
+def test_tables_of_xrefs_and_of_sssom_matches_make_no_nodes_of_their_rows(project):
+    xrefs = [(f"DOID:{n}", f"disease {n}", f"{db}:{n % 3}") for n in range(1, 5) for db in ("MESH", "NCIT", "UMLS")]
+    text = infer(project, "do", {"all.csv": table("database_id,disease_name,xref", xrefs)})
+    assert "  # xref:\n" in text
+    header, sssom = "subject_id,predicate_id,object_id,mapping_justification", "MONDO:1,skos:exactMatch,{},semapv:X"
+    files = {f"{name}.csv": f"{header}\n{sssom.format(id)}\n" for name, id in (("a", "OMIM:7"), ("b", "DOID:1"))}
+    infer(project, "mondo", files)
+    nodes, _ = build(project)
+    assert {label for label, _ in nodes.values()} == {"disease"}
+    assert nodes["DOID:1"][1] == {
+        "disease_name": "disease 1",
+        "xref": ["MESH:1", "NCIT:1", "UMLS:1"],
+        "same_as": ["MONDO:1", "OMIM:7"],
+    }
+
+    files |= {"omim.csv": table("id,name", [("OMIM:7", "x"), ("OMIM:8", "y")])}
+    infer(project, "omim", {"omim.csv": files.pop("omim.csv")})
+    again = project.run("map", "scaffold", "data/mondo", "--infer", "--stdout").out
+    assert "Some of its ids are linked as omim too" in again

@@ -11,6 +11,7 @@ from biotope.core.yaml_edit import flow_text, visible
 
 Selector = dict[str, Any]
 
+LOOSE_XREFS = "Xrefs are often looser than identity. Limit them in identity.yaml first."
 _FEW_FIELDS = 12  # more than these are not worth listing only to leave some out
 
 

@@ -10,6 +10,7 @@ from biotope.sources.structure.overlaps import Overlap, find_overlaps
 from biotope.sources.structure.tables import Table, TableColumn
 
 _NAME_WORDS = ("name", "symbol", "label", "title", "description")
+_VAGUE_STEMS: tuple[list[str], ...] = ([], ["database"], ["db"])
 
 
 def implied_entities(structure: Structure, tables: Sequence[Table]) -> tuple[list[list[TableColumn]], list[Overlap]]:
@@ -34,7 +35,10 @@ def implied_entities(structure: Structure, tables: Sequence[Table]) -> tuple[lis
 def implied_name(group: Sequence[TableColumn]) -> str:
     """What the columns' names say that they name, or else the prefix of their ids."""
     stems = [names.without_end(_stem(column)) for column in group]
-    best = max(stems, key=lambda stem: (stem not in ([], ["database"], ["db"]), stems.count(stem)))
+    best = max(stems, key=lambda stem: (stem not in _VAGUE_STEMS, stems.count(stem)))
+    if best in _VAGUE_STEMS:  # `database_id, disease_name` names diseases
+        beside = [names.words(other.name) for column in group for other in _following(column)]
+        best = next((words[:-1] for words in beside if words[1:] and words[-1] in _NAME_WORDS), best)
     prefix, colon, _ = group[0].spread.example.partition(":")
     return names.noun("_".join(best) or (prefix if colon else "node"))
 
@@ -45,17 +49,22 @@ def describing_columns(structure: Structure, column: TableColumn) -> dict[TableC
     One must share a word with the id's name, or be a name that follows it, and have one value for nearly every id.
     """
     columns, own = column.table.columns, set(_stem(column))
-    following = columns[columns.index(column) + 1 :][:1]
     twins = [other for other in columns if names.are_ends(column.name, other.name)]
     candidates = [
         other
         for other in columns
         if other is not column and not other.is_list and not names.is_id_name(other.name) and not structure.sure(other)
         if (own & set(names.words(other.name)) and not twins)
-        or (other in following and set(names.words(other.name)) & set(_NAME_WORDS))
+        or (other in _following(column) and set(names.words(other.name)) & set(_NAME_WORDS))
     ]
     varying = structure.measured.varying(column, candidates)
     return {other: count for other, count in varying.items() if count <= column.distinct / 20}
+
+
+def _following(column: TableColumn) -> list[TableColumn]:
+    """The next column, if there is one."""
+    columns = column.table.columns
+    return columns[columns.index(column) + 1 :][:1]
 
 
 def _stem(column: TableColumn) -> list[str]:

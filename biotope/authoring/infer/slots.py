@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from biotope.authoring.infer.dataset import OpenRecordSet
-from biotope.authoring.infer.draft import Draft, Property, Selector, SlotDraft
+from biotope.authoring.infer.draft import LOOSE_XREFS, Draft, Property, Selector, SlotDraft
 from biotope.authoring.infer.entities import Entities
 from biotope.authoring.infer.ids import ROW, IdScheme, Pick
 from biotope.authoring.infer.implied import describing_columns, implied_entities, implied_name
@@ -43,6 +43,7 @@ class TableSlots:
         self._groups, overlaps = implied_entities(structure, list(self._sets))
         self._entities = Entities(structure, labels, declared, overlaps)
         self._moved: set[TableColumn] = set()  # the columns that describe an implied entity, and not their row
+        self._listings: set[Table] = set()  # the tables that only list such an entity's values
 
     def write(self) -> None:
         keys = [table.key for table in self._sets if table.key]
@@ -56,7 +57,7 @@ class TableSlots:
         for opened in self._sets.values():
             if ends := self._ends(opened.table):
                 self._edges(opened, *ends)
-            else:
+            elif opened.table not in self._listings:
                 self._nodes(opened)
 
     def _sure(self, table: Table) -> dict[TableColumn, Reference]:
@@ -92,6 +93,11 @@ class TableSlots:
         opened, scheme = self._sets[column.table], self._entities.schemes[column]
         describing = describing_columns(self._structure, column)
         describing = {other: count for other, count in describing.items() if other not in self._moved}
+        if listed := self._listed_by(column, describing):
+            describing |= self._structure.measured.varying(column, [listed])
+            self._listings.add(column.table)
+            if "xref" in listed.name.lower() and not listed.separator:
+                self._xrefs(opened, column, listed)
         self._moved |= describing.keys()
         joined = self._entities.joined.get(column)
         evidence = joined.overlap.evidence if joined else f"{counted(column.distinct, 'id')} that no table lists"
@@ -100,6 +106,21 @@ class TableSlots:
         self._draft.add(SlotDraft("entities", scheme.entity, keys, properties, {"id": evidence}))
         own = Overlap(column, column, AS_WRITTEN, column.distinct, 0, tuple(column.suspects))
         self._references[column] = [Reference(own, Support.NAME)]
+
+    def _listed_by(self, ids: TableColumn, describing: Collection[TableColumn]) -> TableColumn | None:
+        """The one text column that a table has beside ids and their names, as in a table of synonyms."""
+        others = [column for column in ids.table.columns if column is not ids and column not in describing]
+        if len(others) != 1 or ids.table in self._targets:
+            return None
+        (column,) = others
+        is_id = self._references.get(column) or any(column in group for group in self._groups)
+        return column if column.kind == "text" and not column.is_list and not is_id else None
+
+    def _xrefs(self, opened: OpenRecordSet, ids: TableColumn, xrefs: TableColumn) -> None:
+        scheme = self._entities.schemes[ids]
+        keys = {"entity": scheme.entity, "record_set": opened.name, "a": scheme.id(without_nulls(opened, ids))}
+        keys["b"] = without_nulls(opened, xrefs).selector
+        self._draft.add(SlotDraft("links", self._labels.new_label("xref"), keys, comment=LOOSE_XREFS, is_doubtful=True))
 
     def _edges(self, opened: OpenRecordSet, source: TableColumn, target: TableColumn) -> None:
         sure, table = self._sure(opened.table), opened.table

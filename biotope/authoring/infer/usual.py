@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from biotope.authoring.infer.dataset import OpenRecordSet
-from biotope.authoring.infer.draft import Draft, Property, SlotDraft
+from biotope.authoring.infer.draft import LOOSE_XREFS, Draft, Property, SlotDraft
 from biotope.authoring.infer.ids import ITEM, IdScheme, Pick, field_pick
 from biotope.authoring.infer.labels import Labels
 from biotope.authoring.infer.nodes import KnownNodes
@@ -21,6 +21,7 @@ _ONTOLOGIES = ("obo", "obograph", "rdf")
 _SUBJECT, _OBJECT, _ID = field_pick("subject"), field_pick("object"), field_pick("id")
 _PRODUCT_FIELDS = {"symbol": "db_object_symbol", "name": "db_object_name", "type": "db_object_type", "taxon": "taxon"}
 _EVIDENCE_FIELDS = ("evidence_code", "references", "assigned_by")
+_SSSOM_FIELDS = ("subject_id", "predicate_id", "object_id", "mapping_justification")
 _LOCATION = ("seqid", "type", "start", "end", "strand")
 
 
@@ -55,7 +56,8 @@ class UsualMappings:
             self._annotations(rows)
         parsed_twice = {each.file for each in rest if each.format_name == "vcf" and each.name.endswith("_variants")}
         rest[:] = [each for each in rest if each.file not in parsed_twice or each.name.endswith("_variants")]
-        return [each for each in rest if not self._sssom(each)]
+        links = self._sssom([each for each in rest if all(map(each.column, _SSSOM_FIELDS))])
+        return [each for each in rest if each not in links]
 
     def _ontology(self, terms: OpenRecordSet, edges: OpenRecordSet | None) -> None:
         live = _ids(terms, terms.text("id"), f"{terms.text('is_obsolete')} <> 'True'")
@@ -70,10 +72,7 @@ class UsualMappings:
         retired = self._link("retired_id", terms, scheme, "alt_ids", kind="replaced_by")
         retired.comment = "An edge that names a term by a former id ends at the term."
         same = self._link("xref", terms, scheme, "xrefs")
-        same.is_doubtful, same.comment = (
-            True,
-            "Xrefs are often looser than identity. Limit them in identity.yaml first.",
-        )
+        same.is_doubtful, same.comment = True, LOOSE_XREFS
 
     def _link(self, name: str, terms: OpenRecordSet, scheme: IdScheme, field: str, **more: str) -> SlotDraft:
         keys = {"entity": scheme.entity, "record_set": terms.name, "where": "NOT is_obsolete"}
@@ -138,16 +137,29 @@ class UsualMappings:
         slot.comment = "One edge for each product, relation and term. A negated row denies its link, and is left out."
         slot.properties = [Property(name, {"field": name, "merge": "collect"}) for name in _EVIDENCE_FIELDS]
 
-    def _sssom(self, rows: OpenRecordSet) -> bool:
-        """Draft an SSSOM table as links, if it is one and its ids are those of one known entity."""
-        if not all(map(rows.column, ("subject_id", "predicate_id", "object_id", "mapping_justification"))):
-            return False
-        count, shared = self.known.shared(union_all(_ids(rows, rows.text(f)) for f in ("subject_id", "object_id")))
-        for entity, common in shared.items() if len(shared) == 1 else ():
-            keys = {"entity": entity, "record_set": rows.name, "sssom": True}
-            evidence = {"entity": f"{common:,} of {counted(count, 'id')} are its nodes"}
-            self.draft.add(SlotDraft("links", self.labels.new_label("mapping"), keys, evidence=evidence))
-        return len(shared) == 1
+    def _sssom(self, tables: Sequence[OpenRecordSet]) -> list[OpenRecordSet]:
+        """Draft SSSOM tables as links, and return those that were.
+
+        A table's entity is the one whose nodes have its ids or, failing that, the one whose links have most of them.
+        """
+        linked, drafted = KnownNodes(self.engine, self.labels), []
+        for ids_of, where in ((self.known, "are its nodes"), (linked, "are in its other links")):
+            for rows in [each for each in tables if each not in drafted]:
+                ids = union_all(_ids(rows, rows.text(field)) for field in ("subject_id", "object_id"))
+                count, shared = ids_of.shared(ids)
+                if len(shared) == 1 or (shared and ids_of is linked):
+                    entity = max(shared, key=shared.__getitem__)
+                    keys = {"entity": entity, "record_set": rows.name, "sssom": True}
+                    evidence = {"entity": f"{shared[entity]:,} of {counted(count, 'id')} {where}"}
+                    slot = self.draft.add(SlotDraft("links", self.labels.new_label("mapping"), keys, evidence=evidence))
+                    if rivals := " and ".join(sorted(linked.shared(ids)[1].keys() - {entity})):
+                        slot.comment = (
+                            f"Some of its ids are linked as {rivals} too, and a build refuses such links. If these"
+                            " entities are one kind of thing, give them one name in all mappings."
+                        )
+                    linked.add(entity, ids)
+                    drafted.append(rows)
+        return drafted
 
     def _stubs(self, scheme: IdScheme, edges: OpenRecordSet, described: str) -> None:
         """Make nodes of the ends that no row describes, so that their edges are no orphans."""
