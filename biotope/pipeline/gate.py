@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from biotope.graph.store import Store
     from biotope.release.expect_file import Expectation
 
+_IDS_CHANGED = "ids_changed"  # the one warning that `--accept-changes` lets pass
+
 
 @dataclass
 class Gate:
@@ -86,9 +88,7 @@ class Gate:
 
     def admit(self, findings: Sequence[Finding]) -> None:
         """Raise if a finding is an error, or a warning that `--strict` forbids. The draft is then kept aside."""
-        allowed = {each.entry.allow for each in self._expectations} | (
-            {"ids_changed"} if self.accept_changes else set()
-        )
+        allowed = {each.entry.allow for each in self._expectations} | ({_IDS_CHANGED} if self.accept_changes else set())
         judged = [
             _as_error(finding)
             if self.strict and finding.severity == "warning" and finding.code not in allowed
@@ -109,5 +109,6 @@ class Gate:
 
 
 def _as_error(warning: Finding) -> Finding:
-    message = f"--strict, without `{{allow: {warning.code}}}` in schemas/expect.yaml: {warning.message}"
+    once = "--accept-changes or " * (warning.code == _IDS_CHANGED)
+    message = f"--strict, without {once}`{{allow: {warning.code}}}` in schemas/expect.yaml: {warning.message}"
     return replace(warning, severity="error", message=message)

@@ -86,6 +86,8 @@ class _Gate:
         ]
         lead = {"filled": "Without a value", "ids_per_node": "The largest"}.get(subject.measure, "The first")
         behind = f"{lead}: {', '.join(examples)}." if examples else f"Rows by source: {', '.join(sources) or 'none'}."
+        if subject.measure == "edges" and (orphans := self.now.of(replace(subject, measure="orphans")).count):
+            behind += f" It has {counted(orphans, 'orphan')}."
         advice = ""
         if subject.measure in CHANGE_MEASURES:
             advice = " If that is right, build with --accept-changes; if not, overrule it in schemas/curation.yaml."

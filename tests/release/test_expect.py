@@ -51,7 +51,7 @@ def test_all_failures_come_at_once_with_their_figures_and_rows(lab):
     run = lab.build("--json", code=1)
     assert errors(run)[:-1] == [
         (2, "gene has 2 nodes from more, below the min of 3. Rows by source: more 2."),
-        (3, "near has 3 edges from lab, above the max of 2. Rows by source: lab 4."),
+        (3, "near has 3 edges from lab, above the max of 2. Rows by source: lab 4. It has 1 orphan."),
         (5, "near has 1 orphan in 4 edges from lab (25%), above the max of 20%."
             " The first: 'c -> zz' (data/lab/t.csv row 3)."),
         (6, "gene.name is filled in 4 of 5 (80%), below the min of 80.1%."
