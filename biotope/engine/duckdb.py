@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,6 +20,7 @@ from biotope.engine.base import Engine, EngineError, Settings
 from biotope.engine.failures import failure
 from biotope.engine.interrupt import wait_for
 from biotope.engine.scans import Scan
+from biotope.sql.query import select
 from biotope.sql.quoting import file_literal, literal, quote
 from biotope.sql.relation import Relation
 
@@ -146,13 +147,13 @@ class DuckDB(Engine):
         path.parent.mkdir(parents=True, exist_ok=True)
         return int(self._run_within_memory(name, f"COPY (\n{query}\n) TO {literal(path)} ({options})")[0][0])
 
-    def stored(self, name: str, path: Path) -> Relation:
+    def stored(self, name: str, path: Path, columns: Sequence[str] = ("*",)) -> Relation:
         parts = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
         position = (
             "file_row_number" if len(parts) == 1 else f"(CAST(file_index AS BIGINT) << {_PART_BITS}) + file_row_number"
         )
-        files = ", ".join(map(file_literal, parts))
-        return self.view(name, f"SELECT *, {position} AS _n\nFROM read_parquet([{files}], hive_partitioning = false)")
+        files = f"read_parquet([{', '.join(map(file_literal, parts))}], hive_partitioning = false)"
+        return self.view(name, select([*columns, f"{position} AS _n"], files))
 
     def rows(self, name: str, query: str) -> list[tuple[Any, ...]]:
         return self._run_within_memory(name, query)

@@ -15,7 +15,7 @@ from biotope.core.files import remove, temporary_folder
 from biotope.engine.duckdb import DuckDB
 from biotope.explore.nodes import named_nodes, nodes_by_id
 from biotope.explore.terms import Rank, terms
-from biotope.graph.store import Store, stored_path
+from biotope.graph.store import Store
 from biotope.model.catalog import ALIASES, CONFLICTS, Catalog, table_of
 from biotope.model.schema import EdgeType
 from biotope.sql.query import select, subquery
@@ -163,7 +163,7 @@ def _rows_and_order(store: Store, index: Path, table: str, by: str) -> tuple[Rel
             columns = ["edge.*", f"other.label AS {label}", f"other.name AS {name}"]
             join = f"LEFT JOIN {named_nodes(store)} other ON other.id = edge.{OTHER_END[by]}"
             return select(columns, f"{store.edges(edge)} edge", joins=[join]), f"{by}, lower({name}), _n"
-    return store.engine.stored("unsorted", stored_path(store.folder, table)), f"{by}, _n"
+    return store.as_stored(table), f"{by}, _n"
 
 
 def _other_columns(edge: EdgeType) -> list[str]:

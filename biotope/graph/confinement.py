@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import duckdb
@@ -16,11 +17,12 @@ from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
 from biotope.engine.failures import failure
 from biotope.graph.store import parts_of, stored_path
-from biotope.model.catalog import Catalog, table_of
-from biotope.model.schema import NodeType
-from biotope.sql.query import no_rows
+from biotope.model.catalog import Catalog, columns_of, table_of
+from biotope.model.schema import EdgeType, NodeType
+from biotope.sql.query import no_rows, select
 from biotope.sql.quoting import distinct_names, file_literal, literal, quote, union_all
 
+_Type = NodeType | EdgeType
 _QUERY_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}
 _TABLE_FUNCTIONS = ("generate_series", "json_each", "json_tree", "range", "unnest")
 _READ_ONLY = "a query is one SELECT, FROM, DESCRIBE, SUMMARIZE or SHOW, and it only reads the graph."
@@ -38,18 +40,15 @@ def expose(engine: DuckDB, folder: Path, catalog: Catalog, output: Path | None =
     stored += [table_of("edges", edge.label) for edge in catalog.edges]
     tables = [parts_of(stored_path(folder, table)) for table in stored]
     files = [file for table in tables for file in table]
-    labels = [node.label for node in catalog.nodes] + [edge.label for edge in catalog.edges]
+    own_rows = {
+        kind: f"read_parquet([{', '.join(map(file_literal, table))}], hive_partitioning = false)"
+        for kind, table in zip(catalog.types, tables, strict=True)
+    }
     names = view_names(catalog)
-    queries = [f"FROM read_parquet([{', '.join(map(file_literal, t))}], hive_partitioning = false)" for t in tables]
-    labelled = [f"{literal(label)} AS label {query}" for label, query in zip(labels, queries, strict=True)]
-    own_nodes = dict(zip(catalog.nodes, queries, strict=False))
-    queries[: len(own_nodes)] = [_with_subclasses(node, own_nodes) for node in own_nodes]
-    for ends, parts in (
-        (["id"], labelled[: len(catalog.nodes)]),
-        (["source", "target"], labelled[len(catalog.nodes) :]),
-    ):
-        every = union_all(f"SELECT {', '.join(ends)}, {part}" for part in parts)
-        queries.append(every or no_rows(**dict.fromkeys([*ends, "label"], "VARCHAR")))
+    queries = [_with_subclasses(kind, kinds, own_rows) for kinds in (catalog.nodes, catalog.edges) for kind in kinds]
+    for ids, kinds in ((["id"], catalog.nodes), (["source", "target"], catalog.edges)):
+        every = union_all(select([*ids, f"{literal(kind.label)} AS label"], own_rows[kind]) for kind in kinds)
+        queries.append(every or no_rows(**dict.fromkeys([*ids, "label"], "VARCHAR")))
     for name, query in zip(names, queries, strict=True):
         engine.run("view", f"CREATE VIEW {quote(name)} AS {query}")
     allowed = ", ".join(f"{literal(file)}, {file_literal(file)}" for file in [*files, *filter(None, [output])])
@@ -59,17 +58,17 @@ def expose(engine: DuckDB, folder: Path, catalog: Catalog, output: Path | None =
     return names
 
 
-def _with_subclasses(node: NodeType, own_nodes: dict[NodeType, str]) -> str:
-    """A label's nodes and those of its subclasses, with the properties of all. One of two types becomes text."""
-    members = [node, *(other for other in own_nodes if node.label in other.ancestors)]
+def _with_subclasses(kind: _Type, kinds: Sequence[_Type], own_rows: Mapping[_Type, str]) -> str:
+    """A label's rows and those of its subclasses, with the properties of all. One of two types becomes text."""
+    members = [kind, *(other for other in kinds if kind.label in other.ancestors)]
     types: dict[str, set[str]] = {}
     for prop in (prop for member in members for prop in member.properties):
         types.setdefault(prop.column.lower(), set()).add(prop.type.sql)
     parts = []
     for member in members:
         mixed = [quote(prop.column) for prop in member.properties if len(types[prop.column.lower()]) > 1]
-        as_text = ", ".join(f"CAST({column} AS VARCHAR) AS {column}" for column in mixed)
-        parts.append(f"SELECT *{f' REPLACE ({as_text})' if mixed else ''} {own_nodes[member]}")
+        columns = (f"CAST({each} AS VARCHAR) AS {each}" if each in mixed else each for each in columns_of(member))
+        parts.append(select(columns, own_rows[member]))
     return "\nUNION ALL BY NAME\n".join(parts)
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from biotope.core.errors import BiotopeError
 from biotope.engine.duckdb import DuckDB
-from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, Catalog, table_of
-from biotope.model.claim_tables import numbered_claims
+from biotope.model.catalog import ALIASES, CONFLICTS, DUPLICATES, MATCHES, Catalog, columns_of, table_of
+from biotope.model.claim_tables import numbered_claims, with_shared_claims
 from biotope.model.claims import Claims
 from biotope.model.identity import DROPPED, REFUSED
 from biotope.model.schema import EdgeType, NodeType
@@ -24,6 +24,9 @@ class Store:
     def __init__(self, engine: DuckDB, folder: Path, catalog: Catalog, prefix: str = "") -> None:
         self.engine, self.folder, self.catalog, self._prefix = engine, folder, catalog, prefix
         self._views: dict[str, Relation] = {}
+        self._labels: dict[str, NodeType | EdgeType] = {table_of("nodes", node.label): node for node in catalog.nodes}
+        self._labels |= {table_of("edges", edge.label): edge for edge in catalog.edges}
+        self._shared = {claims.table: claims.shared for claims in catalog.claims if claims.shared}
 
     def nodes(self, node: NodeType) -> Relation:
         return self._view(table_of("nodes", node.label))
@@ -73,13 +76,10 @@ class Store:
 
     def verify(self) -> None:
         """Refuse a graph of which a table is missing, cut short, or not the one that its catalog counts."""
-        catalog = self.catalog
-        sizes = {table_of("nodes", node.label): node.count for node in catalog.nodes}
-        sizes |= {table_of("edges", edge.label): edge.count for edge in catalog.edges}
-        for table in (ALIASES, *(claims.table for claims in catalog.claims)):
+        for table in (ALIASES, *(claims.table for claims in self.catalog.claims)):
             self._view(table)
-        for table, size in sizes.items():
-            if self.engine.row("verify", f"SELECT count(*) FROM {self._view(table)}")[0] != size:
+        for table, kind in self._labels.items():
+            if self.engine.row("verify", f"SELECT count(*) FROM {self._view(table)}")[0] != kind.count:
                 message = f"{self.folder / table} is damaged: it is not the table that the build wrote."
                 raise BiotopeError(message, code="damaged_graph", table=table)
 
@@ -88,11 +88,19 @@ class Store:
         return self._view(table)
 
     def _view(self, table: str) -> Relation:
+        return self.as_stored(table)
+
+    def as_stored(self, table: str) -> Relation:
+        """Any table, by its name in the catalog. That of a slot includes the slot's claims in a shared table."""
         if table not in self._views:
-            path = stored_path(self.folder, table)
+            path, kind = stored_path(self.folder, table), self._labels.get(table)
             name = f"{self._prefix}_stored_" + table.removesuffix(".parquet").replace("/", "_")
             with self.engine.lasting():
-                self._views[table] = self.engine.stored(name, path)
+                rows = self.engine.stored(name, path, columns_of(kind) if kind else ["*"])
+                if shared := self._shared.get(table):
+                    both = with_shared_claims(rows, self.as_stored(shared.table), shared.end)
+                    rows = self.engine.view(f"{name}_with_shared", both)
+            self._views[table] = rows
         return self._views[table]
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from biotope.core.errors import BiotopeError, Findings, Place, counted
+from biotope.core.errors import BiotopeError, Findings, Place
 from biotope.core.files import remove
 from biotope.core.project import Project
 from biotope.engine.base import Engine
@@ -15,13 +15,14 @@ from biotope.mapping.axes import are_crossed, claim_count
 from biotope.mapping.bind import BoundSlot
 from biotope.mapping.claimed_ends import Compiled, claimed_ends
 from biotope.mapping.column_labels import store_by_label
-from biotope.mapping.lookups.misses import Outcome, report_misses
+from biotope.mapping.lookups.misses import Outcome
 from biotope.mapping.negation import count_negated, ignored_negation
 from biotope.mapping.prefixes import narrowed
 from biotope.mapping.query import SlotQuery, compile_slot
 from biotope.mapping.row import RowFields
 from biotope.mapping.rows import StepRunner, failing_expressions
 from biotope.mapping.selector import SelectorCompiler
+from biotope.mapping.shared_table import end_of, is_plain, is_worth_splitting, split_rows, with_shared
 from biotope.model.claims import Claims, RecordSetOutput, SlotOutput
 from biotope.model.prefixes import PrefixMap
 from biotope.sources.records import Records, open_records
@@ -47,23 +48,22 @@ class ClaimWriter:
         """Free the lookups that were read."""
         self._runner.close()
 
-    def write(self, slots: Sequence[BoundSlot], stem: str) -> RecordSetOutput:
+    def write(self, slots: Sequence[BoundSlot], stem: str, unmerged: Collection[str] = ()) -> RecordSetOutput:
         """Store the claims of slots that share a record set.
 
         `stem` gives the folder and makes the names unique: with `claims/3ac0`, the first slot's table may be
-        `claims/gene-from-hgnc-3ac0-0.parquet`.
+        `claims/gene-from-hgnc-3ac0-0.parquet`. `unmerged` are the relations whose distinct claims may be their edges.
         """
-        findings, stem_path = Findings(), PurePosixPath(stem)
+        findings, tables = Findings(), [_table_name(stem, index, bound) for index, bound in enumerate(slots)]
         outputs, compiled = list[SlotOutput](), list[Compiled]()
         with self.engine.scope():
             records = self._open(slots)
-            for index, bound in enumerate(slots):
+            with_shared_table = self._store_shared(slots, tables, records, unmerged)
+            for bound, table in zip(slots, tables, strict=True):
                 place = bound.slot.place()
-                content = f"{name_part(bound.slot.label)}-from-{name_part(bound.record_set.name)}"
-                table = stem_path.with_name(f"{content}-{stem_path.name}-{index}.parquet")
                 with findings.catching(place), self.engine.about(_subject(place)), self.engine.scope():
-                    query, output = self._store(
-                        bound, self._transformed(bound, records, findings), str(table), findings
+                    query, output = with_shared_table.get(table) or self._store(
+                        bound, self._transformed(bound, records, findings), table, findings
                     )
                     compiled.append((bound, query))
                     outputs.append(output)
@@ -98,9 +98,36 @@ class ClaimWriter:
         findings.extend(own)
         return records
 
-    def _store(
-        self, bound: BoundSlot, records: Records, table: str, findings: Findings
-    ) -> tuple[SlotQuery, SlotOutput]:
+    def _store_shared(
+        self, slots: Sequence[BoundSlot], tables: Sequence[str], records: Records, unmerged: Collection[str]
+    ) -> dict[str, tuple[SlotQuery, SlotOutput]]:
+        """Store the slots that can read one `SharedTable`. Returns what `_store` would, by each slot's own table."""
+        engine = self.engine
+        plain = {table: bound for table, bound in zip(tables, slots, strict=True) if is_plain(bound)}
+        relations = [table for table, bound in plain.items() if bound.slot.ends and bound.slot.label in unmerged]
+        if not relations or not isinstance(engine, DuckDB) or not is_worth_splitting(engine, records):
+            return {}
+        own_table = max(relations, key=lambda table: len(plain[table].properties))
+        relation, findings = plain[own_table], Findings()
+        shared_table = own_table.removesuffix(".parquet") + "-shared.parquet"
+        with findings.catching(), engine.about(_subject(relation.slot.place())), engine.scope():
+            queries = {table: self._compile(bound, records)[0] for table, bound in plain.items()}
+            split = split_rows(engine, _step_name("claims", relation), records, queries[own_table])
+            if not split:
+                return {}
+            _, firsts = self._store(relation, split.firsts, shared_table, findings)
+            if not (firsts.with_line_breaks or firsts.doubled_prefix):  # these are counted for each slot
+                ends = {table: end for table, nodes in queries.items() if (end := end_of(nodes, queries[own_table]))}
+                rests = {each: self._store(plain[each], split.rest, each, findings)[1] for each in (own_table, *ends)}
+                if not rests[own_table].with_line_breaks:  # mended, such an id might repeat a later one
+                    return {each: (queries[each], with_shared(rests[each], firsts, ends.get(each))) for each in rests}
+        for table in (shared_table, *plain):  # each slot is now stored whole, and reports its own faults
+            remove(self.folder / table)
+            remove(self.folder / _cleaned(table))
+        return {}
+
+    def _compile(self, bound: BoundSlot, records: Records) -> tuple[SlotQuery, RowFields]:
+        """The slot's query on the opened records, and the fields that it uses."""
         faults, lookups = Findings(), self._runner.open(bound.lookups)
         row = RowFields(bound.record_set.name, records.columns, {}, records.row_number)
         compiler = SelectorCompiler(
@@ -108,7 +135,13 @@ class ClaimWriter:
         )
         query = compile_slot(bound.slot, compiler, bound.keep_text)
         faults.stop_on_errors()
-        name = _step_name("claims", bound)
+        return query, row
+
+    def _store(
+        self, bound: BoundSlot, records: Records, table: str, findings: Findings
+    ) -> tuple[SlotQuery, SlotOutput]:
+        query, row = self._compile(bound, records)
+        name, lookups = _step_name("claims", bound), self._runner.open(bound.lookups)
         with failing_expressions(records, bound.record_set):
             self._limit_product(f"{name}_product", query, records)
             rows = self._runner.run(name, query.steps, bound.record_set, records, row.used, lookups)
@@ -123,7 +156,7 @@ class ClaimWriter:
             dropped, with_line_breaks, doubled = self.engine.row(f"{name}_checks", checks)
             negated = count_negated(self.engine, f"{name}_negated", bound, records, stored)
             if with_line_breaks:
-                faulty, table = table, table.removesuffix(".parquet") + "-cleaned.parquet"
+                faulty, table = table, _cleaned(table)
                 cleaned = select(_without_line_breaks(query), stored, order_by="_n")
                 self.engine.store(f"{name}_cleaned", cleaned, self.folder / table)
         if with_line_breaks:
@@ -196,68 +229,8 @@ def claims_of(bound: BoundSlot, output: SlotOutput) -> Claims:
         bound.number, slot.label, slot.ends, slot.mapping.source, slot.place(), bound.record_set.name,
         output.files, output.properties, output.table, output.count, output.dropped, slot.link, slot.list_index,
         tuple(end_places.items()), output.numbering, output.lookups, output.misses, output.labels,
-        claimed_ends=output.claimed_ends,
+        claimed_ends=output.claimed_ends, shared=output.shared,
     )  # fmt: skip
-
-
-def warn_of_slot(bound: BoundSlot, output: SlotOutput, findings: Findings) -> None:
-    """Warn of what the slot dropped or changed. This works from `output`, so cached claims give the same warnings."""
-    slot = bound.slot
-    place, element = slot.place(), "link" if slot.link else "edge" if slot.ends else "node"
-    for use in output.lookups:
-        report_misses(slot.mapping, use, findings)
-    if output.dropped:
-        cause = "an end is null or blank" if slot.ends or slot.link else "the id is null or blank"
-        findings.warn(
-            f"{counted(output.dropped, element)} dropped, since {cause}.",
-            place,
-            code="blank_id",
-            label=slot.label,
-            count=output.dropped,
-        )
-    if output.with_line_breaks:
-        findings.warn(
-            f"in {counted(output.with_line_breaks, element)}, a line break or NUL in an id became a space.",
-            place,
-            code="line_break_in_id",
-            label=slot.label,
-            count=output.with_line_breaks,
-        )
-    if output.lost_to_null:
-        findings.warn(
-            f"this also leaves out {counted(output.lost_to_null, 'row')} in which the field is empty, since null"
-            " passes neither != nor NOT. Add `OR FIELD IS NULL` to keep them, or `AND FIELD IS NOT NULL` if they go.",
-            slot.place("where"),
-            code="where_drops_nulls",
-            label=slot.label,
-            count=output.lost_to_null,
-        )
-    if output.negated:
-        findings.warn(
-            f"`negated` is true in {counted(output.negated, 'row')} that the slot makes into plain edges, though such a"
-            " row denies the link. Add `where: NOT coalesce(negated, false)`, or keep `negated` as a property.",
-            place,
-            code="negated_rows",
-            label=slot.label,
-            count=output.negated,
-        )
-    if example := output.doubled_prefix:
-        findings.warn(
-            f"as_curie adds a prefix that the value has already, as in {example!r:.80}. Remove the transform.",
-            place,
-            code="doubled_prefix",
-            label=slot.label,
-            example=example,
-        )
-    if not output.count and not output.dropped:
-        which = "that passes its `where`" if slot.content.where else "for it"
-        findings.warn(
-            f"the slot gives no {element}: '{bound.record_set.name}' has no row or item {which}.",
-            place,
-            code="empty_slot",
-            label=slot.label,
-            record_set=bound.record_set.name,
-        )
 
 
 def _needed_members(slots: Sequence[BoundSlot]) -> dict[str, set[str]]:
@@ -267,6 +240,15 @@ def _needed_members(slots: Sequence[BoundSlot]) -> dict[str, set[str]]:
     for field, member in (pair for bound in slots for pair in bound.members if pair[0] not in whole):
         needed.setdefault(field, set()).add(member)
     return needed
+
+
+def _table_name(stem: str, index: int, bound: BoundSlot) -> str:
+    path, content = PurePosixPath(stem), f"{name_part(bound.slot.label)}-from-{name_part(bound.record_set.name)}"
+    return str(path.with_name(f"{content}-{path.name}-{index}.parquet"))
+
+
+def _cleaned(table: str) -> str:
+    return table.removesuffix(".parquet") + "-cleaned.parquet"
 
 
 def _subject(place: Place) -> str:

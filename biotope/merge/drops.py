@@ -9,7 +9,7 @@ from pathlib import Path
 from biotope.core.errors import Findings
 from biotope.engine.base import Engine
 from biotope.merge.corrections import CuratedNode
-from biotope.merge.edge_claims import EdgeClaims
+from biotope.merge.edge_claims import ClaimsBetween, EdgeClaims
 from biotope.merge.identity.identify import Identity
 from biotope.sql.query import constant_rows, select, subquery
 from biotope.sql.quoting import one_of, union_all
@@ -81,7 +81,10 @@ class Drops:
                     target=drop.ids[1],
                 )
         kept = (select([f"* EXCLUDE ({by})"], subquery(query), where=f"coalesce({by}) IS NULL") for query in judged)
-        parts = [replace(part, query=query, is_in_order=False) for part, query in zip(edges.parts, kept, strict=True)]
+        parts = [
+            ClaimsBetween(part.ends, query, claimed_ends=part.claimed_ends)
+            for part, query in zip(edges.parts, kept, strict=True)
+        ]
         return replace(edges, parts=parts)
 
     def _judged(self, claims: str, pairs: list[tuple[str, str, int]]) -> str:

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from biotope.core.errors import Findings
-from biotope.merge.columns import PropertyColumn, claim_rows, property_columns, unite_properties
+from biotope.merge.columns import PropertyColumn, claim_rows, property_columns, renamed, unite_properties
 from biotope.merge.nodes import MergedNodes
-from biotope.model.claim_tables import ClaimTables, from_slots, subject_of
+from biotope.model.claim_tables import ROW_POSITION, ClaimTables, claim_number, from_slots, subject_of
 from biotope.model.claims import Claims
 from biotope.model.schema import EdgeType
 from biotope.rules.labels import Labels, reference_label
 from biotope.rules.priorities import Priorities
 from biotope.sql.query import select
+from biotope.sql.quoting import quote
 
 _STORED_COLUMNS = ("source", "target", "_claim", "_no_source", "_no_target")
 
@@ -28,6 +29,8 @@ class ClaimsBetween:
     moved: str | None = None  # then, a query of the claims whose ends changed or are missing, if there are any
     is_in_order: bool = False  # the query gives the claims in the order of their numbers
     claimed_ends: tuple[str, ...] = ()  # `source`, `target`: the ends that are sure to be nodes of their entity
+    firsts: str | None = None  # a query of the same claims less the repeats, in order, if a `SharedTable` holds them
+    firsts_table: str | None = None  # that table, which has the columns of the stored edges
 
 
 @dataclass(frozen=True)
@@ -77,12 +80,17 @@ def with_parts(tables: ClaimTables, edges: EdgeClaims) -> EdgeClaims:
 def _between(
     tables: ClaimTables, ends: tuple[str, str], slots: Sequence[Claims], columns: Sequence[PropertyColumn]
 ) -> ClaimsBetween:
-    return ClaimsBetween(
+    part = ClaimsBetween(
         ends,
         claim_rows(tables, slots, "source, target", columns),
-        is_in_order=all(claims.family is None for claims in slots),
+        is_in_order=all(claims.family is None and not claims.shared for claims in slots),
         claimed_ends=tuple(end for end in ("source", "target") if all(end in claims.claimed_ends for claims in slots)),
     )
+    if len(slots) > 1 or not slots[0].shared or not (table := tables.table_as(slots[0], [c.prop for c in columns])):
+        return part
+    values = [renamed(quote(column.prop.column), column.value) for column in columns]
+    numbered = ["source, target", f"{claim_number(slots[0].slot, ROW_POSITION)} AS _claim", *values]
+    return replace(part, firsts=select(numbered, tables.shared_view(slots[0].shared)), firsts_table=table)
 
 
 def reference_claims(all_nodes: Sequence[MergedNodes], labels: Labels) -> list[EdgeClaims]:

@@ -12,13 +12,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from biotope.engine.base import Engine
+from biotope.engine.bitmaps import not_among
+from biotope.engine.duckdb import DuckDB
+from biotope.engine.repeats import find_repeats
 from biotope.merge.checks.unranked_conflicts import ConflictChecker
 from biotope.merge.columns import PropertyColumn
 from biotope.merge.edge_claims import ClaimsBetween, EdgeClaims
 from biotope.merge.identity.identify import Identity
-from biotope.merge.repeats import is_first_of_edge
 from biotope.merge.resolve.by_aggregate import resolve_by_aggregate
 from biotope.merge.resolve.candidates import Candidates
+from biotope.model.claims import is_large
 from biotope.sql.query import select, subquery, with_steps
 from biotope.sql.quoting import union_all
 from biotope.sql.relation import Relation
@@ -37,6 +40,7 @@ class MergedEdges:
     orphans: Relation
     conflicts: Relation | None = None
     is_in_order: bool = False  # `complete` needs no sorting
+    same_as_table: str | None = None  # a table of claims that holds just these edges, if none is an orphan
 
     def stored_rows(self, *, with_orphans: bool) -> str:
         if not with_orphans:
@@ -71,6 +75,13 @@ def merge_edges(engine: Engine, identity: Identity, edges: EdgeClaims, checker: 
 def _key(edges: EdgeClaims) -> str:
     """The columns that tell two edges apart."""
     return ", ".join(["source", "target", *(each.value for each in edges.columns if each.prop.name in edges.type.key)])
+
+
+def _grouped_key(edges: EdgeClaims) -> list[str]:
+    """The key of a group of claims. 0.0 and -0.0 fall in one group, so a float is taken from the first claim."""
+    columns = [each for each in edges.columns if each.prop.name in edges.type.key]
+    first = "arg_min({0}, _claim) AS {0}"
+    return ["source", "target", *(first.format(c.value) if c.prop.type.scalar == "float" else c.value for c in columns)]
 
 
 def _outside_key(edges: EdgeClaims) -> list[PropertyColumn]:
@@ -171,7 +182,7 @@ def _first_of_each(edges: EdgeClaims, claims: Relation | str) -> str:
     if len(edges.type.ends) > 1:  # a claim that lacks only its source comes before one that lacks only its target
         no_source = f"CASE WHEN bool_and(_no_target) THEN {no_source} ELSE bool_and{_IS_ORPHAN} END"
     columns = [f"{_first_claim(edges)} AS _claim", f"{no_source} AS _no_source", "bool_and(_no_target) AS _no_target"]
-    return select([_key(edges), *columns], claims, group_by=_key(edges))
+    return select([*_grouped_key(edges), *columns], claims, group_by=_key(edges))
 
 
 def _resolve(
@@ -210,14 +221,30 @@ def _merge_in_place(engine: Engine, identity: Identity, edges: EdgeClaims) -> Me
     steps = {"followed": _with_ends_followed(part, identity, edges)}
     orphaned = engine.table(f"{label}_orphaned", with_steps(steps, select(["*"], "followed", where=_IS_ORPHAN)))
     claims, flags = subquery(part.query), "FALSE AS _no_source, FALSE AS _no_target"
-    if is_first := is_first_of_edge(engine, edges, key, orphaned):
-        complete = select([key, "_claim", flags], claims, where=is_first)
+    if in_order := _firsts_in_order(engine, edges, orphaned):
+        complete = select([key, "_claim", flags], subquery(in_order))
     else:
         joins = [f"ANTI JOIN {orphaned} USING (_claim)"]
-        complete = select([key, "min(_claim) AS _claim", flags], claims, joins=joins, group_by=key)
+        complete = select([*_grouped_key(edges), "min(_claim) AS _claim", flags], claims, joins=joins, group_by=key)
     return MergedEdges(
         edges.columns,
         engine.view(f"{label}_complete", complete),
         engine.view(f"{label}_orphans", _first_of_each(edges, orphaned)),
-        is_in_order=bool(is_first),
+        is_in_order=bool(in_order),
+        same_as_table=part.firsts_table,
     )
+
+
+def _firsts_in_order(engine: Engine, edges: EdgeClaims, orphaned: Relation) -> str | None:
+    """A query of each edge's first claim, less the `orphaned`, that keeps their order. None if grouping is better."""
+    label, (part,), total = edges.type.label, edges.parts, sum(claims.count for claims in edges.slots)
+    if not isinstance(engine, DuckDB) or not is_large(total) or not (part.firsts or part.is_in_order):
+        return None
+    with engine.scope():
+        left_out = [f"SELECT _claim AS number FROM {orphaned}"]
+        if not part.firsts:
+            if not (repeats := find_repeats(engine, label, part.query, "_claim", _key(edges))):
+                return None
+            left_out.append(f"SELECT number FROM {repeats}")
+        is_kept = not_among(engine, engine.table(f"{label}_left_out", union_all(left_out)), "_claim")
+    return select(["*"], subquery(part.firsts or part.query), where=is_kept)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from biotope.core.errors import Findings
+from biotope.core.files import share
 from biotope.merge.checks.unranked_conflicts import ConflictChecker
 from biotope.merge.corrections import CuratedNode
 from biotope.merge.dependencies import Dependencies
@@ -23,6 +24,7 @@ from biotope.model.claim_tables import ClaimTables, subject_of
 from biotope.model.merged import MergedLabel, MergedLabels
 from biotope.model.schema import EdgeType, NodeType, Orphans
 from biotope.rules.labels import Labels
+from biotope.sql.query import select
 from biotope.sql.relation import Relation
 
 
@@ -74,8 +76,9 @@ class LabelMerger:
                 self._merge_nodes(identity, label)
             self.merged.nodes[label], nodes = replace(self.merged.nodes[label], stubs=checksum), self._nodes[label]
             with engine.about(subject_of(label, nodes.slots)):
-                rows = nodes.stored_rows(stubs.labelled(label) if stubs else None)
-                count = engine.store(f"store_{label}", rows, self.folder / table_of("nodes", label))
+                own_stubs = stubs.labelled(label) if stubs else None
+                same_as_table, path = None if own_stubs else nodes.same_as_table, self.folder / table_of("nodes", label)
+                count = self._store(label, nodes.stored_rows(own_stubs), same_as_table, path)
             types.append(replace(nodes.type, count=count))
         return tuple(types)
 
@@ -95,6 +98,15 @@ class LabelMerger:
 
     def conflicts(self) -> list[Relation]:
         return [*self._conflicts, *filter(None, [self.last.conflicts(self.tables.engine, self._taken)])]
+
+    def _store(self, label: str, rows: str, same_as_table: str | None, path: Path) -> int:
+        """Store a label's rows and count them. A table of claims that holds just these gets `path` as a second name."""
+        engine = self.tables.engine
+        if not same_as_table:
+            return engine.store(f"store_{label}", rows, path)
+        share(self.folder / same_as_table, path)
+        with engine.scope():
+            return int(engine.row(f"{label}_count", select(["count(*)"], engine.stored(f"{label}_file", path)))[0])
 
     def _reported(self, merged: MergedLabel) -> MergedLabel:
         self.checker.findings.extend(merged.warnings)
@@ -117,8 +129,9 @@ class LabelMerger:
         edges_path, orphans_path = self.folder / table_of("edges", label), self.folder / table_of("orphans", label)
         with engine.scope() as scope, engine.about(subject_of(label, claims.slots)):
             edges = merge_edges(engine, identity, claims, replace(self.checker, findings=findings))
-            count = engine.store(f"store_{label}", edges.stored_rows(with_orphans=self.orphans == "keep"), edges_path)
             orphans = engine.store(f"store_{label}_orphans", edges.stored_orphans(), orphans_path)
+            rows = edges.stored_rows(with_orphans=self.orphans == "keep")
+            count = self._store(label, rows, None if orphans else edges.same_as_table, edges_path)
             warn_of_self_loops(engine, identity, claims, edges_path, findings)
             if orphans:
                 report_orphans(engine, label, orphans_path, orphans, self.orphans, findings)

@@ -32,6 +32,7 @@ class MergedNodes:
     columns: Sequence[PropertyColumn]  # properties, references and, for a label with keys, `same_as`
     table: Relation  # _element, id, same_as, and what `Winners.table` has
     conflicts: Relation | None
+    same_as_table: str | None = None  # a table of claims that holds just these nodes
 
     def stored_rows(self, stubs: str | None) -> str:
         """The query of the stored table. `stubs` is a query of the `id` and `element` of nodes to add at the end."""
@@ -75,7 +76,18 @@ def merge_nodes(
         references=tuple(column.prop for column in columns if column.prop.reference),
         id_ranking=rules.priorities.ranking(label),
     )
-    return MergedNodes(node_type, slots, columns, table, conflicts)
+    stands = not any(node.label == label for node in curated.values()) and not node_type.references
+    same_as_table = _sole_table(tables, identity, slots, node_type) if stands else None
+    return MergedNodes(node_type, slots, columns, table, conflicts, same_as_table)
+
+
+def _sole_table(tables: ClaimTables, identity: Identity, slots: Sequence[Claims], node_type: NodeType) -> str | None:
+    """The table of the first slot, if each of its claims is one whole node, and the other slots add nothing."""
+    if not slots or slots[0].dropped or slots[0].shared or not are_own_nodes(identity, slots[:1]):
+        return None
+    if any(claims.properties or identity.ids.new_ids.get(claims.slot) for claims in slots[1:]):
+        return None
+    return tables.table_as(slots[0], node_type.properties)
 
 
 def _resolve(
@@ -109,7 +121,7 @@ def _resolve(
         winners = (
             resolve_by_join(tables, identity, candidates, nodes)
             if by_join
-            else resolve_by_aggregate(engine, candidates)
+            else resolve_by_aggregate(engine, candidates, are_sole=are_own_nodes(identity, own_slots))
         )
         checker.check(corrections.settled(engine, candidates), winners)
         if not winners.reads_claims:

@@ -3,7 +3,7 @@
     nodes/<label>.parquet      id, properties
     edges/<label>.parquet      source, target, properties
     orphans/<label>.parquet    source, target, properties, _claim, _no_source, _no_target
-    claims/*.parquet           one for each slot, named by `Claims.table`
+    claims/*.parquet           one for each slot, named by `Claims.table`, and those that `Claims.shared` names
     aliases.parquet            id, node: the ids that nodes gave up when keys, links or curation merged them
     matches.parquet            claim, key, hub: claims with the same key and hub hold the same key value
     conflicts.parquet          label, id, target, property, claim, value, winner, winning_value, _file, _row
@@ -13,6 +13,9 @@
 
 In `conflicts`, `id` is a node's id or an edge's source, `claim` and `winner` are claim numbers, and values are
 text. A table is one file, or a folder of parts.
+
+A large label whose claims need no merging is not stored again: its table is a second name of the table of claims. So
+read a label's table by `columns_of`, since it may have other columns too.
 """
 
 from __future__ import annotations
@@ -28,11 +31,12 @@ from biotope.model.claims import Claims
 from biotope.model.identity import IdentityRecord
 from biotope.model.prefixes import Prefix
 from biotope.model.schema import EdgeType, Key, NodeType, Orphans
+from biotope.sql.quoting import quote
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CATALOG = "graph.json"
 ALIASES, MATCHES = "aliases.parquet", "matches.parquet"
 CONFLICTS, DUPLICATES = "conflicts.parquet", "duplicates.parquet"
@@ -44,6 +48,12 @@ class NewerFormatError(BiotopeError):
 
 def table_of(folder: Literal["nodes", "edges", "orphans"], label: str) -> str:
     return f"{folder}/{label}.parquet"
+
+
+def columns_of(kind: NodeType | EdgeType) -> list[str]:
+    """The quoted columns of a label's nodes or edges."""
+    ids = ["id"] if isinstance(kind, NodeType) else ["source", "target"]
+    return [*ids, *(quote(prop.column) for prop in kind.properties)]
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from biotope.engine.base import Engine
-from biotope.model.claims import POSITION_BITS, ClaimedProperty, Claims, ValueType
-from biotope.sql.query import select
-from biotope.sql.quoting import literal, one_of, quote
+from biotope.model.claims import POSITION_BITS, ClaimedProperty, Claims, SharedTable, ValueType, is_large
+from biotope.model.schema import Property
+from biotope.sql.query import select, subquery
+from biotope.sql.quoting import literal, one_of, quote, union_all
 from biotope.sql.relation import Relation
+
+ROW_POSITION = "((CAST(_file AS BIGINT) << 33) + _row)"  # of a claim of a slot with a shared table
 
 
 def claim_number(slot: int | str, position: str = "_n") -> str:
@@ -61,6 +64,12 @@ def value_as(claimed: ClaimedProperty | None, wanted: ValueType) -> str:
     return f"CAST(NULL AS {wanted.sql})"  # a list gives way to a scalar only if it has no value at all
 
 
+def with_shared_claims(own: Relation, shared: Relation, end: str | None) -> str:
+    """A query of all the claims of a slot that has a `SharedTable`, with their position as `_n`, in no order."""
+    in_shared = select([f"{end} AS id, _file, _row" if end else "* EXCLUDE (_n)"], shared)
+    return select(["*", f"{ROW_POSITION} AS _n"], subquery(union_all([in_shared, select(["* EXCLUDE (_n)"], own)])))
+
+
 def numbered_claims(claims: Claims, stored: Relation, where: str = "") -> str:
     """A query of a slot's rows in its stored table, with their number as `_claim`."""
     if claims.family is None:
@@ -88,7 +97,7 @@ class ClaimTables:
         self.of_nodes = [claims for claims in self.slots if not claims.ends]
         self.of_edges = [claims for claims in self.slots if claims.ends]
         self.of_links = [claims for claims in slots if claims.link]
-        self._folder = folder
+        self._folder, self._shared = folder, dict[str, Relation]()
         self._views = {claims.slot: self._numbered(claims) for claims in (*self.of_nodes, *self.of_links)}
 
     def view(self, claims: Claims) -> Relation:
@@ -98,10 +107,30 @@ class ClaimTables:
                 self._views[claims.slot] = self._numbered(claims)
         return self._views[claims.slot]
 
+    def shared_view(self, shared: SharedTable) -> Relation:
+        """The rows of a shared table, in their order."""
+        if shared.table not in self._shared:
+            with self.engine.lasting():
+                name = f"shared_claims_{len(self._shared)}"
+                self._shared[shared.table] = self.engine.stored(name, self._folder / shared.table)
+        return self._shared[shared.table]
+
+    def table_as(self, claims: Claims, properties: Sequence[Property]) -> str | None:
+        """The slot's table, or the shared one, if it holds these properties just as the graph stores them."""
+        as_claimed = [(each.name, each.column, each.type) for each in claims.properties]
+        if claims.family is not None or not is_large(claims.count) or not all(each.is_ranked for each in properties):
+            return None
+        if as_claimed != [(each.name, each.column, each.type) for each in properties]:
+            return None
+        return claims.shared.table if claims.shared else claims.table
+
     def _numbered(self, claims: Claims) -> Relation:
         name = f"{slot_name(claims)}_{claims.label}"
         ids = ("a", "b") if claims.link else ("source", "target") if claims.ends else ("id",)
         has_ids = " AND ".join(f"{column} IS NOT NULL" for column in ids)
         with self.engine.about(f"{claims.place} {claims.place.path}"):
             file = self.engine.stored(f"{name}_file", self._folder / claims.table)
+            if claims.shared:
+                both = with_shared_claims(file, self.shared_view(claims.shared), claims.shared.end)
+                file = self.engine.view(f"{name}_files", both)
             return self.engine.view(name, numbered_claims(claims, file, has_ids if claims.dropped else ""))

@@ -21,6 +21,12 @@ Aggregate = Literal["count", "sum", "min", "max"]
 POSITION_BITS = 48
 MAX_SLOTS = 1 << 13  # a claim's number leaves two bits free
 ANSWER_PARTS = ("key", "file", "row")  # what a claim keeps of a lookup: see `LookupUse.column`
+LARGE = 100_000  # rows
+
+
+def is_large(rows: int) -> bool:
+    """Whether a table is large enough for the shortcuts that avoid sorting or copying it. They take more steps."""
+    return rows >= LARGE
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,18 @@ class LookupUse:
 
 
 @dataclass(frozen=True)
+class SharedTable:
+    """A table with most of a slot's claims, which other slots read too, so that a large record set is stored once.
+
+    It has a relation's claims that first state an edge, in their order: no two are alike, and none lacks an end.
+    A slot of nodes that gives only ids reads them from the column `end`.
+    """
+
+    table: str
+    end: str | None = None
+
+
+@dataclass(frozen=True)
 class Claims:
     """The table of one slot's claims: a row for each node or edge that the slot states, before any merging.
 
@@ -103,6 +121,8 @@ class Claims:
 
     A slot with `label:` becomes a family of slots: itself, and one for each label that the column gives. They share
     one table, which is sorted by a column `_label`. Its `_position` is that in the order of the rows.
+
+    A slot with a `shared` table has only its other claims in `table`. Their positions then follow from file and row.
 
     `graph.json` stores this class and those in it under their fields' names.
     """
@@ -127,6 +147,7 @@ class Claims:
     labels: tuple[tuple[str, int], ...] = ()  # what a column gives, with counts, until each has become a slot
     family: int | None = None  # then, the number of the slot that they came from
     claimed_ends: tuple[str, ...] = ()  # `source`, `target`: ends whose ids another slot is sure to claim as nodes
+    shared: SharedTable | None = None
 
     def property(self, name: str) -> ClaimedProperty | None:
         return next((claimed for claimed in self.properties if claimed.name == name), None)
@@ -153,6 +174,12 @@ class SlotOutput:
     misses: str | None = None  # see `Claims.misses`
     labels: tuple[tuple[str, int], ...] = ()  # see `Claims.labels`
     claimed_ends: tuple[str, ...] = ()  # see `Claims.claimed_ends`
+    shared: SharedTable | None = None
+
+    @property
+    def tables(self) -> list[str]:
+        """The files that hold its claims and misses."""
+        return [table for table in (self.table, self.misses, self.shared and self.shared.table) if table]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from biotope.core.project import Project
 from biotope.engine.base import Engine
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.bind import BoundSlot
-from biotope.mapping.claims import ClaimWriter, claims_of, warn_of_slot
+from biotope.mapping.claims import ClaimWriter, claims_of
+from biotope.mapping.slot_warnings import warn_of_slot
 from biotope.mapping.transforms import SlotInputs
 from biotope.merge.reuse import LastGraph
 from biotope.merge.run import GraphWriter
@@ -86,20 +88,29 @@ def read_claims(
     writer: ClaimWriter, prepared: Prepared, last_graph: Path, last: dict[str, RecordSetOutput]
 ) -> tuple[list[Claims], dict[str, RecordSetOutput]]:
     """Every slot's claims, taken from the last build where nothing that they depend on has changed."""
-    findings, outputs, claims = prepared.findings, {}, []
+    findings, outputs, claims, unmerged = prepared.findings, {}, [], _unmerged_relations(prepared.plan)
     for slots, name in zip(prepared.plan.by_record_set, prepared.digests, strict=True):
         with findings.catching(slots[0].slot.place("record_set")):
-            output = outputs[name] = last.get(name) or writer.write(slots, f"claims/{name}")
+            output = outputs[name] = last.get(name) or writer.write(slots, f"claims/{name}", unmerged)
             findings.extend(output.warnings)
+            for table in {table for stored in output.slots for table in stored.tables} if name in last else ():
+                share(last_graph / table, writer.folder / table)
             for bound, stored in zip(slots, output.slots, strict=True):
-                for table in filter(None, (stored.table, stored.misses)) if name in last else ():
-                    share(last_graph / table, writer.folder / table)
                 warn_of_slot(bound, stored, findings)
                 claims.append(claims_of(bound, stored))
     writer.close()
     if findings.errors:
         raise BiotopeError(pointing_to(None, findings))
     return sorted(claims, key=lambda each: each.slot), outputs
+
+
+def _unmerged_relations(plan: Plan) -> set[str]:
+    """The relations whose edges are likely their distinct claims. Only how claims are stored follows from it."""
+    labels = plan.labels
+    if plan.rules.keys or plan.rules.decisions or labels.keyed:
+        return set()
+    slot_counts = Counter(bound.slot.label for bound in plan.mappings.bound if bound.slot.ends)
+    return {label for label, count in slot_counts.items() if count == 1} - labels.symmetric - labels.edge_keys.keys()
 
 
 def with_labels_read(prepared: Prepared, claims: list[Claims]) -> tuple[Prepared, list[Claims]]:

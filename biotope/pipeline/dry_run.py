@@ -13,7 +13,8 @@ from biotope.core.project import Project
 from biotope.engine.base import Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.mapping.bind import BoundSlot
-from biotope.mapping.claims import ClaimWriter, claims_of, warn_of_slot
+from biotope.mapping.claims import ClaimWriter, claims_of
+from biotope.mapping.slot_warnings import warn_of_slot
 from biotope.model.claim_tables import ClaimTables
 from biotope.model.claims import Claims
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from biotope.merge import repeats
+from biotope.model import claims
 
 MAPPING = """
 entities:
@@ -28,8 +28,8 @@ def test_repeats_found_by_hash_are_those_found_by_grouping(project, monkeypatch,
     for name, own in (("one", rows), ("two", ["g3,g3,0.5", *rows[:40], "g2,g2,0.5"])):
         project.source(name, {"pairs.csv": "\n".join(["a,b,score", *own])}, MAPPING % "")
     results = []
-    for fewest in (repeats.FEWEST_CLAIMS, 0):
-        monkeypatch.setattr(repeats, "FEWEST_CLAIMS", fewest)
+    for fewest in (claims.LARGE, 0):
+        monkeypatch.setattr(claims, "LARGE", fewest)
         steps = steps_of(project.build("--target", "csv", "--orphans", orphans, "--show-sql", "--json"))
         assert ("binds_left_out" in steps) == (fewest == 0)
         results.append([project.read(f"build/{name}.csv") for name in ("biocypher-out/binds", "reports/orphans")])

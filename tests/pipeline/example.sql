@@ -198,7 +198,7 @@ FROM claims_3_gene_stored;
 CREATE OR REPLACE TEMP TABLE "records_registry_genes_unnumbered" AS
 SELECT "registry_id", "symbol", "name", "ncbi_id", "aliases"
 FROM read_csv('PROJECT/data/registry/genes.tsv',
-  delim = '	', quote = '', escape = '', new_line = '\n', skip = 1, header = false, auto_detect = false,
+  delim = E'\x09', quote = '', escape = '', new_line = '\n', skip = 1, header = false, auto_detect = false,
   compression = 'uncompressed', hive_partitioning = false, max_line_size = 2000000,
   columns = {'registry_id': 'VARCHAR', 'symbol': 'VARCHAR', 'name': 'VARCHAR', 'ncbi_id': 'VARCHAR', 'aliases': 'VARCHAR'})
 WHERE CASE WHEN "registry_id" >= '!' THEN TRUE ELSE trim(concat("registry_id", "symbol", "name", "ncbi_id", "aliases"), ' ') <> '' END;
@@ -901,7 +901,9 @@ WITH followed AS NOT MATERIALIZED (
   LEFT JOIN identity target_node ON target_node.id = claimed.target
 )
 SELECT
-  source, target, "inheritance",
+  source,
+  target,
+  "inheritance",
   min(_claim) AS _claim,
   bool_and(_no_source) AS _no_source,
   bool_and(_no_target) AS _no_target
@@ -923,20 +925,20 @@ FROM gene_associated_with_disease_edges
 WHERE (_no_source OR _no_target);
 
 -- mappings/clinic.mapping.yaml:19 gene_associated_with_disease
--- store_gene_associated_with_disease
-COPY (
-SELECT source, target, edge."inheritance"
-FROM gene_associated_with_disease_complete edge
-ORDER BY edge._claim
-) TO 'PROJECT/.build.new/graph/edges/gene_associated_with_disease.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
-
--- mappings/clinic.mapping.yaml:19 gene_associated_with_disease
 -- store_gene_associated_with_disease_orphans
 COPY (
 SELECT source, target, edge."inheritance", _claim, _no_source, _no_target
 FROM gene_associated_with_disease_orphans edge
 ORDER BY edge._claim
 ) TO 'PROJECT/.build.new/graph/orphans/gene_associated_with_disease.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+
+-- mappings/clinic.mapping.yaml:19 gene_associated_with_disease
+-- store_gene_associated_with_disease
+COPY (
+SELECT source, target, edge."inheritance"
+FROM gene_associated_with_disease_complete edge
+ORDER BY edge._claim
+) TO 'PROJECT/.build.new/graph/edges/gene_associated_with_disease.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
 
 -- conflicts: the values that lost
 -- store_conflicts
@@ -1068,13 +1070,13 @@ SELECT CAST(NULL AS VARCHAR) AS node, CAST(NULL AS VARCHAR) AS source, CAST(NULL
 -- --target jsonl
 -- _stored_nodes_disease
 CREATE OR REPLACE TEMP VIEW "_stored_nodes_disease" AS
-SELECT *, file_row_number AS _n
+SELECT id, "name", file_row_number AS _n
 FROM read_parquet(['PROJECT/.build.new/graph/nodes/disease.parquet'], hive_partitioning = false);
 
 -- --target jsonl
 -- _stored_nodes_gene
 CREATE OR REPLACE TEMP VIEW "_stored_nodes_gene" AS
-SELECT *, file_row_number AS _n
+SELECT id, "ncbi_id", "symbol", "name", "chromosome", "aliases", "same_as", file_row_number AS _n
 FROM read_parquet(['PROJECT/.build.new/graph/nodes/gene.parquet'], hive_partitioning = false);
 
 -- --target jsonl
@@ -1099,7 +1101,7 @@ FROM (
 -- --target jsonl
 -- _stored_edges_gene_associated_with_disease
 CREATE OR REPLACE TEMP VIEW "_stored_edges_gene_associated_with_disease" AS
-SELECT *, file_row_number AS _n
+SELECT source, target, "inheritance", file_row_number AS _n
 FROM read_parquet(['PROJECT/.build.new/graph/edges/gene_associated_with_disease.parquet'], hive_partitioning = false);
 
 -- --target jsonl

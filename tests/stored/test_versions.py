@@ -1,7 +1,8 @@
 """What released versions stored must keep opening. The archives beside this file are never written again.
 
 graph-1.zip is the example project with its build, in format version 1. graph-2.zip, in version 2, adds links, curation
-and a derived relation. The tests of `load` open tables-1.zip and tables-2.zip.
+and a derived relation. graph-3.zip, in version 3, has a shared table of claims, and labels whose tables are those of
+their claims. The tests of `load` open tables-1.zip and tables-2.zip.
 """
 
 import json
@@ -64,3 +65,16 @@ def test_a_graph_of_version_2_opens_without_its_data_and_builds_the_same_again(p
     project.build()
     assert "No node or edge changed." in project.run("view").out
     assert "xrefs,data/xrefs/xrefs.csv,1,contested" in project.read("build/reports/refused_links.csv")
+
+
+def test_a_graph_of_version_3_opens_without_its_data_and_builds_the_same_again(project):
+    shutil.unpack_archive(Path(__file__).with_name("graph-3.zip"), project.root)
+    (project.root / "data").rename(project.root / "away")
+    with biotope.Graph(project.root) as graph:
+        assert graph.nodes("gene").column_names == ["id", "name"]
+        edges = graph.edges("causes").to_pylist()
+        assert (len(edges), edges[0]) == (9, {"source": "g:0", "target": "d0", "score": 0.5})
+        assert [record["row"] for record in graph.explain("g:0")["records"]] == [1, 1, 4, 7, 10, 11]
+    (project.root / "away").rename(project.root / "data")
+    project.build()
+    assert "No node or edge changed." in project.run("view").out

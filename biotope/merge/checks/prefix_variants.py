@@ -45,7 +45,7 @@ def _alike_prefixes(engine: Engine, identity: Identity, label: str, size: int) -
     sample = select(
         [f"regexp_extract(id, '{_PREFIX}', 1) AS prefix"],
         identity.table,
-        where=identity.labelled(label) + (f" AND vertex % {stride} = 0" if stride > 1 else ""),
+        where=identity.labelled(label) + (f" AND hash(id) % {stride} = 0" if stride > 1 else ""),
     )
     commonest = select(["prefix"], "sampled", group_by="prefix", order_by="count(*) DESC, prefix")
     query = with_steps({"sampled": sample}, f"{commonest}\nLIMIT {_MOST_PREFIXES}")

@@ -17,10 +17,11 @@ from biotope.sql.relation import Relation
 _BYTES_PER_VALUE = 64  # what an aggregate holds for one short text, in memory that cannot spill
 
 
-def resolve_by_aggregate(engine: Engine, candidates: Candidates) -> Winners:
+def resolve_by_aggregate(engine: Engine, candidates: Candidates, *, are_sole: bool = False) -> Winners:
+    """Find each property's winner by grouping the claims. `are_sole` says that no element has two."""
     stem, name = candidates.name, f"{candidates.name}_winners"
     counts = select(["count(*)", "count(DISTINCT _element)"], candidates.claims)
-    claims, elements = engine.row(f"{stem}_claims_count", counts)
+    claims, elements = (0, 0) if are_sole else engine.row(f"{stem}_claims_count", counts)
     if claims == elements:
         return Winners(engine.view(name, _sole_claims(candidates)), reads_claims=True)
 
