@@ -31,10 +31,12 @@ _PADDED = " OR ".join(
 )
 _TRIMMED = rf"CASE WHEN {_PADDED} THEN trim(regexp_replace(text, ' *\t *', chr(9), 'g'), ' ') ELSE text END"
 
-# Spreadsheets and data frames put quotes around a cell that has a comma or a quote, and double the latter.
+# A spreadsheet puts quotes around a cell that has a comma or a quote, which it doubles. Some programs put them around
+# every cell, and so around the first. Any other quotes are text, as the formats say.
 _QUOTED_CELL = '"([^"]|"")*"'
 _INSIDE_QUOTES = """trim(replace(cell[2:-2], '""', '"'))"""
-_UNQUOTED_CELL = f"CASE WHEN {matches('cell', _QUOTED_CELL)} THEN {_INSIDE_QUOTES} ELSE cell END"
+_NEEDS_QUOTES = """starts_with(line, '"') OR contains(cell, ',') OR contains(cell, '""')"""
+_UNQUOTED_CELL = f"CASE WHEN ({_NEEDS_QUOTES}) AND {matches('cell', _QUOTED_CELL)} THEN {_INSIDE_QUOTES} ELSE cell END"
 _UNQUOTED_CELLS = f"list_transform(string_split(line, chr(9)), lambda cell: {_UNQUOTED_CELL})"
 _ENDS_QUOTED_CELL = """contains(line, '"' || chr(9)) OR ends_with(line, '"')"""
 _UNQUOTED = f"CASE WHEN {_ENDS_QUOTED_CELL} THEN array_to_string({_UNQUOTED_CELLS}, chr(9)) ELSE line END"
@@ -211,7 +213,7 @@ class TabbedFormat(Format):
 
 
 def _unquoted(line: str) -> str:
-    """A line without its end, and with its cells as `_UNQUOTED` gives them."""
+    """A line without its end, and without quotes around its cells, by which to tell comments and headers."""
     cells = line.rstrip("\r\n").split("\t")
     return "\t".join(cell[1:-1].replace('""', '"') if re.fullmatch(_QUOTED_CELL, cell) else cell for cell in cells)
 

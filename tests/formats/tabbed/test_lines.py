@@ -121,3 +121,7 @@ def test_the_quotes_of_a_spreadsheet_are_no_part_of_a_cell(data, name, quoting):
 def test_a_title_is_no_feature(data):
     data.write("t.gff3", "Genes of 2025" + "\t" * 8 + "\n" + FILES["gff3"])
     assert "t.gff3:1: not GFF3: type is empty" in data.add(code=1).err
+
+
+def test_quotes_that_no_spreadsheet_would_add_are_text(data):
+    assert data.added("t.gmt", 'WET\t"damp"\t"a\n')[0] == {"name": "WET", "description": '"damp"', "members": ['"a']}
