@@ -1,16 +1,16 @@
 """Detect the local notation of numbers and dates, such as `1.234,5` or `31.12.2024`. A tie is never settled by a guess.
 
-The candidates are the same for every command. The evidence that each one needs follows from what it knows:
+The candidates are the same for every command. There are two rules for choosing among them:
 
-- `add` knows no types. All values must fit, and the file's other columns settle a tie: `agreed_...`.
-- `load` knows the types, and that rows may be wrong. More values must fit than in any other notation: `best_...`.
-- `ingest` knows the types. All values must fit, and no other notation may give them other values: `only_notation`.
+- `add` and `ingest` take a notation that all of a column's values fit. The file's other columns settle a tie:
+  `agreed_...`, which `exact_notations` applies to columns of known types.
+- `load` reports wrong rows one by one, so it takes the notation that more values fit than any other: `best_...`.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -26,6 +26,7 @@ from biotope.values.shape import TEXT, Column, Shape
 DECIMAL_POINT = Notation(".", grouped=True)  # 1,234.5
 DECIMAL_COMMA = Notation(",", grouped=True)  # 1.234,5
 
+_NUMBERS = ("integer", "float")
 _FOUR_DIGITS = "[0-9]{4}"
 _LONGEST_DATE = 40
 _DATE_EXAMPLES = 20
@@ -153,18 +154,34 @@ def best_date_notations(probe: TypeProbe, policy: Policy, column: TypedText, ord
     return Detection(best[0]) if len(best) == 1 else Detection(ambiguous=True)
 
 
-def only_notation(probe: TypeProbe, column: TypedText, example: str) -> Shape | None:
-    """How to read a column, if all the local notations that fit it give the same values. `example` is one of them."""
-    if column.kind in ("integer", "float"):  # integers too as floats, or `2,000` would seem to have one reading
-        shapes = [text_shape("float", notation) for notation in (DECIMAL_POINT, DECIMAL_COMMA)]
-    else:
-        shapes = [text_shape(column.kind, notation) for notation in _local_dates([example], column.kind)]
-    fits = probe.fit([(Column(column.text, shape), ()) for shape in shapes])
-    shapes = [shape for shape, fit in zip(shapes, fits, strict=True) if fit]
-    values = [f"CAST({shape.value(column.text)} AS VARCHAR)" for shape in shapes]
-    if not shapes or _count(probe, [f"{value} <> {values[0]}" for value in values[1:]]):
-        return None
-    return shapes[0]
+def exact_notations(probe: TypeProbe, misfits: Mapping[TypedText, str | None]) -> dict[TypedText, Shape]:
+    """The local notation of each of a file's columns that has one, given its first value that is not standard, if any.
+
+    A column without such a value may still have one: `1.250` is over a thousand beside a column with `0,5`.
+    """
+    candidates = {column: _local_shapes(column.kind, example) for column, example in misfits.items()}
+    fits = iter(probe.fit([(Column(each.text, shape), ()) for each, shapes in candidates.items() for shape in shapes]))
+    readings = {column: [shape for shape in shapes if next(fits)] for column, shapes in candidates.items()}
+    mark = agreed_decimal_mark((shapes for column, shapes in readings.items() if column.kind in _NUMBERS), None)
+    order, chosen = agreed_date_order(readings.values()), {}
+    for column, shapes in readings.items():
+        values = [f"CAST({shape.value(column.text)} AS VARCHAR)" for shape in shapes]
+        if not _count(probe, [f"{value} <> {values[0]}" for value in values[1:]]):
+            agreeing = shapes if misfits[column] is not None else []
+        elif column.kind in _NUMBERS:
+            agreeing = [shape for shape in shapes if shape.notation.decimal == mark]
+        else:
+            agreeing = [shape for shape in shapes if order and shape.notation.date_order == order]
+        if agreeing:
+            chosen[column] = agreeing[0]
+    return chosen
+
+
+def _local_shapes(kind: ValueKind, example: str | None) -> list[Shape]:
+    """The local ways to read values of a kind. Integers are tried as floats, or `2,000` would seem to have only one."""
+    if kind in _NUMBERS:
+        return [text_shape("float", notation) for notation in (DECIMAL_POINT, DECIMAL_COMMA)]
+    return [text_shape(kind, notation) for notation in _local_dates([example] if example else [], kind)]
 
 
 def _count_fitting(

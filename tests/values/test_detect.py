@@ -20,19 +20,19 @@ def probe(tmp_path):
 def test_a_mistake_hides_a_notation_from_ingest_but_not_from_load(probe):
     mixed = probe("1,5", "2,25", "oops")
     assert detect.best_number_notation(mixed, LOAD, [NUMBERS], [NUMBERS]) == Detection((DECIMAL_COMMA,))
-    assert detect.only_notation(mixed, NUMBERS, "1,5") is None
-    assert detect.only_notation(probe("1,5", None), NUMBERS, "1,5") == detect.text_shape("float", DECIMAL_COMMA)
+    assert not detect.exact_notations(mixed, {NUMBERS: "1,5"})
+    assert detect.exact_notations(probe("1,5", None), {NUMBERS: "1,5"})[NUMBERS].notation == DECIMAL_COMMA
 
 
 def test_a_tie_is_never_guessed(probe):
     numbers = probe("1,250")
     assert detect.best_number_notation(numbers, LOAD, [NUMBERS], [NUMBERS]).ambiguous
-    assert detect.only_notation(numbers, NUMBERS, "1,250") is None
+    assert not detect.exact_notations(numbers, {NUMBERS: "1,250"})
     dates = probe("01/02/2024")
     assert detect.best_date_notations(dates, LOAD, DATES, None).ambiguous
     assert detect.best_date_notations(dates, LOAD, DATES, "mdy") == Detection((Notation(date_format="%m/%d/%Y"),))
-    assert detect.only_notation(dates, DATES, "01/02/2024") is None
-    assert detect.only_notation(probe("02/02/2024"), DATES, "02/02/2024")
+    assert not detect.exact_notations(dates, {DATES: "01/02/2024"})
+    assert detect.exact_notations(probe("02/02/2024"), {DATES: "02/02/2024"})
 
 
 def test_other_columns_settle_the_order_of_day_and_month_only_if_they_agree():

@@ -20,7 +20,7 @@ from biotope.loaders.jobs import LoaderJob
 from biotope.sql.query import select
 from biotope.sql.quoting import literal
 from biotope.sql.relation import Relation
-from biotope.values.detect import TypedText, only_notation
+from biotope.values.detect import TypedText, exact_notations
 from biotope.values.probe import TypeProbe
 
 _EXAMPLES = 5
@@ -121,9 +121,9 @@ class FileLoader:
     def _convert_local_notations(self, file: InputFile, cells: dict[str, str]) -> dict[str, str]:
         """For each column that is certain to be in a local notation, SQL for its text in the standard one."""
         converted, probe = {}, TypeProbe(self.engine, file.source.relation)
-        for column, type_ in file.plan.types.items():
-            if column not in cells or not (standard := _in_standard_notation(probe, cells[column], type_)):
-                continue
+        types = file.plan.types
+        for column, standard in _in_standard_notation(probe, cells, types).items():
+            type_ = types[column]
             old, new = type_.cast(cells[column]), type_.cast(standard)
             # A value that the standard notation would have read as another makes the most telling example.
             changed = select(
@@ -178,13 +178,22 @@ class FileLoader:
             self.findings.extend([file.finding(failed, "warning")])
 
 
-def _in_standard_notation(probe: TypeProbe, text: str, type_: ColumnType) -> str | None:
-    """SQL that rewrites a column's text, if some of it does not fit its type and it has only one other reading."""
-    if type_.kind is None or type_.kind == "boolean":
-        return None
-    filled = f"trim({text}) <> ''"
-    (example,) = probe.aggregate([f"arg_min({text}, _row) FILTER ({filled} AND {type_.cast(text)} IS NULL)"])
-    column = TypedText(f"CASE WHEN {filled} THEN {text} END", type_.kind)
-    if example is None or not (shape := only_notation(probe, column, example)):
-        return None
-    return f"CASE WHEN {filled} THEN CAST({shape.value(text)} AS VARCHAR) ELSE {text} END"
+def _in_standard_notation(probe: TypeProbe, cells: dict[str, str], types: dict[str, ColumnType]) -> dict[str, str]:
+    """For each column of numbers or dates that is in a local notation, SQL that rewrites its text."""
+    columns = {
+        name: TypedText(f"CASE WHEN trim({cells[name]}) <> '' THEN {cells[name]} END", type_.kind)
+        for name, type_ in types.items()
+        if name in cells and type_.kind and type_.kind != "boolean"
+    }
+    misfits = probe.aggregate(
+        [
+            f"arg_min({column.text}, _row) FILTER ({types[name].cast(column.text)} IS NULL)"
+            for name, column in columns.items()
+        ]
+    )
+    shapes = exact_notations(probe, dict(zip(columns.values(), misfits, strict=True)))
+    return {
+        name: f"coalesce(CAST({shapes[column].value(column.text)} AS VARCHAR), {cells[name]})"
+        for name, column in columns.items()
+        if column in shapes
+    }

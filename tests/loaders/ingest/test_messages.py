@@ -95,6 +95,14 @@ def test_a_local_spelling_is_read_only_where_it_is_certain(project, duck, tsv):
     ]
 
 
+def test_other_columns_tell_a_notation(project, duck, tsv):
+    duck.create(t="dose DOUBLE, price DOUBLE, n INTEGER, born DATE, seen DATE")
+    tsv("schemas/t.dupmap")
+    err = project.run("ingest", tsv("a.t", "dose;price;n;born;seen", "0,5;1.250;7;25/01/2024;01/02/2024")).err
+    assert "in the column 'price', '1.250' is read as 1250" in err
+    assert duck.sql("SELECT dose, price, n, month(seen) FROM t") == [(0.5, 1250, 7, 2)]
+
+
 def test_no_value_changes_in_silence(project, duck, tsv):
     duck.create(t="n INTEGER, x REAL, seen TIMESTAMP, counts INTEGER[]")
     tsv("schemas/t.dupmap")
