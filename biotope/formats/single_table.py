@@ -12,11 +12,9 @@ from biotope.formats.registry import implied_format
 from biotope.formats.xlsx import Workbook, first_sheet_as_text
 
 
-def read_table(
-    engine: Engine, file: DataFile, name: str, *, separator: str | None = None, null_values: Sequence[str] = ()
-) -> DelimitedTable:
-    """All columns of delimited text, or of a workbook's first sheet, as text in columns called `c0`, `c1`..."""
-    dialect = Dialect(encoding=file.given_encoding, separator=separator, null_values=tuple(null_values))
+def read_table(engine: Engine, file: DataFile, name: str, *, null_values: Sequence[str] = ()) -> DelimitedTable:
+    """All columns of delimited text, or of a workbook's first sheet, as text in columns such as `cell_age`."""
+    dialect = Dialect(encoding=file.given_encoding, null_values=tuple(null_values))
     if isinstance(implied_format(file), Workbook):
         file, dialect = first_sheet_as_text(file, dialect, engine.scratch / f"{name}.cells.csv")
-    return open_table(engine, file, name, dialect, by_position=True)
+    return open_table(engine, file, name, dialect, for_loader=True)

@@ -75,11 +75,12 @@ def open_table(
     *,
     pick: Pick = all_columns,
     limit: int | None = None,
-    by_position: bool = False,
+    for_loader: bool = False,
 ) -> DelimitedTable:
     """Read the columns that `pick` chooses. The engine reads the file itself if it is clean, and else a tidied copy.
 
-    The columns are named after the header or, if `by_position`, `c0`, `c1`...
+    The columns are named after the header. Those `for_loader` begin with `cell_`, since its SQL has names such as
+    `value` beside them, and its errors advise no flags of `add`.
     """
     file = file.with_encoding(dialect.encoding)
     # Unpacked, a file can be read by many threads, and finding its encoding does not unpack it a second time.
@@ -88,8 +89,8 @@ def open_table(
     if limit is None:
         file = file.as_utf8(engine.scratch / f"{name}.utf8.csv")
     layout = find_layout(file, dialect)
-    header = tuple(f"c{index}" for index in range(layout.width)) if by_position else column_names(layout.names)
-    picked, tidier = tuple(pick(layout)), Tidier(file, layout)
+    header = column_names(f"cell_{title}" if for_loader else title for title in layout.names)
+    picked, tidier = tuple(pick(layout)), Tidier(file, layout, advises_flags=not for_loader)
     distinct = tuple(dict.fromkeys(picked))
     raw = scan_directly(engine, name, tidier, header, distinct) if limit is None else None
     if raw is None:
@@ -97,7 +98,7 @@ def open_table(
     layout = tidier.layout
     if tidier.noted.keys() - {"stray"}:
         layout = replace(layout, dialect=replace(layout.dialect, irregular=True))
-    columns = [header[index] if by_position else quote(header[index]) for index in picked]
+    columns = [quote(header[index]) for index in picked]
     values = {
         column: _cleaned(column, layout.names[at], layout.dialect) for column, at in zip(columns, picked, strict=True)
     }

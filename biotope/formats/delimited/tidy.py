@@ -32,6 +32,7 @@ class Tidier:
 
     file: DataFile
     layout: Layout
+    advises_flags: bool = True  # those of `add`
     noted: dict[str, tuple[int, int]] = field(default_factory=dict)  # each oddity's first line and count
     ragged: list[Finding] = field(default_factory=list)
     saw_quotes: bool = False
@@ -124,13 +125,15 @@ class Tidier:
 
     def _refuse(self, row: TextRow) -> None:
         layout, width, cells = self.layout, self.layout.width, len(row.cells)
+        fix = "Put quotes around a value that holds the separator"
         if cells < width:
-            fix = "Add the missing cells, or pass --pad-short-rows. If it is a comment, pass --comment MARK"
+            fix = "Add the missing cells"
+            flags = ", or pass --pad-short-rows. If it is a comment, pass --comment MARK"
         elif layout.has_header and all(len(other.cells) == cells for other in layout.data):
-            fix = "Put quotes around a value that holds the separator. If the header lacks a name, pass --header"
-            fix += " and --columns with all names"
+            flags = ". If the header lacks a name, pass --header and --columns with all names"
         else:
-            fix = "Put quotes around a value that holds the separator, or remove the line"
+            flags = ""
+        fix += flags if flags and self.advises_flags else ", or remove the line"
         expected = "--columns names" if layout.dialect.columns else f"line {layout.first.line} has"
         message = f"the row has {counted(cells, 'cell')}, but {expected} {width}: {row.lines[0].strip()[:60]!r}. {fix}."
         self.ragged += self.file.error(message, row.line, code="ragged_row", cells=cells, expected=width).findings

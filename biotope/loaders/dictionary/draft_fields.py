@@ -20,6 +20,7 @@ from biotope.sql.expressions import count_where
 from biotope.values.policies import LOAD
 from biotope.values.probe import TypeProbe
 
+_DAY_OR_MONTH = "could have the day or the month first. Pass --date-order dmy or mdy"
 _FIELD_TYPES = {kind: field_type for field_type, kind in KINDS.items()}
 
 
@@ -88,7 +89,8 @@ def draft_types(
     dialect = Dialect(decimal=request.decimal, date_order=request.date_order)
     guesses = infer(probe, [text_of(column, fields) for column in columns], dialect, [each.name for each in columns])
     for column, guess in zip(columns, guesses, strict=True):
-        doubt = f"{guess.example.text!r:.60} {guess.doubt}".rstrip(".") if guess.example else ""
+        remark = _DAY_OR_MONTH if guess.ambiguous else guess.doubt
+        doubt = f"{guess.example.text!r:.60} {remark}".rstrip(".") if guess.example else ""
         fields[column].change(doubt, type=_FIELD_TYPES.get(guess.shape.kind, "string"))
         if guess.ambiguous:
             message = f"'{column.name}' is drafted as a string: {doubt}."

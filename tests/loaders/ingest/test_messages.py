@@ -23,7 +23,8 @@ def test_a_header_that_does_not_fit(project, duck, tsv, header, row, message):
 
 
 def test_a_short_row_fails_the_file(project, duck, tsv):
-    assert "a.marker" in project.run("ingest", tsv("a.marker", "name|platform_id", "m|1", "n", "o|1"), code=1).err
+    err = project.run("ingest", tsv("a.marker", "name|platform_id", "m|1", "n", "o|1"), code=1).err
+    assert "a.marker:3" in err and "--pad-short-rows" not in err
     assert duck.sql("FROM marker") == []
 
 
