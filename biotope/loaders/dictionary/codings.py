@@ -11,7 +11,7 @@ from biotope.engine.base import Engine
 from biotope.loaders.dictionary import cells
 from biotope.loaders.dictionary.model import Code, Coding, DataModel, Entity, EntityField, FieldType
 from biotope.loaders.dictionary.sheets import SheetColumns, SheetRow
-from biotope.sql.quoting import literal
+from biotope.sql.query import constant_rows, select, subquery
 
 CODINGS = SheetColumns("codings file", ("coding_name", "code", "meaning"), ("parent_code", "display_order", "concept"))
 STANDARD = ("icd9cm:2015", "icd9pcs:2015", "icd10cm:2024", "icd10pcs:2024")
@@ -164,7 +164,7 @@ def type_codes(engine: Engine, model: DataModel, places: Places, findings: Findi
             if field.coding in model.codings:
                 users.setdefault((field.coding, field.type), field)
     read = {
-        kind: _read(engine, kind, {code for name, other in users if other == kind for code in model.codings[name]})
+        kind: _values_of(engine, kind, {code for name, other in users if other == kind for code in model.codings[name]})
         for kind in {kind for _, kind in users}
     }
     typed: TypedCodes = {}
@@ -190,9 +190,9 @@ def type_codes(engine: Engine, model: DataModel, places: Places, findings: Findi
     return typed
 
 
-def _read(engine: Engine, kind: FieldType, codes: set[str]) -> dict[str, object]:
+def _values_of(engine: Engine, kind: FieldType, codes: set[str]) -> dict[str, object]:
     if kind == "string":
         return {code: code for code in codes}
-    texts = f"SELECT unnest({literal(sorted(codes))}) AS code"
-    raw = f"SELECT code, {cells.parsed(kind, 'code')} AS value FROM ({texts})"
-    return dict(engine.rows("type_codes", f"SELECT code, {cells.clamped(kind, 'value')} FROM ({raw})"))
+    texts = subquery(constant_rows([[code] for code in sorted(codes)], code="VARCHAR"))
+    parsed = subquery(select(["code", f"{cells.parsed(kind, 'code')} AS value"], texts))
+    return dict(engine.rows("type_codes", select(["code", cells.clamped(kind, "value")], parsed)))

@@ -49,11 +49,11 @@ class EntityText:
 def read_files(
     engine: Engine, project: Project, request: LoadRequest, plan: LoadPlan, findings: Findings
 ) -> dict[str, EntityText]:
+    """Read each entity's file, and match its columns to the fields."""
     files = _find_files(project, request, plan, findings)
-    sources = {}
+    sources, folder = {}, Place(project.shown(request.data_dir or project.root))
     for name, target in plan.targets.items():
         paths = files.get(name, [])
-        folder = Place(project.shown(request.data_dir or project.root))
         if len(paths) > 1:
             listed = " and ".join(path.name for path in paths)
             findings.error(

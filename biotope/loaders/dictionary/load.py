@@ -14,13 +14,14 @@ from biotope.core.files import replacing, write_text
 from biotope.core.project import Project
 from biotope.engine.choose import open_engine
 from biotope.engine.duckdb import DuckDB
+from biotope.loaders.dictionary.chart_template import read_template
 from biotope.loaders.dictionary.data_files import EntityText, read_files, read_waiting
 from biotope.loaders.dictionary.database import DatasetRecord, LoadedDatabase, staging_name
 from biotope.loaders.dictionary.ledger import Delivery, Ledger
 from biotope.loaders.dictionary.manifest import DatasetManifest
 from biotope.loaders.dictionary.model import DataModel, Mode
 from biotope.loaders.dictionary.plan import LoadPlan, Planner
-from biotope.loaders.dictionary.profile import FieldName, Profiler, Summary, read_template
+from biotope.loaders.dictionary.profile import FieldName, Profiler, Summary
 from biotope.loaders.dictionary.request import LoadRequest, check_request, with_codings_beside, with_named_paths
 from biotope.loaders.dictionary.scaffold import mapping_text
 from biotope.loaders.dictionary.staging import StagedEntity

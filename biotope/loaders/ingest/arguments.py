@@ -13,7 +13,7 @@ from biotope.engine.duckdb import DuckDB
 from biotope.formats.file import plain_name
 from biotope.loaders.access import allowing
 from biotope.loaders.ingest.database import TargetDatabase
-from biotope.loaders.ingest.duckdb_file import DuckDBFile
+from biotope.loaders.ingest.duckdb_file import DuckDBTarget
 from biotope.loaders.ingest.mapfiles import find_name, read_dupmap, read_kvp_map, read_nmap
 from biotope.loaders.ingest.plan import Maps
 from biotope.sources.postgres.url import MAY_HOLD_A_PASSWORD, is_postgres_url, require_psycopg
@@ -120,4 +120,4 @@ def open_database(project: Project, engine: DuckDB, named: str | None) -> Iterat
     for beside in real.parent.glob(f"{glob.escape(real.name)}.wal*"):  # DuckDB writes its log through a link
         if beside.is_symlink():
             project.permit(beside)
-    yield DuckDBFile(engine, path, project.shown(path))
+    yield DuckDBTarget(engine, path, project.shown(path))

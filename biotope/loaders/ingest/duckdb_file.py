@@ -20,7 +20,7 @@ from biotope.sql.quoting import literal, quote
 _ALIAS = "target"
 
 
-class DuckDBFile(TargetDatabase):
+class DuckDBTarget(TargetDatabase):
     def __init__(self, engine: DuckDB, path: Path, shown: str) -> None:
         self.engine, self.shown = engine, shown
         try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -81,10 +82,10 @@ class FilePlan:
     @property
     def counters(self) -> list[TableColumn]:
         """The fields to number: those with a sequence, and a `<table>_id` that has no default."""
-        return [field for field in self.table.fields.values() if _counts(self.table, field)]
+        return [field for field in self.table.fields.values() if _is_counter(self.table, field)]
 
 
-def _counts(table: StoredTable, field: TableColumn) -> bool:
+def _is_counter(table: StoredTable, field: TableColumn) -> bool:
     own_id = field.name.casefold() == f"{table.name}_id".casefold() and not field.has_default
     return field.type.kind == "integer" and bool(field.sequence or own_id)
 
@@ -92,12 +93,8 @@ def _counts(table: StoredTable, field: TableColumn) -> bool:
 def make_plan(
     database: TargetDatabase, table: StoredTable, maps: Maps, header: Sequence[str], file: str, findings: Findings
 ) -> FilePlan:
-    folded = [name.casefold() for name in header]
-    for name in header:
-        if name and folded.count(name.casefold()) > 1:
-            findings.error(
-                f"the header has '{name}' more than once. Keep one.", Place(file), code="repeated_column", column=name
-            )
+    """Match a file's header to its maps and its table. Raises with all that does not fit."""
+    _check_header(header, file, findings)
     of_lookups = Findings()
     lines = applicable_lookups(maps.lookups, header, file, of_lookups)
     dropped = {finding.place: finding for finding in of_lookups if finding.code == "lookup_condition_dropped"}
@@ -109,42 +106,52 @@ def make_plan(
             lookups.append((bind_lookup(line, f"the table {other.name}", other.fields, findings), other))
     columns = list(dict.fromkeys([*header, *(line.output for line in lines)]))
     pairs = _pairs(table, maps.pairs, columns, file, findings) if maps.pairs else None
-    # The rows of a `*_prop` file are many to a parent, although their dupmaps name only the parent.
-    criteria = [] if maps.pairs and maps.pairs.name.casefold().endswith("_prop") else maps.criteria
-    for criterion in criteria:
-        if not find_name(criterion.file_column, columns):
-            options = _options(criterion.file_column, maps.lookups)
-            findings.error(
-                f"{file} has no column {options}, which the duplicate key needs.",
-                criterion.place,
-                code="missing_column",
-                column=criterion.file_column,
-            )
-    keys = [_key(None if maps.pairs else table, criterion, columns, findings) for criterion in criteria]
+    keys = _keys(table, maps, columns, file, findings)
     stored = {} if maps.pairs else _stored(table, columns, maps.lookups, file, findings)
     findings.stop_on_errors()
 
     used = {*stored, *(key.column for key in keys), *(ours for line in lines for ours, _ in line.conditions)}
     used |= {pairs.parent, pairs.key or "", pairs.value} if pairs else set()
-    wanted = [*table.fields, *(line.name_column for line in maps.lookups)]
-    for column in columns:
-        if column not in used:
-            hint = nearest(column, [name for name in wanted if not find_name(name, columns)])
-            hint = f" {hint}" if hint.startswith("Did") else ""
-            which = f"the column '{column}'" if column else "a column without a title"
-            findings.warn(
-                f"{which} is not loaded: {table.name} has no place for it.{hint}",
-                Place(file),
-                code="unused_column",
-                table=table.name,
-                column=column,
-            )
+    _warn_of_unused(table, maps, columns, used, file, findings)
     partial = [
         PartialLookup(line, other, _unused_conditions(line, other, maps.lookups, header), dropped[line.place])
         for line, other in lookups
         if line.place in dropped
     ]
     return FilePlan(table, lookups, keys, stored, pairs, partial)
+
+
+def _check_header(header: Sequence[str], file: str, findings: Findings) -> None:
+    counts = Counter(name.casefold() for name in header)
+    for name in header:
+        if name and counts[name.casefold()] > 1:
+            message = f"the header has '{name}' more than once. Keep one."
+            findings.error(message, Place(file), code="repeated_column", column=name)
+
+
+def _keys(table: StoredTable, maps: Maps, columns: Sequence[str], file: str, findings: Findings) -> list[KeyColumn]:
+    """The columns of the duplicate key."""
+    # The rows of a `*_prop` file are many to a parent, although their dupmaps name only the parent.
+    criteria = [] if maps.pairs and maps.pairs.name.casefold().endswith("_prop") else maps.criteria
+    for criterion in criteria:
+        if not find_name(criterion.file_column, columns):
+            options = _options(criterion.file_column, maps.lookups)
+            message = f"{file} has no column {options}, which the duplicate key needs."
+            findings.error(message, criterion.place, code="missing_column", column=criterion.file_column)
+    return [_key(None if maps.pairs else table, criterion, columns, findings) for criterion in criteria]
+
+
+def _warn_of_unused(
+    table: StoredTable, maps: Maps, columns: Sequence[str], used: set[str], file: str, findings: Findings
+) -> None:
+    wanted = [*table.fields, *(line.name_column for line in maps.lookups)]
+    for column in columns:
+        if column not in used:
+            hint = nearest(column, [name for name in wanted if not find_name(name, columns)])
+            hint = f" {hint}" if hint.startswith("Did") else ""
+            which = f"the column '{column}'" if column else "a column without a title"
+            message = f"{which} is not loaded: {table.name} has no place for it.{hint}"
+            findings.warn(message, Place(file), code="unused_column", table=table.name, column=column)
 
 
 def _unused_conditions(line: Lookup, table: StoredTable, written: Sequence[Lookup], header: Sequence[str]) -> list[str]:
@@ -180,7 +187,7 @@ def _stored(
         )
         return stored
     for field in table.fields.values():
-        if field.required and not (field.has_default or field in stored.values() or _counts(table, field)):
+        if field.required and not (field.has_default or field in stored.values() or _is_counter(table, field)):
             options = _options(field.name, lookups)
             findings.error(
                 f"{table.name}.{field.name} needs a value. Add a column {options}.",

@@ -41,12 +41,12 @@ _MOVABLE = """
 
 
 @contextmanager
-def connect(engine: DuckDB, url: str) -> Iterator[Postgres]:
+def connect(engine: DuckDB, url: str) -> Iterator[PostgresTarget]:
     with connected(url, "--database") as (connection, shown):
-        yield Postgres(engine, connection, shown)
+        yield PostgresTarget(engine, connection, shown)
 
 
-class Postgres(TargetDatabase):
+class PostgresTarget(TargetDatabase):
     def __init__(self, engine: DuckDB, connection: Connection, shown: str) -> None:
         self.engine, self.connection, self.shown = engine, connection, shown
         tables = self._run(_TABLES)
