@@ -7,13 +7,11 @@ Each row has two names to look up and a duplicate key of two columns; one row in
 
 from __future__ import annotations
 
-import argparse
 import sys
-import tempfile
 from pathlib import Path
 
 import duckdb
-from timing import BIOTOPE, Run, print_medians, timed
+from timing import BIOTOPE, Run, main, timed
 
 TABLES = """
     CREATE TABLE platform AS SELECT CAST(i AS INTEGER) AS platform_id, 'platform_' || i AS name FROM range(20) t(i);
@@ -53,14 +51,5 @@ def measure(folder: Path, rows: int, repeats: int) -> dict[str, list[Run]]:
     return times
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=5)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        print_medians(measure(Path(folder), options.rows, options.repeats))
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, measure, rows=1_000_000)

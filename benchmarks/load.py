@@ -8,13 +8,11 @@ multi-select of hierarchical codes. All checks run.
 
 from __future__ import annotations
 
-import argparse
 import sys
-import tempfile
 from pathlib import Path
 
 import duckdb
-from timing import BIOTOPE, Run, print_medians, timed
+from timing import BIOTOPE, Run, main, timed
 
 DICTIONARY = """\
 entity,name,type,primary_key_type,coding_name,is_sparse_coding,is_multi_select,referenced_entity_field
@@ -58,6 +56,7 @@ def prepare(folder: Path, rows: int) -> None:
 
 
 def measure(folder: Path, rows: int, repeats: int) -> dict[str, list[Run]]:
+    prepare(folder, rows)
     times: dict[str, list[Run]] = {"load": [], "plain import": []}
     for _ in range(repeats):
         for database in folder.glob("*.duckdb"):
@@ -71,15 +70,5 @@ def measure(folder: Path, rows: int, repeats: int) -> dict[str, list[Run]]:
     return times
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=5)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        prepare(Path(folder), options.rows)
-        print_medians(measure(Path(folder), options.rows, options.repeats))
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, measure, rows=1_000_000)

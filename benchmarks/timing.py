@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,3 +49,13 @@ def print_medians(runs: dict[str, list[Run]]) -> None:
         cpu, peak = statistics.median(run.cpu_seconds for run in each), max(run.peak_mb for run in each)
         ratio = "" if name == ours else f"{medians[ours] / medians[name]:.3g}"
         print(f"{name:16}{len(each):5}{medians[name]:10.2f}{spread:>15}{cpu:8.2f}{peak:9.0f}{ratio:>17}")
+
+
+def main(about: str | None, measure: Callable[[Path, int, int], dict[str, list[Run]]], rows: int) -> None:
+    """Run a benchmark that takes --rows and --repeats in a temporary folder, and print its medians."""
+    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rows", type=int, default=rows)
+    parser.add_argument("--repeats", type=int, default=5)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        print_medians(measure(Path(folder), options.rows, options.repeats))

@@ -8,16 +8,14 @@ a quarter are equal to stored rows, and a quarter are new. The MERGE checks noth
 
 from __future__ import annotations
 
-import argparse
 import json
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import duckdb
 from load import LOAD, ROWS, prepare
-from timing import BIOTOPE, Run, print_medians, timed
+from timing import BIOTOPE, Run, main, timed
 
 DELIVERY = """
     SELECT * EXCLUDE (n) REPLACE (
@@ -35,6 +33,7 @@ UPSERT = "load next --name clinic --mode upsert --json"
 
 
 def measure(folder: Path, rows: int, repeats: int) -> dict[str, list[Run]]:
+    prepare(folder, rows)
     (folder / "next").mkdir()
     duckdb.sql(DELIVERY.format(rows=ROWS.format(rows=rows))).write_csv(str(folder / "next/patient.csv"))
     timed([*BIOTOPE, *LOAD.split()], folder)
@@ -56,15 +55,5 @@ def measure(folder: Path, rows: int, repeats: int) -> dict[str, list[Run]]:
     return times
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--repeats", type=int, default=5)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        prepare(Path(folder), options.rows)
-        print_medians(measure(Path(folder), options.rows, options.repeats))
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, measure, rows=5_000_000)
