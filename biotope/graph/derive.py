@@ -19,13 +19,15 @@ from biotope.graph.classes import all_nodes, lineage
 from biotope.graph.closure import closure
 from biotope.graph.confinement import check_statement, expose, query_error
 from biotope.graph.store import Store
+from biotope.mapping.prefixes import narrowed, respelling
 from biotope.merge.orphans import report_orphans
 from biotope.model.catalog import Catalog, table_of
 from biotope.model.claims import SQL_TYPES, ClaimedProperty, Claims, ValueType
+from biotope.model.prefixes import PrefixMap
 from biotope.model.schema import EdgeType, Property
 from biotope.rules.derived import DerivedRule, check_closure, check_label_is_free
 from biotope.sql.expressions import each
-from biotope.sql.query import no_rows, select
+from biotope.sql.query import no_rows, select, with_steps
 from biotope.sql.quoting import distinct_names, literal, quote, union_all
 from biotope.sql.relation import Relation
 from biotope.values.shape import Shape, native_kind
@@ -93,7 +95,12 @@ class _Derivation:
         return select(_ENDS, pairs)
 
     def _query(self) -> tuple[str, tuple[Property, ...]]:
-        """Run the user's SQL, and return a query of its distinct edges, with their properties."""
+        """A query of the distinct edges that the user's SQL gives, and their properties."""
+        given, properties = self._run_sql()
+        self._warn_of_null_ends(given)
+        return self._with_ends_followed(given, properties), properties
+
+    def _run_sql(self) -> tuple[Relation, tuple[Property, ...]]:
         rule, store, engine = self.rule, self.store, self.store.engine
         sql, result = str(rule.spec.sql), engine.scratch / f"derived-{rule.label}.parquet"
         # With one thread, even a query that leaves an order open (LIMIT, list, first) gives the same rows every time.
@@ -111,16 +118,24 @@ class _Derivation:
                 raise query_error(error, sql, views) from error
         if count > rule.spec.max_edges:
             raise self._too_large()
-        given = engine.stored(f"{rule.label}_result", result)
-        self._warn_of_null_ends(given)
+        return engine.stored(f"{rule.label}_result", result), properties
+
+    def _with_ends_followed(self, given: Relation, properties: tuple[Property, ...]) -> str:
+        """The distinct rows, with each end respelled as a mapping's is, and replaced by the id that its node keeps."""
+        rule, store, engine = self.rule, self.store, self.store.engine
+        values = [quote(prop.column) for prop in properties]
+        steps = {"edge": select([*_ENDS, *values], given, where="source IS NOT NULL AND target IS NOT NULL")}
+        prefixes = narrowed(PrefixMap(store.catalog.prefixes), engine, f"{rule.label}_prefixes", steps["edge"], _ENDS)
+        if prefixes:
+            steps = {"given": steps["edge"]}
+            steps["prefixed"], steps["edge"] = respelling(prefixes, [*_ENDS, *values], _ENDS, "given")
         ends = [f"coalesce({end}_alias.node, edge.{end}) AS {end}" for end in _ENDS]
         followed = select(
-            [f"DISTINCT {ends[0]}", ends[1], *(f"edge.{quote(prop.column)}" for prop in properties)],
-            f"{given} AS edge",
+            [f"DISTINCT {ends[0]}", ends[1], *(f"edge.{value}" for value in values)],
+            "edge",
             joins=[f"LEFT JOIN {store.aliases()} AS {end}_alias ON {end}_alias.id = edge.{end}" for end in _ENDS],
-            where="edge.source IS NOT NULL AND edge.target IS NOT NULL",
         )
-        return followed, properties
+        return with_steps(steps, followed)
 
     def _warn_of_null_ends(self, rows: Relation) -> None:
         query = select(["count(*)"], rows, where="source IS NULL OR target IS NULL")
