@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from biotope.explore.index import OTHER_END
-from biotope.explore.neighbours import OWN_END
+from biotope.explore.neighbours import OWN_END, Direction, is_listed
 from biotope.explore.nodes import named_nodes
 from biotope.explore.resolve import Resolutions
 from biotope.graph.provenance import as_json
@@ -14,6 +14,7 @@ from biotope.graph.store import Store
 from biotope.model.schema import EdgeType, NodeType
 from biotope.sql.query import constant_rows, no_rows, select, subquery
 from biotope.sql.quoting import distinct_names, literal, quote, spreadsheet_text
+from biotope.sql.relation import Relation
 
 _MATCH_COLUMNS = ("input", "status", "id", "label", "name", "matched")
 _NEIGHBOUR_COLUMNS = ("id", "name", "relation", "direction", "neighbour", "neighbour_label", "neighbour_name")
@@ -56,33 +57,25 @@ def write_nodes(store: Store, ids: Sequence[str], path: Path) -> int:
 
 def write_neighbours(store: Store, ids: Sequence[str], path: Path) -> int:
     """A row for each edge at each node, with the node at its other end and the edge's properties."""
-    edges = store.catalog.edges
     with store.engine.scope():
         listed = store.engine.table("listed", _listed(store, ids))
-        parts = []
-        for edge in edges:
-            for direction, end in OWN_END.items():
-                other = f"element.{OTHER_END[end]}"
-                own = [
-                    "listed.id",
-                    "listed.name",
-                    literal(edge.label),
-                    literal(direction),
-                    other,
-                    "other.label",
-                    "other.name",
-                ]
-                columns = [f"{value} AS {name}" for value, name in zip(own, _NEIGHBOUR_COLUMNS, strict=True)]
-                joins = [
-                    f"JOIN {listed} listed ON listed.id = element.{end}",
-                    f"LEFT JOIN {named_nodes(store)} other ON other.id = {other}",
-                ]
-                table = f"{store.edges(edge, by=end)} element"
-                if store.engine.rows("has_edges", f"{select(['1'], table, joins=joins[:1])} LIMIT 1"):
-                    parts.append(
-                        select([*columns, *_values(edge, edges, _NEIGHBOUR_COLUMNS), _POSITION], table, joins=joins)
-                    )
+        sides = (_edges_at(store, listed, edge, way) for edge in store.catalog.edges for way in OWN_END)
+        parts = list(filter(None, sides))
         return write_csv(store, _in_order(parts, _NEIGHBOUR_COLUMNS, ", relation, direction DESC, neighbour"), path)
+
+
+def _edges_at(store: Store, listed: Relation, edge: EdgeType, direction: Direction) -> str | None:
+    """A query of one label's edges from, or to, the listed nodes. None if there are none: they then add no columns."""
+    end = OWN_END[direction]
+    table, other = f"{store.edges(edge, by=end)} element", f"element.{OTHER_END[end]}"
+    joins = [f"JOIN {listed} listed ON listed.id = element.{end}"]
+    if not store.engine.rows("has_edges", f"{select(['1'], table, joins=joins)} LIMIT 1"):
+        return None
+    own = ["listed.id", "listed.name", literal(edge.label), literal(direction), other, "other.label", "other.name"]
+    columns = [f"{value} AS {name}" for value, name in zip(own, _NEIGHBOUR_COLUMNS, strict=True)]
+    columns += [*_values(edge, store.catalog.edges, _NEIGHBOUR_COLUMNS), _POSITION]
+    joins.append(f"LEFT JOIN {named_nodes(store)} other ON other.id = {other}")
+    return select(columns, table, joins=joins, where=is_listed(edge, direction))
 
 
 def _listed(store: Store, ids: Sequence[str]) -> str:

@@ -85,6 +85,11 @@ def relations(catalog: Catalog, labels: list[str]) -> list[EdgeType]:
     return [edge for edge in catalog.edges if not labels or edge.label in labels]
 
 
+def is_listed(edge: EdgeType, direction: Direction) -> str:
+    """SQL for whether an edge is listed in this direction. A symmetric relation's self-loop is listed once, as out."""
+    return "source <> target" if edge.symmetric and direction == "in" else "TRUE"
+
+
 def _may_touch(catalog: Catalog, edge: EdgeType, direction: Direction, node: Node) -> bool:
     entities = {entity for kind in catalog.nodes if kind.label == node.label for entity in entities_of(catalog, kind)}
     is_declared = not edge.ends or any(ends[direction == "in"] in entities for ends in edge.ends)
@@ -96,7 +101,7 @@ def _edges_at(store: IndexedStore, node: Node, edge: EdgeType, direction: Direct
     side = store.side(edge, end)
     shown = f"concat_ws(' ', {side.other_name}, {OTHER_END[end]})"
     words = [f"contains({folded(shown)}, {folded(literal(word))})" for word in text.split()]
-    return f"{side.edges} WHERE {' AND '.join([f'{end} = {literal(node.id)}', *words])}"
+    return f"{side.edges} WHERE {' AND '.join([f'{end} = {literal(node.id)}', is_listed(edge, direction), *words])}"
 
 
 def _page(
