@@ -21,6 +21,7 @@ from biotope.model.claims import ClaimedProperty, Claims, LookupUse, ValueType
 from biotope.pipeline.check import Checked, check_with, open_checker
 from biotope.pipeline.column_labels import with_column_labels
 from biotope.pipeline.dry_run import DryRun, open_dry_run
+from biotope.pipeline.folder import pointing_to
 from biotope.pipeline.plan import Plan
 from biotope.sources.records import record_files
 from biotope.sql.quoting import quote
@@ -90,12 +91,13 @@ def _preview(project: Project, checked: Checked, chosen: Sequence[Path], rows: i
                 samples = tables.engine.rows("samples", query)
                 file.links.append({"slot": claims.place.path, "count": claims.count, "samples": samples})
         for claims in (*tables.slots, *tables.of_links):
-            if file := files.get(claims.place.file):
+            if (file := files.get(claims.place.file)) and claims.family in (None, claims.slot):  # once for a column
                 file.lookups += [use for use in claims.lookups if use.column or use not in file.lookups]
         slots = [edges for claims in tables.slots if claims.place.file in files for edges in edge_slots(claims)]
         for edges, resolution in _resolve(tables, plan, slots, findings):
             files[edges.claims.place.file].resolutions.append(resolution)
         types = _types(tables, plan, findings)
+    findings = Findings(pointing_to(None, findings))
     others = {project.shown(path) for path in own} - files.keys()
     if faulty := sorted({error.place.file for error in findings.errors} & others):
         findings.warn(

@@ -6,15 +6,22 @@ from serving import serving
 FILES = {
     "things.csv": "id,kind,name\nZ:1,Protein,one\nZ:2,Gene,two\nZ:3,Protein,three\nZ:4,Gene,\n",
     "diseases.csv": "id,name\nD:1,flu\nD:2,cold\n",
-    "pairs.csv": "a,how,b\nZ:1,binds,Z:2\n",
+    "pairs.csv": "a,how,b\nZ:1,binds,Z:2\nZ:3,binds,Z:3\n",
     "causes.csv": "thing,disease\nZ:1,D:1\nZ:2,D:2\nZ:2,D:9\nZ:8,D:2\n",
 }
 MAPPING = """
+lookups:
+  verb: {values: {binds: binds}}
 entities:
   thing: {record_set: things, id: id, label: kind, properties: [name]}
   disease: {record_set: diseases, id: id, other_fields: true}
 relations:
-  pair: {record_set: pairs, label: how, source: {entity: thing, field: a}, target: {entity: thing, field: b}}
+  pair:
+    record_set: pairs
+    label: {field: how, lookup: verb}
+    symmetric: true
+    source: {entity: thing, field: a}
+    target: {entity: thing, field: b}
   near:
     record_set: causes
     symmetric: true
@@ -37,7 +44,9 @@ def lab(project):
 
 
 def test_view_and_explain_follow_symmetry_prefixes_and_labels_from_a_column(lab):
+    lab.write("schemas/derived.yaml", "spelled: {sql: \"SELECT 'y:1' AS source, 'Y:2' AS target\"}")
     lab.build()
+    assert ("Z:1", "spelled", "Z:2", {}) in lab.edges()
     summary = lab.run("view", "--json").json
     orphans = [
         (each["end"], each["entity"], each["examples"], each["causes"][0]["kinds"]) for each in summary["orphans"]
@@ -54,6 +63,13 @@ def test_view_and_explain_follow_symmetry_prefixes_and_labels_from_a_column(lab)
     with serving(lab.root / "build") as client:
         assert client.ask("node", id="y:1") == node
         assert client.ask("edge", source="Y:1", label="binds", target="Y:2")["count"] == 1
+        assert client.ask("neighbours", id="Z:3")["total"] == 1
+        assert len(client.ask("neighbours.csv", {"ids": ["Z:3"]}).splitlines()) == 2
+
+
+def test_preview_counts_a_lookup_once_for_all_labels_of_a_column(lab):
+    (use,) = lab.run("map", "preview", "lab", "--json").json["mappings"]["lab.mapping.yaml"]["lookups"]
+    assert (use["selector"], use["hits"]) == ("relations.pair.label", 2)
 
 
 def test_properties_may_have_the_names_of_columns_that_view_computes(project):
