@@ -48,6 +48,7 @@ class Class:
     mapped: dict[str, str] = field(default_factory=dict)  # properties in mappings: folded name to name
     modelled: dict[str, XmlElement] = field(default_factory=dict)  # fields in model files
     absorbed: list[Class] = field(default_factory=list)  # classes whose records an alignment gives this label
+    term: str | None = None  # the first `schema_term` that a slot gives it
     category: Definition | None = None  # the class of the LinkML schema that it is
     is_relation: bool = False
     is_mapped: bool = False
@@ -168,12 +169,12 @@ def read_model(
             )
         if slot.parent and fold(slot.parent) != fold(slot.label):
             defined.parents[fold(slot.parent)] = slot.place("label")
-        defined.is_mapped = True
+        defined.is_mapped, defined.term = True, defined.term or slot.content.schema_term
         defined.mapped |= {fold(name): name for name in slot.content.properties}
         for name in slot.content.properties:
             model.mapped_by.setdefault(fold(name), []).append((defined, slot.mapping.source))
     if linkml:
-        _add_linkml(model, linkml, mappings)
+        _add_linkml(model, linkml)
     elements = [element for root in xml if root.tag in ("model", "classes") for element in root.children]
     for element in elements:
         with findings.catching():
@@ -198,12 +199,11 @@ def read_model(
     return model
 
 
-def _add_linkml(model: Model, schema: LinkMLSchema, mappings: Mappings) -> None:
+def _add_linkml(model: Model, schema: LinkMLSchema) -> None:
     """Add the schema's categories. An entity is the category that its `schema_term` names, or else its own name."""
-    terms = {slot.label: slot.content.schema_term for slot in reversed(mappings.slots) if slot.content.schema_term}
     classes: dict[str, Class] = {}  # by category
     for mapped in (each for each in model.classes.values() if not each.is_relation):
-        key = name_key(terms.get(mapped.label) or mapped.label)
+        key = name_key(mapped.term or mapped.label)
         mapped.category = schema.categories.get(key)
         if mapped.category and (key not in classes or key == name_key(mapped.label)):
             classes[key] = mapped

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from biotope.core.errors import Findings, Place, nearest
 from biotope.mapping.model import EntitySpec, RelationSpec
 from biotope.mapping.slot import Slot
-from biotope.rules.classes import Model
+from biotope.rules.classes import Model, fold
 from biotope.rules.derived import DerivedRule
 from biotope.rules.labels import reference_label
 from biotope.rules.linkml import Definition, Hierarchy, LinkMLSchema, name_key
@@ -44,15 +44,14 @@ def check_vocabulary(
     """
     vocabulary = Vocabulary(schema, model)
     active = [slot for slot in slots if not slot.is_deferred and not slot.content.is_stub]
-    terms = {slot.label: slot.content.schema_term for slot in reversed(active) if slot.content.schema_term}
     for slot in active:
         faults = Findings()
         checker = _Checker(vocabulary, faults)
-        name = terms.get(slot.label) or slot.label
+        own = model.classes[fold(slot.label)]
+        name = own.term or slot.label
         place = slot.place("schema_term") if slot.content.schema_term else slot.place()
         if isinstance(slot.content, EntitySpec):
-            own = model.get(slot.label)
-            if not (own and own.category if slot.parent else vocabulary.category(slot.label)):
+            if not (own.category if slot.parent else vocabulary.category(slot.label)):
                 checker.unknown_category(slot.label, name, place)
             for key, entity in ((key, each.entity) for key, each in slot.content.properties.items() if each.entity):
                 at = slot.place("properties", key)
