@@ -55,9 +55,13 @@ def write_typed(path: Path, text: str, encoding: str) -> None:
 
 
 def flow_text(value: object) -> str:
-    """Text, or a mapping of such, as YAML on one line. It may stand anywhere, even in a comment."""
+    """Text, a boolean, or a mapping or list of such, as YAML on one line. It may stand anywhere, even in a comment."""
     if isinstance(value, dict):
         return f"{{{', '.join(f'{flow_text(key)}: {flow_text(item)}' for key, item in value.items())}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(flow_text, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
     text = str(value)
     if _PLAIN.fullmatch(text) and text.lower() not in _NO_TEXT:
         return text

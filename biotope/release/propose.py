@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterator
 
+from biotope.core.yaml_edit import flow_text
 from biotope.graph.classes import has_same_as, slots_of
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
@@ -42,13 +41,13 @@ def draft_expectations(store: Store) -> tuple[str, int]:
 
 
 def _entries(store: Store, figures: Figures, kind: ElementType) -> Iterator[str]:
-    label = _yaml(kind.label)
+    label = flow_text(kind.label)
     part = Subject("nodes" if isinstance(kind, NodeType) else "edges", kind.label)
     sources = list(dict.fromkeys(claims.source for claims in slots_of(store.catalog, kind)))
     yield f"{{{part.measure}: {label}, min: {_least(figures.of(part).count)}}}"
     for source in sources if len(sources) > 1 else ():
         if count := figures.of(Subject(part.measure, kind.label, source=source)).count:
-            yield f"{{{part.measure}: {label}, source: {_yaml(source)}, min: {_least(count)}, max_drop: 5%}}"
+            yield f"{{{part.measure}: {label}, source: {flow_text(source)}, min: {_least(count)}, max_drop: 5%}}"
     if part.measure == "edges":
         orphans = figures.of(Subject("orphans", kind.label))
         yield f"{{orphans: {label}, max: {min(100, -(-100 * orphans.count // orphans.whole) + 1)}%}}"
@@ -57,15 +56,10 @@ def _entries(store: Store, figures: Figures, kind: ElementType) -> Iterator[str]
     for prop in kind.properties:
         filled = figures.of(Subject("filled", kind.label, property=prop.name))
         if prop.name != SAME_AS and (percent := 100 * filled.count // filled.whole) >= _MOSTLY:
-            yield f"{{filled: {_yaml(f'{kind.label}.{prop.name}')}, min: {percent - _MARGIN}%}}"
+            yield f"{{filled: {flow_text(f'{kind.label}.{prop.name}')}, min: {percent - _MARGIN}%}}"
 
 
 def _least(count: int) -> int:
     """A round number somewhat below the count."""
     digits = str(max(1, int(count * _LEAST_SHARE)))
     return int(digits[:2].ljust(len(digits), "0"))
-
-
-def _yaml(text: str) -> str:
-    is_plain = re.fullmatch(r"[A-Za-z][\w.-]*", text) and text.lower() not in ("true", "false", "null")
-    return text if is_plain else json.dumps(text)

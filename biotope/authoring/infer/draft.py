@@ -61,7 +61,7 @@ class Draft:
 
     def lines(self) -> Iterator[str]:
         if self.lookups:
-            yield from ("", "lookups:", *(f"  {name}: {_flow(spec)}" for name, spec in self.lookups.items()))
+            yield from ("", "lookups:", *(f"  {name}: {flow_text(spec)}" for name, spec in self.lookups.items()))
         for section in ("entities", "relations", "links"):
             by_name: dict[str, list[SlotDraft]] = {}
             for slot in self.slots:
@@ -100,17 +100,9 @@ def _slot(slot: SlotDraft) -> Iterator[str]:
 
 def _entry(key: str, value: Any, evidence: str = "") -> str:
     is_short = isinstance(value, dict) and list(value) == ["field"]
-    return f"{flow_text(key)}: {_flow(value['field'] if is_short else value)}" + (
+    return f"{flow_text(key)}: {flow_text(value['field'] if is_short else value)}" + (
         f"  # {visible(evidence)}" if evidence else ""
     )
-
-
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{flow_text(key)}: {_flow(item)}' for key, item in value.items())}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_flow, value))}]"
-    return str(value).lower() if isinstance(value, bool) else flow_text(value)
 
 
 def _comment(text: str) -> list[str]:

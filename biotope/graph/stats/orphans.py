@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import asdict, replace
 
 from biotope.core.errors import Place, counted
+from biotope.core.yaml_edit import flow_text
 from biotope.graph.claimed import orphans_as_claimed
 from biotope.graph.classes import labels_of, reference_for
 from biotope.graph.provenance import Json, place_json
@@ -99,9 +99,8 @@ def _prefix_line(store: Store, cause: Cause) -> str | None:
     """The entry of the prefix map that would give the example and its match one spelling, if one can."""
     heads = (re.match(PREFIX_PATTERN, each) for each in (cause.match or "", cause.example))
     known, missing = (head[0] if head else "" for head in heads)
-    if not (known and missing and cause.match) or cause.match.removeprefix(known) != cause.example.removeprefix(
-        missing
-    ):
+    same_local_id = cause.match and cause.match.removeprefix(known) == cause.example.removeprefix(missing)
+    if not (known and missing and same_local_id):
         return None
     kept, other = (known, missing) if _CURIE_PREFIX.fullmatch(known) else (missing, known)
     if not _CURIE_PREFIX.fullmatch(kept):
@@ -116,14 +115,7 @@ def _prefix_line(store: Store, cause: Cause) -> str | None:
             entry = replace(entry, uri_prefix=other, uri_prefix_synonyms=entry.uri_prefix_synonyms[:-1])
     elif other.lower() != kept.lower():
         entry = replace(entry, prefix_synonyms=(*entry.prefix_synonyms, other[:-1]))
-    return "- {" + ", ".join(f"{key}: {_as_yaml(value)}" for key, value in asdict(entry).items() if value) + "}"
-
-
-def _as_yaml(value: str | tuple[str, ...]) -> str:
-    if isinstance(value, tuple):
-        return f"[{', '.join(map(_as_yaml, value))}]"
-    is_plain = re.fullmatch(r"[A-Za-z][\w.]*", value) and value.lower() not in ("null", "true", "false")
-    return value if is_plain else json.dumps(value, ensure_ascii=False)
+    return f"- {flow_text({key: value for key, value in asdict(entry).items() if value})}"
 
 
 def _worded(store: Store, group: OrphanGroup, cause: Cause) -> tuple[list[str], str]:
