@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 
 from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
-from biotope.export.values import as_text, concat, json_limitations, json_value, matches, replaced
+from biotope.export.values import as_text, concat, containing, json_limitations, json_value, replaced
 from biotope.graph.captions import name_column
 from biotope.graph.provenance import as_json
 from biotope.graph.tables import ElementType, edges_with_ids
@@ -101,7 +101,7 @@ def _escaped(text: str) -> str:
 
 
 def _check(job: ExportJob, element_type: ElementType, properties: dict[str, Property]) -> None:
-    not_xml, cause = matches(_NOT_XML), "has a control character, which XML cannot hold."
+    not_xml, cause = containing(_NOT_XML), "has a control character, which XML cannot hold."
     ids = " || ".join(job.id_columns(element_type))
     refusal = f"an id {cause} Remove it with an `expr`, or use another target."
     limitations = [Limitation(refusal, not_xml(ids), code="id_not_exportable", severity="error")]

@@ -12,13 +12,12 @@ from biotope.export.limitations import Limitation
 from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.origins import origins
 from biotope.export.settings import CURIE, KgxSettings, read_settings
-from biotope.export.values import any_value, as_text, each_value, json_limitations, json_object, json_value, matches
+from biotope.export.values import any_value, as_text, containing, each_value, json_limitations, json_object, json_value
 from biotope.graph.classes import lineage
 from biotope.graph.edge_ids import edge_id
 from biotope.graph.tables import ElementType
 from biotope.model.schema import SAME_AS, EdgeType, NodeType, Property
-from biotope.sql.expressions import any_of
-from biotope.sql.expressions import matches as fully_matches
+from biotope.sql.expressions import any_of, matches
 from biotope.sql.query import select, subquery
 from biotope.sql.quoting import literal, quote, union_all
 from biotope.sql.relation import Relation
@@ -115,7 +114,7 @@ def _mapped_curies(job: ExportJob, element_type: ElementType, name: str) -> Prop
     prop = next((prop for prop in element_type.properties if prop.name == name and prop.type.scalar == "text"), None)
     if not prop:
         return None
-    is_other = any_value(prop, lambda value: f"NOT {fully_matches(value, CURIE.pattern)}")
+    is_other = any_value(prop, lambda value: f"NOT {matches(value, CURIE.pattern)}")
     query = select(["1"], job.table(element_type), where=is_other) + "\nLIMIT 1"
     return None if job.store.engine.rows(job.step(f"{element_type.label}_{name}"), query) else prop
 
@@ -188,8 +187,8 @@ def _cell(prop: Property) -> str:
 
 def _check_tsv(job: ExportJob, rows: _KgxRecords) -> None:
     """Report the values that KGX's TSV cannot hold, as it has no quoting."""
-    breaks, fix = matches(_BREAKS), "The target kgx:jsonl keeps it."
-    quoted, starts_quoted = f"begins with '\"', after which Koza reads on to the next one. {fix}", matches('^"')
+    breaks, fix = containing(_BREAKS), "The target kgx:jsonl keeps it."
+    quoted, starts_quoted = f"begins with '\"', after which Koza reads on to the next one. {fix}", containing('^"')
     ids = " || ".join(job.id_columns(rows.element_type))
     limitations = [
         Limitation(f"an id has a tab or a line break. {fix}", breaks(ids), code="id_not_exportable", severity="error"),
@@ -204,7 +203,7 @@ def _check_tsv(job: ExportJob, rows: _KgxRecords) -> None:
             split = f"{name!r} has a '|', where KGX splits it. {fix}"
             limitations += [
                 Limitation(replaced, any_value(prop, breaks), code="character_replaced", property=name),
-                Limitation(split, any_value(prop, matches(r"\|")), code="delimiter_in_value", property=name),
+                Limitation(split, any_value(prop, containing(r"\|")), code="delimiter_in_value", property=name),
                 Limitation(f"{name!r} {quoted}", starts_quoted(_cell(prop)), code="leading_quote", property=name),
             ]
         if _is_negated(prop):

@@ -18,11 +18,11 @@ _TYPES = {"text": "str", "integer": "int", "float": "float", "boolean": "bool", 
 
 
 def write_schema(catalog: Catalog, config: Path, output: Path, kept: KeptFiles) -> None:
-    schema = schema_config(catalog)
+    schema = _schema_config(catalog)
     present = {
         element_type.term for types in (catalog.nodes, catalog.edges) for element_type in types if element_type.count
     }
-    info = {term: _info(entry, present=term in present) for term, entry in schema_config(catalog).items()}
+    info = {term: _info(entry, present=term in present) for term, entry in schema.items()}
     files = {config / "schema_config.yaml": schema, output / "schema_info.yaml": info | {"is_schema_info": True}}
     for path, content in files.items():
         kept.keep_or_write(path, (), content, partial(_write_yaml, path, content))
@@ -32,7 +32,7 @@ def _write_yaml(path: Path, content: object) -> None:
     path.write_text(yaml_text(content), "utf-8")
 
 
-def schema_config(catalog: Catalog) -> dict[str, dict[str, Any]]:
+def _schema_config(catalog: Catalog) -> dict[str, dict[str, Any]]:
     schema: dict[str, dict[str, Any]] = {}
     for node in catalog.nodes:
         entry = schema[node.term] = {"represented_as": "node", "input_label": node.label, "namespace": node.namespace}
@@ -65,10 +65,8 @@ def _properties(element_type: ElementType) -> dict[str, str]:
 
 
 def _info(entry: dict[str, Any], *, present: bool) -> dict[str, Any]:
-    preferred_id = entry.pop("namespace", "id")
-    is_relationship = entry["represented_as"] == "edge"
-    return entry | {
-        "preferred_id": preferred_id,
-        "is_relationship": is_relationship,
+    return {key: value for key, value in entry.items() if key != "namespace"} | {
+        "preferred_id": entry.get("namespace", "id"),
+        "is_relationship": entry["represented_as"] == "edge",
         "present_in_knowledge_graph": present,
     }

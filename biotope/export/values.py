@@ -34,7 +34,7 @@ def any_value(prop: Property, test: Callable[[str], str]) -> str:
     return f"list_contains({each_value(prop, test)}, TRUE)" if prop.type.is_list else each_value(prop, test)
 
 
-def matches(pattern: str) -> Callable[[str], str]:
+def containing(pattern: str) -> Callable[[str], str]:
     """A test for `any_value`: whether a text has a match of `pattern`."""
     return lambda text: has_match(text, pattern)
 

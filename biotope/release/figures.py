@@ -9,17 +9,17 @@ from functools import cache, cached_property
 
 from biotope.core.errors import counted
 from biotope.graph.claimed import followed_claims, is_claim_on
-from biotope.graph.classes import slots_of
+from biotope.graph.classes import elements, slots_of
 from biotope.graph.diff.matching import Matching, match_nodes
+from biotope.graph.provenance import slot_of_claim
 from biotope.graph.store import Store
 from biotope.graph.tables import ElementType
 from biotope.model.claim_tables import from_slots
-from biotope.model.claims import POSITION_BITS, Claims
+from biotope.model.claims import Claims
 from biotope.model.schema import WILDCARD, EdgeType, NodeType
 from biotope.release.expect_file import CHANGE_MEASURES, Entry, Measure
 from biotope.sql.query import select, subquery
 from biotope.sql.quoting import one_of, quote, union_all
-from biotope.sql.relation import Relation
 
 _EXAMPLES = 3
 _OF_NODES, _OF_EDGES = ("nodes", "filled", "ids_per_node", *CHANGE_MEASURES), ("edges", "filled", "orphans")
@@ -118,22 +118,19 @@ class Figures:
         slots = {claims.slot: claims for kind in self.types(subject) for claims in slots_of(self._catalog, kind)}
         return [claims for claims in slots.values() if subject.source in (None, claims.source)]
 
-    def _table(self, kind: ElementType) -> Relation:
-        return self._store.nodes(kind) if isinstance(kind, NodeType) else self._store.edges(kind)
-
     def _measure(self, subject: Subject) -> Figure:
         types = self.types(subject)
         if subject.measure == "ids_per_node":
             return Figure(max((ids for _, ids in self._largest(subject)), default=int(any(k.count for k in types))))
         if subject.measure in CHANGE_MEASURES:
             return Figure(next((count for count, *_ in self._regrouped(subject)), 0))
-        elements = sum(self._count(kind, subject.source) for kind in types)
+        total = sum(self._count(kind, subject.source) for kind in types)
         if subject.measure == "filled":
-            return Figure(sum(self._filled(kind, subject.property) for kind in types), elements)
+            return Figure(sum(self._filled(kind, subject.property) for kind in types), total)
         if subject.measure == "orphans":
             orphans = sum(self._orphans(kind, subject) for kind in types if isinstance(kind, EdgeType))
-            return Figure(orphans, elements + (0 if self._catalog.orphans == "keep" else orphans))
-        return Figure(elements)
+            return Figure(orphans, total + (0 if self._catalog.orphans == "keep" else orphans))
+        return Figure(total)
 
     def _count(self, kind: ElementType, source: str | None) -> int:
         """The nodes or edges of a label or, with a source, those on which it has a claim."""
@@ -146,12 +143,12 @@ class Figures:
         claimed = subquery(union_all(followed_claims(self._store, kind, claims) for claims in own))
         join = f"SEMI JOIN {claimed} claim ON {is_claim_on(kind, 'claim', 'element')}"
         return self._number(
-            f"{kind.label}_of_source", select(["count(*)"], f"{self._table(kind)} element", joins=[join])
+            f"{kind.label}_of_source", select(["count(*)"], f"{elements(self._store, kind)} element", joins=[join])
         )
 
     def _filled(self, kind: ElementType, name: str) -> int:
         column = _column(kind, name)
-        return self._number(f"{kind.label}_filled", select([f"count({column})"], self._table(kind)))
+        return self._number(f"{kind.label}_filled", select([f"count({column})"], elements(self._store, kind)))
 
     def _orphans(self, edge: EdgeType, subject: Subject) -> int:
         if not (subject.source and edge.orphans):
@@ -160,7 +157,7 @@ class Figures:
         return self._number(f"{edge.label}_orphans", query)
 
     def _largest(self, subject: Subject) -> list[tuple[str, int]]:
-        nodes = union_all(f"SELECT id FROM {self._table(kind)}" for kind in self.types(subject))
+        nodes = union_all(f"SELECT id FROM {elements(self._store, kind)}" for kind in self.types(subject))
         sizes = select(["node", "count(*) + 1 AS ids"], self._store.aliases(), group_by="node")
         query = select(["node", "ids"], subquery(sizes), where=f"node IN ({nodes})", order_by="ids DESC, node")
         return self._engine.rows("expect_largest_nodes", f"{query}\nLIMIT {_EXAMPLES}") if nodes else []
@@ -187,7 +184,7 @@ class Figures:
     def _unfilled(self, kind: ElementType, subject: Subject) -> list[str]:
         """Each with the first row that names it."""
         where = f"{_column(kind, subject.property)} IS NULL"
-        first = f"{select(['*'], self._table(kind), where=where, order_by='_n')}\nLIMIT {_EXAMPLES}"
+        first = f"{select(['*'], elements(self._store, kind), where=where, order_by='_n')}\nLIMIT {_EXAMPLES}"
         element = "element.id" if isinstance(kind, NodeType) else "element.source || ' -> ' || element.target"
         slots = slots_of(self._catalog, kind)
         claimed = union_all(followed_claims(self._store, kind, claims, ["_claim"]) for claims in slots)
@@ -205,15 +202,15 @@ class Figures:
             self._engine.rows(f"expect_{edge.label}_first_orphans", f"{query}\nLIMIT {_EXAMPLES}")
         )
 
-    def _with_origins(self, elements: Sequence[tuple[str, int | None]]) -> list[str]:
+    def _with_origins(self, claimed: Sequence[tuple[str, int | None]]) -> list[str]:
         examples = []
-        for element, claim in elements:
+        for element, claim in claimed:
             origin = ""
             if claim is not None:
-                claims = self._catalog.slots[claim >> POSITION_BITS]
+                claims = slot_of_claim(self._catalog, claim)
                 query = select(["_file", "_row"], self._store.claims(claims), where=f"_claim = {claim}")
                 file, row = self._engine.row("expect_origin", query)
-                origin = f" ({claims.files[file] if claims.files else claims.source} row {row})"
+                origin = f" ({claims.files[file] if claims.files else claims.source} {claims.numbering} {row})"
             examples.append(f"{element!r:.80}{origin}")
         return examples
 

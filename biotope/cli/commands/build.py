@@ -37,7 +37,7 @@ def build(
         typer.Option(
             metavar="NAME",
             help="What to write: csv (default), jsonl, parquet, neo4j, neo4j:parquet, ladybug, kgx, kgx:jsonl, rdf,"
-            " graphml, biocypher:DBMS, or the name of a plug-in. Repeatable.",
+            " sssom, graphml, biocypher:DBMS, or the name of a plug-in. Repeatable.",
         ),
     ] = None,
     orphans: Annotated[

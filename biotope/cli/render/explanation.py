@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from biotope.cli.render.identity import say_links
 from biotope.cli.render.output import say
-from biotope.cli.render.wording import Json, at, heading, name, section, shown, some
+from biotope.cli.render.wording import Json, at, heading, name, position, section, shown, some, source_and_row
 from biotope.core.errors import counted
 
 
@@ -58,7 +58,7 @@ def _say_provenance(element: Json, joined: dict[str, str]) -> None:
                 r["source"],
                 _own_id(r["id"]),
                 r["file"],
-                _position(r) if "line" in r and not is_by_line else r["row"],
+                position(r) if "line" in r and not is_by_line else r["row"],
                 "\n".join(map(_join, r["joined_by"])) or joined.get(str(r["id"]), "its id"),
             )
             for r in records
@@ -70,7 +70,7 @@ def _say_provenance(element: Json, joined: dict[str, str]) -> None:
         "Lookups",
         ("record", "selector", "value", "lookup", "answered by"),
         (
-            (_position(r), each["selector"], shown(each["value"]), each["lookup"], _answerer(each))
+            (position(r), each["selector"], shown(each["value"]), each["lookup"], _answerer(each))
             for r in records
             for each in r.get("lookups", ())
         ),
@@ -87,7 +87,7 @@ def _say_provenance(element: Json, joined: dict[str, str]) -> None:
 
 
 def _answerer(answer: Json) -> str:
-    return f"{answer['file']} {_position(answer)}"
+    return f"{answer['file']} {position(answer)}"
 
 
 def _own_id(given: str | list[str]) -> str:
@@ -133,11 +133,7 @@ def _say_rest(count: int) -> None:
 
 def _origin(given: Json) -> str:
     more = f" and {counted(given['records'] - 1, 'more record')}" if given["records"] > 1 else ""
-    return f"{given['source']}, {given['file']} {_position(given)}{more}"
-
-
-def _position(given: Json) -> str:
-    return f"{'line' if 'line' in given else 'row'} {given['row']:,}"
+    return source_and_row(given) + more
 
 
 def _rule(rule: Json) -> str:

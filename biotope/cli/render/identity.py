@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from biotope.cli.render.output import say
-from biotope.cli.render.wording import Json, at, heading, name, section, shown
+from biotope.cli.render.wording import Json, at, heading, name, section, shown, source_and_row
 from biotope.core.errors import counted
 
 
 def say_links(node: Json) -> None:
     for title, entries, total in (
-        ("Links", [f"{_pair(link)} ({_origin(link)})" for link in node["links"]], node["link_count"]),
+        ("Links", [f"{_pair(link)} ({source_and_row(link)})" for link in node["links"]], node["link_count"]),
         ("Refused", list(map(_refusal, node["refused"])), node["refused_count"]),
         ("Curation", list(map(_decision, node["curation"])), 0),
     ):
@@ -31,9 +31,9 @@ def say_chain(chain: Json) -> None:
         if step["kind"] == "curation":
             cause = f"curation ({at(step['decision'])}): {step['decision']['reason']}"
         elif step["kind"] == "key":
-            cause = f"{step['key']}: {shown(step['value'])} ({_origin(step)})"
+            cause = f"{step['key']}: {shown(step['value'])} ({source_and_row(step)})"
         else:
-            cause = f"{'a link' if step['kind'] == 'same' else _pair(step)} ({_origin(step)})"
+            cause = f"{'a link' if step['kind'] == 'same' else _pair(step)} ({source_and_row(step)})"
         say(f"  {name(step['from'])} -> {name(step['to'])} by {cause}")
     for line in (*map(_decision, chain["curation"]), *(f"Refused: {_refusal(link)}" for link in chain["refused"])):
         say(f"  {line}")
@@ -72,12 +72,8 @@ def _pair(link: Json) -> str:
     return f"{name(link['a'])} {verb} {name(link['b'])}"
 
 
-def _origin(link: Json) -> str:
-    return f"{link['source']}, {link['file']} {'line' if 'line' in link else 'row'} {link['row']:,}"
-
-
 def _refusal(link: Json) -> str:
-    return f"{_pair(link)} ({_origin(link)})\n    {link['reason']}: {link['why']}"
+    return f"{_pair(link)} ({source_and_row(link)})\n    {link['reason']}: {link['why']}"
 
 
 def _subject(decision: Json) -> str:

@@ -16,6 +16,15 @@ def at(place: Json) -> str:
     return f"{place['file']}:{place['line']}" if place["line"] else str(place["file"])
 
 
+def position(origin: Json) -> str:
+    """`row 3`, or `line 3` where rows are numbered by the file's lines."""
+    return f"{'line' if 'line' in origin else 'row'} {origin['row']:,}"
+
+
+def source_and_row(origin: Json) -> str:
+    return f"{origin['source']}, {origin['file']} {position(origin)}"
+
+
 def shown(value: object) -> str:
     """A value on one line, with text in quotes so that its ends show. `--json` has long values whole."""
     text = json.dumps(value, ensure_ascii=False)

@@ -10,7 +10,7 @@ from biotope.export.config_sections import WriterSettings
 from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.schema import type_name
-from biotope.export.values import any_value, as_text, each_value, matches, replaced
+from biotope.export.values import any_value, as_text, containing, each_value, replaced
 from biotope.graph.tables import ElementType
 from biotope.model.schema import NodeType, Property
 from biotope.sql.quoting import literal, quote
@@ -98,7 +98,7 @@ class WriterInput:
 
     def _limitations(self, element_type: ElementType, properties: dict[str, Property]) -> Iterator[Limitation]:
         if self.is_csv:
-            has_nul = matches(r"\x00")(" || ".join(self.job.id_columns(element_type)))
+            has_nul = containing(r"\x00")(" || ".join(self.job.id_columns(element_type)))
             yield Limitation("an id has a NUL character.", has_nul, code="id_not_exportable", severity="error")
         for name, prop in properties.items():
             if prop.type.scalar == "text":
@@ -110,10 +110,10 @@ class WriterInput:
                 yield Limitation(message, f"{quote(prop.column)} IS NULL", code="exported_as_float", property=name)
 
     def _text_limitations(self, element_type: ElementType, name: str, prop: Property) -> Iterator[Limitation]:
-        has_break = any_value(prop, matches(r"[\r\n]"))
+        has_break = any_value(prop, containing(r"[\r\n]"))
         if self.dbms in RELATIONAL:
             message = f"{name!r} has a NUL character, which is written as U+FFFD."
-            yield Limitation(message, any_value(prop, matches(r"\x00")), code="character_replaced", property=name)
+            yield Limitation(message, any_value(prop, containing(r"\x00")), code="character_replaced", property=name)
         elif isinstance(element_type, NodeType):
             message = f"{name!r} has a line break, which BioCypher replaces with a space."
             yield Limitation(message, has_break, code="character_replaced", property=name)
@@ -154,5 +154,5 @@ class WriterInput:
 def _array_item(text: str) -> str:
     """An item of a PostgreSQL array."""
     escaped = replaced(text, {"\\": "\\\\", '"': '\\"'})
-    special = matches(r'(?i)^$|^null$|[{},"\\\s\v]')(text)
+    special = containing(r'(?i)^$|^null$|[{},"\\\s\v]')(text)
     return f"""CASE WHEN {text} IS NULL THEN 'NULL' WHEN {special} THEN '"' || {escaped} || '"' ELSE {text} END"""

@@ -11,7 +11,7 @@ from biotope.export.job import ExportJob
 from biotope.export.limitations import Limitation
 from biotope.export.names import class_term, names_of, pascal_case
 from biotope.export.neo4j.script import write_constraints, write_script
-from biotope.export.values import aliased, any_value, as_text, each_value, matches
+from biotope.export.values import aliased, any_value, as_text, containing, each_value
 from biotope.graph.tables import ElementType
 from biotope.model.claims import ValueType
 from biotope.model.schema import NodeType, Property
@@ -106,8 +106,8 @@ def _dialect(job: ExportJob, settings: WriterSettings) -> _ImportDialect:
 def _any_text(job: ExportJob, pattern: str, *, only_lists: bool) -> bool:
     for element_type in job.types:
         texts = [prop for prop in element_type.properties if prop.type.scalar == "text"]
-        tests = [any_value(prop, matches(pattern)) for prop in texts if prop.type.is_list or not only_lists]
-        tests += [] if only_lists else map(matches(pattern), job.id_columns(element_type))
+        tests = [any_value(prop, containing(pattern)) for prop in texts if prop.type.is_list or not only_lists]
+        tests += [] if only_lists else map(containing(pattern), job.id_columns(element_type))
         query = select(["1"], job.table(element_type), where="\n  OR ".join(tests)) + "\nLIMIT 1"
         if tests and job.store.engine.rows(job.step(f"search_{element_type.label}"), query):
             return True
