@@ -34,10 +34,10 @@ def diff(
     is also written to CSV files in that folder.
     """
     new = Path(new) if new else Graph().build_dir
-    if not old and not (old := new / PREVIOUS).is_dir():
+    if not old and not (new / PREVIOUS).is_dir():
         message = f"{new} is a first build. Name the build folder to compare it with."
-        raise BiotopeError(message, code="no_graph", build_dir=str(old))
-    readers = [GraphReader(find_stored_graph(Path(path))) for path in (old, new)]
+        raise BiotopeError(message, code="no_graph", build_dir=str(new / PREVIOUS))
+    readers = [GraphReader(find_stored_graph(Path(path))) for path in (old or new / PREVIOUS, new)]
     settings = Settings(threads, memory_limit, Path(temp_dir).resolve() if temp_dir else None)
     with DuckDB(Path(tempfile.gettempdir()), settings) as engine, readers[0].unchanged(), readers[1].unchanged():
         was, now = (Store(engine, r.folder, r.catalog, side) for r, side in zip(readers, ("old", "new"), strict=True))
