@@ -10,8 +10,8 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
-import biotope
 from biotope.core.files import remove, temporary_folder
+from biotope.core.installation import installation
 from biotope.engine.duckdb import DuckDB
 from biotope.explore.nodes import named_nodes, nodes_by_id
 from biotope.explore.terms import Rank, terms
@@ -97,7 +97,7 @@ def kept_index(store: Store, version: object, parent: Path) -> Path:
     It appears whole or not at all, and takes the place of those of earlier graphs in the same build folder.
     """
     subject = f"index-{_digest(store.folder)}"
-    index = parent / f"{subject}-{_digest(version, biotope.__version__)}"
+    index = parent / f"{subject}-{_digest(version, installation())}"
 
     def is_whole() -> bool:
         return all(path.is_file() for path in _files(store.catalog, index).values())

@@ -9,17 +9,13 @@ from __future__ import annotations
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
-import biotope
 from biotope.core.errors import Finding
-from biotope.core.files import stamp_of
-from biotope.core.plugins import plugin_versions
+from biotope.core.installation import installation
 from biotope.model.claims import RecordSetOutput
 from biotope.model.merged import MergedLabels
 from biotope.pipeline.folder import CACHE
@@ -60,10 +56,4 @@ class Cache:
 
 def digest(*parts: Any) -> str:
     """A hash of the parts, and of the installed programs."""
-    return hashlib.sha256(repr((_programs(), parts)).encode()).hexdigest()[:24]
-
-
-@cache
-def _programs() -> str:
-    sources = [(path, stamp_of(path)) for path in sorted(Path(biotope.__file__).parent.rglob("*.py"))]
-    return hashlib.sha256(repr((sources, version("duckdb"), plugin_versions())).encode()).hexdigest()
+    return hashlib.sha256(repr((installation(), parts)).encode()).hexdigest()[:24]
