@@ -20,6 +20,7 @@ from biotope.graph.closure import closure
 from biotope.graph.confinement import check_statement, expose, query_error
 from biotope.graph.store import Store
 from biotope.mapping.prefixes import narrowed, respelling
+from biotope.mapping.query import property_columns
 from biotope.merge.orphans import report_orphans
 from biotope.model.catalog import Catalog, table_of
 from biotope.model.claims import SQL_TYPES, ClaimedProperty, Claims, ValueType
@@ -34,7 +35,6 @@ from biotope.values.shape import Shape, native_kind
 
 SOURCE = "derived"
 _ENDS = ("source", "target")
-_RESERVED = (*_ENDS, "id", "file_row_number", "file_index", "rowid")
 
 
 def check_rules(
@@ -221,7 +221,7 @@ def _edge_columns(columns: list[tuple[str, DuckDBPyType]]) -> tuple[list[str], t
             known=names,
         )
     values = [(name, kind) for name, kind in columns if name.lower() not in _ENDS]
-    stored = distinct_names((f"property{name}" if name.startswith("_") else name for name, _ in values), _RESERVED)
+    stored = property_columns(name for name, _ in values)
     selected, properties = [f"CAST({end} AS VARCHAR) AS {end}" for end in _ENDS], []
     for (name, kind), column in zip(values, stored, strict=True):
         value, value_type = _as_property(name, kind)

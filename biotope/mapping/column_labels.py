@@ -13,7 +13,7 @@ from biotope.engine.base import Engine
 from biotope.mapping.query import SlotQuery
 from biotope.mapping.slot import Slot
 from biotope.sql.joins import lookup_join
-from biotope.sql.query import select
+from biotope.sql.query import constant_rows, select, subquery
 from biotope.sql.quoting import literal
 from biotope.sql.relation import Relation
 
@@ -63,10 +63,8 @@ def store_by_label(
     for text, count, _ in rows:
         counts[labels[text]] += count
     order = {label: number for number, label in enumerate(sorted({*counts, slot.label}))}
-    named = (
-        f"(SELECT unnest(CAST({literal(list(labels))} AS VARCHAR[])) AS _spelling,"
-        f" unnest(CAST({literal([order[label] for label in labels.values()])} AS SMALLINT[])) AS _number) AS named"
-    )
+    numbers = [(text, order[label]) for text, label in labels.items()]
+    named = subquery(constant_rows(numbers, _spelling="VARCHAR", _number="SMALLINT")) + " AS named"
     number = f"coalesce(CASE WHEN {has_ids} THEN _number END, {order[slot.label]})"
     columns = [column for column in query.columns if column != '"_label"']
     columns += [f"{literal(list(order))}[{number} + 1] AS _label", "_n AS _position"]

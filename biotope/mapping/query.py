@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from biotope.core.errors import BiotopeError
+from biotope.engine.scans import POSITION_COLUMNS
 from biotope.mapping.axes import compile_scan
 from biotope.mapping.links import compile_link
 from biotope.mapping.model import LinkSpec
@@ -22,8 +23,6 @@ from biotope.sql.query import select, with_steps
 from biotope.sql.quoting import distinct_names, quote
 
 _POSITION = ("_file", "_row")
-# No property's column has these names. DuckDB itself adds the last three, to Parquet files and to tables.
-_RESERVED = ("id", "source", "target", "file_row_number", "file_index", "rowid")
 
 
 @dataclass(frozen=True)
@@ -92,8 +91,11 @@ def compile_slot(slot: Slot, compiler: SelectorCompiler, keep_text: Collection[s
         compiler.steps.append(Filter("filtered", where))
     compile_scan(slot, compiler)
     ids = {name: compiler.id(selector, (*slot.keys, name)) for name, selector in slot.id_selectors.items()}
-    columns = _property_columns(list(slot.content.properties))
-    for (name, selector), (column, text_column) in zip(slot.content.properties.items(), columns, strict=True):
+    columns = property_columns(slot.content.properties)
+    text_columns = distinct_names((f"{column}_as_written" for column in columns), columns)
+    for (name, selector), column, text_column in zip(
+        slot.content.properties.items(), columns, text_columns, strict=True
+    ):
         keys = (*slot.keys, "properties", name)
         value = values[column] = compiler.value(selector, keys)
         text = compiler.as_written(keys) if name in keep_text and not findings.errors else None
@@ -108,14 +110,13 @@ def compile_slot(slot: Slot, compiler: SelectorCompiler, keep_text: Collection[s
     return SlotQuery(ids, values, tuple(properties), where, tuple(compiler.steps), lost_to_null)
 
 
-def _property_columns(names: Sequence[str]) -> list[tuple[str, str]]:
-    """For each property, the column of its value and that of its text: `("score", "score_as_written")`.
+def property_columns(names: Iterable[str]) -> list[str]:
+    """The column of each property in the claims: its name, unless an id or the engine has that.
 
     Columns that begin with `_` are the pipeline's own, so the property `_rank` has the column `property_rank`.
     """
-    values = distinct_names((f"property{name}" if name.startswith("_") else name for name in names), _RESERVED)
-    texts = distinct_names((f"{column}_as_written" for column in values), values)
-    return list(zip(values, texts, strict=True))
+    wanted = (f"property{name}" if name.startswith("_") else name for name in names)
+    return distinct_names(wanted, ("id", "source", "target", *POSITION_COLUMNS))
 
 
 def _named(expressions: dict[str, str]) -> list[str]:

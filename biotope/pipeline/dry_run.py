@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +31,7 @@ class DryRun:
     def read(self, slots: Sequence[BoundSlot], findings: Findings, limit: int | None = None) -> list[Claims]:
         """The claims of slots that share a record set; none if it cannot be read."""
         writer = ClaimWriter(self.engine, self.checker, self.project, self.folder, limit)
-        with findings.catching(slots[0].slot.place("record_set")):
+        with findings.catching(slots[0].slot.place("record_set")), closing(writer):
             output = writer.write(slots, f"claims/{slots[0].number}-{limit or 'all'}")
             findings.extend(output.warnings)
             pairs = list(zip(slots, output.slots, strict=True))

@@ -9,8 +9,8 @@ from biotope.mapping.lookups.bind import BoundLookup, LookupQuery
 from biotope.mapping.model import LookupSpec
 from biotope.mapping.selector import texts
 from biotope.model.claims import Numbering
-from biotope.sql.query import select, subquery, with_steps
-from biotope.sql.quoting import literal, union_all
+from biotope.sql.query import constant_rows, select, subquery, with_steps
+from biotope.sql.quoting import union_all
 from biotope.sql.relation import Relation
 from biotope.values.shape import Column, Shape
 
@@ -37,12 +37,7 @@ def listed_pairs(lookup: BoundLookup) -> str:
         for key, value in (lookup.spec.values or {}).items()
         for item in (value if isinstance(value, list) else [value])
     ]
-    columns = {"key": "VARCHAR", "value": "VARCHAR", "_row": "BIGINT"}
-    lists = (
-        f"unnest(CAST({literal([pair[index] for pair in pairs])} AS {sql_type}[])) AS {name}"
-        for index, (name, sql_type) in enumerate(columns.items())
-    )
-    return f"SELECT {', '.join(lists)}, 0 AS key_number, 0 AS _file"
+    return f"{constant_rows(pairs, key='VARCHAR', value='VARCHAR', _row='BIGINT')}, 0 AS key_number, 0 AS _file"
 
 
 def table_pairs(query: LookupQuery, rows: Relation) -> str:
