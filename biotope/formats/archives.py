@@ -66,11 +66,15 @@ def unpack(archive: DataFile, wanted: Callable[[str], bool], scratch: Path | Non
 
 
 def _members(archive: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes] | None] | None]]:
-    """Each member's name, size and opener. Folders, links and devices have no opener."""
+    """Each member's name, size and opener. Folders, symbolic links and devices have no opener."""
     if tarfile.is_tarfile(archive):
         with tarfile.open(archive) as tar:
+            files: dict[str, tarfile.TarInfo] = {}
             for entry in tar:
-                yield entry.name, entry.size, partial(tar.extractfile, entry) if entry.isfile() else None
+                if entry.isfile():
+                    files[entry.name] = entry
+                stored = files.get(entry.linkname, entry) if entry.islnk() else entry  # tar keeps a file's bytes once
+                yield entry.name, stored.size, partial(tar.extractfile, stored) if stored.isfile() else None
     else:
         with zipfile.ZipFile(archive) as zipped:
             for part in zipped.infolist():

@@ -8,7 +8,8 @@ from urllib.parse import unquote
 
 from duckdb.sqltypes import DuckDBPyType
 
-from biotope.engine.base import Engine, EngineError
+from biotope.core.errors import BiotopeError
+from biotope.engine.base import Engine
 from biotope.engine.scans import ParquetScan
 from biotope.formats.base import Description, FileRows, Format, ReadRequest
 from biotope.formats.dialect import Dialect
@@ -30,7 +31,7 @@ class Parquet(Format):
     spans_files = True
 
     def read(self, request: ReadRequest) -> FileRows:
-        paths = tuple(file.path for file in request.files)
+        paths = _unpacked(request.engine, request.step, request.files)
         with blaming(request.files[0], "Parquet"):
             types = parquet_types(request.engine, paths)
             partitions = {key: values for key, values in _partitions(request.files).items() if key not in types}
@@ -48,7 +49,7 @@ class Parquet(Format):
         rows = self.read(request)
         columns, probe = dict(rows.columns), TypeProbe(request.engine, rows.relation)
         with blaming(request.files[0], "Parquet"):
-            own = parquet_types(request.engine, [file.path for file in request.files])
+            own = parquet_types(request.engine, _unpacked(request.engine, f"{request.step}_types", request.files))
             shapes, (count,) = exact_shapes(probe, {name: columns[name] for name in own}), probe.aggregate(["count(*)"])
         partitions = [key for key in _partitions(request.files) if name_key(key) not in map(name_key, own)]
         guesses = infer(probe, [columns[key].raw for key in partitions], Dialect())
@@ -57,11 +58,17 @@ class Parquet(Format):
     def is_one_table(self, engine: Engine, files: Sequence[DataFile], *, numbered: bool) -> bool:
         """Whether they have one schema. Numbered parts may also have gained or lost a column over time."""
         try:
-            schemas = [{name: str(kind) for name, kind in parquet_types(engine, [f.path]).items()} for f in files]
-        except EngineError:
+            types = (parquet_types(engine, _unpacked(engine, "schema", [file])) for file in files)
+            schemas = [{name: str(kind) for name, kind in each.items()} for each in types]
+        except BiotopeError:
             return numbered  # reading the table names the broken file
         widest = max(schemas, key=len)
         return all(schema.items() <= widest.items() if numbered else schema == widest for schema in schemas)
+
+
+def _unpacked(engine: Engine, step: str, files: Sequence[DataFile]) -> tuple[Path, ...]:
+    """The files' paths or, of those that are compressed as a whole, those of unpacked copies."""
+    return tuple(file.unpacked(engine.scratch / f"{step}.{index}.parquet").path for index, file in enumerate(files))
 
 
 def parquet_types(engine: Engine, paths: Sequence[Path]) -> dict[str, DuckDBPyType]:

@@ -39,6 +39,7 @@ def blaming(file: DataFile, what: str) -> Iterator[None]:
         if not error.of_data and error.findings[0].code not in _FAULTS_OF_A_FILE:
             raise
         cause = re.sub(r""" in file "[^"]*",?""", "", error.cause.splitlines()[0]).strip(". ")
+        cause = cause.replace(str(file.path), file.display_path)
         line = re.search(r"in line ([0-9]+)", cause)
         message = f"not readable as {what}: {cause}."
         raise file.error(message, int(line[1]) if line else None, code="malformed_file", format=what) from error

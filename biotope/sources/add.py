@@ -202,7 +202,8 @@ def _opened(
 
 
 def _is_visible(member: str) -> bool:
-    return not any(part.startswith((".", "~$")) for part in member.split("/"))
+    """Whether a member of an archive would be read in a folder. `tar` and `zip` may keep the `../` of a path."""
+    return not any(part.startswith((".", "~$")) and part not in (".", "..") for part in member.split("/"))
 
 
 def dataset_terms(

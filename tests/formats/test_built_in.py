@@ -259,3 +259,9 @@ def test_a_flag_that_no_file_takes_is_named(data):
     assert "no effect" not in data.add("--null-value", "NA").err
     data.project.write("t.jsonl", '{"a": 1}\n')
     assert "--format delimited" in data.project.run("add", "t.jsonl", "--comment", "#").err
+
+
+def test_parquet_may_be_compressed_as_a_whole(data):
+    path = data.write("t.parquet.gz", b"")
+    duckdb.sql("SELECT 1 AS id").write_parquet(str(path))
+    assert data.added(path.name, gzip.compress(path.read_bytes())) == [{"id": 1}]

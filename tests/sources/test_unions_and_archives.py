@@ -119,3 +119,14 @@ def test_a_new_file_in_an_added_folder_is_warned_of(project):
         assert "nothing reads: u.csv. Run `biotope add --rebake data/d`" in project.run(command).err
     project.run("add", "data/d/u.csv")
     assert "u.csv" not in project.run("check").err
+
+
+def test_no_file_of_an_archive_is_lost(data):
+    data.write("up.zip", zipped({"../t.csv": "id\na\n"}))
+    with tarfile.open(data.write("twins.tar", b""), "w") as archive:
+        first = data.project.write("u.csv", "id\nb\n")
+        first.with_name("v.csv").hardlink_to(first)
+        for name in ("u.csv", "v.csv"):
+            archive.add(name)
+    data.add()
+    assert [data.rows(name) for name in "tuv"] == [[{"id": "a"}], [{"id": "b"}], [{"id": "b"}]]

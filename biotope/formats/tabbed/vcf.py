@@ -40,7 +40,7 @@ class Vcf(TabbedFormat):
             return super().describe(request)
         table = DELIMITED.describe(request)
         genotypes = dict.fromkeys(list(table.columns)[len(_FIXED) :], TEXT_SHAPE)
-        warnings = [each for each in table.warnings if each.code != "column_stays_text"]
+        warnings = [w for w in table.warnings if w.code != "column_stays_text" and w.facts.get("example") != "."]
         return replace(table, columns=table.columns | genotypes, warnings=warnings)
 
     def layout(self, file: DataFile, head: Head) -> LineLayout:

@@ -52,3 +52,8 @@ def test_clinvar(data, shared):
     diseases = [{x for each in row["info"]["CLNDISDB"] or () for x in (each or "").split("|")} for row in rows]
     mondo = [each for of_row in diseases for each in of_row if each.startswith("MONDO:")]
     assert (len(rows), len(mondo), len(set(mondo))) == (2000, 873, 5)
+
+
+def test_the_mark_for_no_value_draws_no_warning(data):
+    data.write("t.vcf", "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n1\t5\t.\tA\tC\t.\t.\t.\n")
+    assert "warning" not in data.add().err
