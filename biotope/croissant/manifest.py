@@ -60,9 +60,11 @@ def find_manifest(project: Project, argument: str | os.PathLike[str]) -> Path:
         if path.suffix.lower() in (".jsonld", ".json") and path.is_file():
             return path
     if existing := next((path for path in given if path.exists()), None):
-        holders = (manifest_path(project, parent) for parent in existing.parents if parent.is_relative_to(project.root))
-        if holder := next((manifest for manifest in holders if manifest.is_file()), None):
-            return holder
+        of_folders = (
+            manifest_path(project, parent) for parent in existing.parents if parent.is_relative_to(project.root)
+        )
+        if of_folder := next(filter(Path.is_file, of_folders), None):
+            return of_folder
         raise BiotopeError(
             f"{argument} has no manifest yet. Run `biotope add {argument}`.",
             code="missing_manifest",

@@ -21,7 +21,7 @@ from biotope.formats.deliveries import read_numbering, trace
 from biotope.formats.file import DataFile
 from biotope.formats.loaded_tables import DATABASE_FORMAT, check_version
 from biotope.formats.parse_cache import LINE, Parsed
-from biotope.formats.typed import blaming, native_column
+from biotope.formats.typed import as_fault_of, native_column
 from biotope.sql.query import select
 from biotope.sql.quoting import distinct_names, literal, quote
 
@@ -74,19 +74,22 @@ class DuckDBFile(DatabaseFormat):
         schema = next(iter(terms("schema")), "") or "main"
         tables = [request.table] if request.table else terms("tables") or (terms("name") or terms("@id"))[:1]
         with _attached(request) as (private, stored):
-            homes = _columns(private, stored, file, schema, tables)
+            stored_columns = _columns(private, stored, file, schema, tables)
             has_ledger = schema == "main" and {("_biotope", "deliveries"), ("_biotope", "gaps")} <= set(stored)
             numbering = read_numbering(private, tables[0]) if has_ledger and tables else None
-        names = list(dict.fromkeys(request.choose(homes)))
-        used = tuple(dict.fromkeys(homes[name][0] for name in names)) or tuple(tables[:1])
-        scan = DatabaseScan(file.path, schema, used, tuple((homes[name][0], name) for name in names))
-        columns = {name: native_column(quote(own), homes[name][1]) for name, own in zip(names, scan.names, strict=True)}
-        with blaming(file, _WHAT):
+        names = list(dict.fromkeys(request.choose(stored_columns)))
+        used = tuple(dict.fromkeys(stored_columns[name][0] for name in names)) or tuple(tables[:1])
+        scan = DatabaseScan(file.path, schema, used, tuple((stored_columns[name][0], name) for name in names))
+        columns = {
+            name: native_column(quote(own), stored_columns[name][1])
+            for name, own in zip(names, scan.names, strict=True)
+        }
+        with as_fault_of(file, _WHAT):
             rows = request.engine.scan(request.step, scan)
             if not numbering:
-                return request.rows(rows, columns, list(homes))
+                return request.rows(rows, columns, list(stored_columns))
             traced = trace(request.engine, rows, scan, file.display_path, numbering)
-            read = request.rows(traced.relation, columns, list(homes))
+            read = request.rows(traced.relation, columns, list(stored_columns))
             return replace(read, origins=traced.files, row_number=traced.row_number)
 
     def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterator[Parsed]:
@@ -98,7 +101,7 @@ class DuckDBFile(DatabaseFormat):
         copy, output = engine.scratch / "copy.duckdb", engine.scratch / "rows.parquet"
         with file.open_bytes() as source, copy.open("wb") as target:
             shutil.copyfileobj(source, target)
-        with blaming(file, _WHAT):
+        with as_fault_of(file, _WHAT):
             engine.run("attach", f"SET allow_persistent_secrets = false; {_attach(copy)}")
             relations = _relations(engine)
         if request.table not in relations:
@@ -180,7 +183,7 @@ def _watched(engine: DuckDB, budget: Budget, output: Path) -> Iterator[None]:
 def _attached(request: ReadRequest) -> Iterator[tuple[DuckDB, list[tuple[str, str]]]]:
     """An engine of its own in which the file is `loaded`, and the schema and name of each plain table."""
     file = request.files[0]
-    with DuckDB(request.engine.scratch) as private, blaming(file, _WHAT):
+    with DuckDB(request.engine.scratch) as private, as_fault_of(file, _WHAT):
         private.run("attach", _attach(file.unpacked(request.engine.scratch / f"{request.step}.duckdb").path))
         stored = [(schema, table) for schema, table in private.rows("tables", _PLAIN_TABLES)]
         if ("_biotope", "datasets") in stored:
@@ -193,12 +196,12 @@ def _columns(
     private: DuckDB, stored: Sequence[tuple[str, str]], file: DataFile, schema: str, tables: Sequence[str]
 ) -> dict[str, tuple[str, DuckDBPyType]]:
     """For each column, the first of the tables that has it, and its type."""
-    homes: dict[str, tuple[str, DuckDBPyType]] = {}
+    stored_columns: dict[str, tuple[str, DuckDBPyType]] = {}
     for table in tables:
         if (schema, table) not in stored:
             known = [name for _, name in stored]
             message = f"there is no plain table '{table}' in schema {schema}. {nearest(table, known)}"
             raise file.error(message, code="missing_table", table=table, known=known)
         for name, kind in private.columns(f"FROM loaded.{quote(schema)}.{quote(table)}"):
-            homes.setdefault(name, (table, kind))
-    return homes
+            stored_columns.setdefault(name, (table, kind))
+    return stored_columns

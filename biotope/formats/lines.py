@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from biotope.engine.scans import TextScan
 from biotope.formats.base import FileRows, Format, ReadRequest
-from biotope.formats.typed import blaming
+from biotope.formats.typed import as_fault_of
 from biotope.sql.relation import Relation
 from biotope.values.shape import TEXT_SHAPE, Column
 
@@ -27,5 +27,5 @@ def scan_text(request: ReadRequest, *, by_line: bool = True) -> Relation:
     """A relation with the column `text`: each line without its end, its number in `_row`, or else each whole file."""
     scratch = request.engine.scratch
     copies = [file.decoded(scratch / f"{request.step_of(index)}.txt") for index, file in enumerate(request.files)]
-    with blaming(request.files[0], "text"):
+    with as_fault_of(request.files[0], "text"):
         return request.engine.scan(f"{request.step}_text", TextScan(tuple(copy.path for copy in copies), by_line))

@@ -15,7 +15,7 @@ from biotope.formats.base import Description, FileRows, Format, ReadRequest
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.formats.inference import infer
-from biotope.formats.typed import blaming, column_per_file, exact_shapes, local_engine, native_column
+from biotope.formats.typed import as_fault_of, column_per_file, exact_shapes, local_engine, native_column
 from biotope.sql.quoting import file_literal, quote
 from biotope.values.probe import TypeProbe
 from biotope.values.shape import name_key
@@ -32,7 +32,7 @@ class Parquet(Format):
 
     def read(self, request: ReadRequest) -> FileRows:
         paths = _unpacked(request.engine, request.step, request.files)
-        with blaming(request.files[0], "Parquet"):
+        with as_fault_of(request.files[0], "Parquet"):
             types = parquet_types(request.engine, paths)
             partitions = {key: values for key, values in _partitions(request.files).items() if key not in types}
             known = [*types, *partitions]
@@ -48,7 +48,7 @@ class Parquet(Format):
         """The files' own columns keep their types. Those of partitions are found from their text."""
         rows = self.read(request)
         columns, probe = dict(rows.columns), TypeProbe(request.engine, rows.relation)
-        with blaming(request.files[0], "Parquet"):
+        with as_fault_of(request.files[0], "Parquet"):
             own = parquet_types(request.engine, _unpacked(request.engine, f"{request.step}_types", request.files))
             shapes, (count,) = exact_shapes(probe, {name: columns[name] for name in own}), probe.aggregate(["count(*)"])
         partitions = [key for key in _partitions(request.files) if name_key(key) not in map(name_key, own)]

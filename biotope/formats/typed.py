@@ -31,7 +31,7 @@ def local_engine(engine: Engine) -> Iterator[DuckDB]:
 
 
 @contextmanager
-def blaming(file: DataFile, what: str) -> Iterator[None]:
+def as_fault_of(file: DataFile, what: str) -> Iterator[None]:
     """Report an engine's failure as a fault of the file, which is not readable as `what`, unless the machine did it."""
     try:
         yield

@@ -65,8 +65,8 @@ class Baker:
     def resource_holding(self, single: AddedFile) -> Resource | None:
         """The old FileObject of a file or, failing that, a FileSet that `add` wrote and that includes it."""
         name, file_sets = single.inner_path, (each for each in self._beside(single) if not _own_set(each))
-        holders = (each for each in file_sets if any(fnmatch.fnmatchcase(name, one) for one in each.includes))
-        return self.old_resource(single) or next(holders, None)
+        including = (each for each in file_sets if any(fnmatch.fnmatchcase(name, one) for one in each.includes))
+        return self.old_resource(single) or next(including, None)
 
     def _beside(self, entry: AddedFile) -> list[Resource]:
         """The old resources that lie in one of the entry's archives or, like an entry without any, on disk."""

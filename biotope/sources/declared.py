@@ -42,16 +42,16 @@ def check_types(
     ]
     fits = probe.fit([(columns[name], route) for name, route, _ in leaves])
     failed = {(name, route): leaf for (name, route, leaf), fit in zip(leaves, fits, strict=True) if not fit}
-    true = _in_other_notations(
+    settled = _in_other_notations(
         probe, {key: leaf for key, leaf in failed.items() if not key[1] and leaf.stored == TEXT}, columns, dialect
     )
-    true |= _as_declared(probe, {key: leaf for key, leaf in failed.items() if key not in true}, columns)
-    failed = {key: leaf for key, leaf in failed.items() if key not in true}
+    settled |= _as_declared(probe, {key: leaf for key, leaf in failed.items() if key not in settled}, columns)
+    failed = {key: leaf for key, leaf in failed.items() if key not in settled}
     warnings = []
     examples = probe.first([misfit(columns[name], route) for name, route in failed])
     for ((name, route), leaf), example in zip(failed.items(), examples, strict=True):
         kind = "text" if leaf.stored == JSON else native_kind(leaf.stored)
-        true[name, route] = replace(leaf, kind=kind)
+        settled[name, route] = replace(leaf, kind=kind)
         if example:
             label = ".".join([name, *filter(None, route)])
             message = (
@@ -62,7 +62,7 @@ def check_types(
             warnings.append(Finding(message, Place(files[example.file]), "warning", code="type_mismatch", facts=facts))
 
     def corrected(name: str, column: Column) -> Column:
-        return Column(column.raw, column.shape.with_leaves(lambda route, leaf: true.get((name, route), leaf)))
+        return Column(column.raw, column.shape.with_leaves(lambda route, leaf: settled.get((name, route), leaf)))
 
     return {name: corrected(name, column) for name, column in columns.items()}, warnings
 

@@ -18,7 +18,7 @@ from biotope.formats.delimited.doubts import (
     value_warnings,
 )
 from biotope.formats.delimited.separator import usual_separator
-from biotope.formats.delimited.table import DelimitedTable, Union
+from biotope.formats.delimited.table import DelimitedTable, UnitedTables
 from biotope.formats.dialect import Dialect
 from biotope.formats.inference import Guess, infer
 from biotope.formats.placeholders import null_notes
@@ -26,7 +26,7 @@ from biotope.values.probe import TypeProbe
 from biotope.values.shape import name_key
 
 
-def describe_tables(engine: Engine, union: Union, dialect: Dialect, chosen: Dialect) -> Description:
+def describe_tables(engine: Engine, union: UnitedTables, dialect: Dialect, chosen: Dialect) -> Description:
     """Describe tables whose columns were all read. `dialect` is the first one's, and `chosen` its given part."""
     probe, names, first = TypeProbe(engine, union.relation), list(union.columns), union.tables[0]
     texts = list(union.columns.values())
@@ -65,7 +65,7 @@ def _titled(table: DelimitedTable) -> list[str]:
     ]
 
 
-def _union_notes(union: Union) -> list[str]:
+def _union_notes(union: UnitedTables) -> list[str]:
     files_with = Counter(name_key(name) for table in union.tables for name in table.layout.names)
     partial = [name for name in union.known if files_with[name_key(name)] < len(union.tables)]
     return [f"not in every file: {abridged(partial, 10)}"] if partial else []
@@ -102,7 +102,7 @@ def _name_warnings(table: DelimitedTable, kept: Collection[str]) -> list[Finding
     return warnings
 
 
-def _type_warnings(union: Union, guesses: dict[str, Guess]) -> list[Finding]:
+def _type_warnings(union: UnitedTables, guesses: dict[str, Guess]) -> list[Finding]:
     """A warning for each column that is nearly typed. Raises for those that have two readings."""
     places, findings = places_of(union, [guess.example for guess in guesses.values() if guess.example]), Findings()
     told = {(file, t.layout.names[at]) for file, t in enumerate(union.tables) for at in second_header_columns(t)}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from biotope.core.errors import Finding, Place, abridged, counted
 from biotope.formats.delimited.likeness import blends_in, heads_numbers, is_number, likeness, values_at
-from biotope.formats.delimited.table import DelimitedTable, Union
+from biotope.formats.delimited.table import DelimitedTable, UnitedTables
 from biotope.formats.mangled_dates import is_mangled_date, mangled_dates_warning
 from biotope.formats.placeholders import PLAIN_PLACEHOLDERS, null_advice
 from biotope.sql.expressions import any_of, count_where, matches
@@ -20,7 +20,7 @@ _LAST_ROW_WITH_LINE = 100_000  # finding a row's line means reading up to it in 
 _MOST_COLUMNS = 200  # of text, that are searched for odd values
 
 
-def places_of(union: Union, examples: Sequence[Example]) -> dict[Example, Place]:
+def places_of(union: UnitedTables, examples: Sequence[Example]) -> dict[Example, Place]:
     """The file of each example and, unless it is far down, its line."""
     places: dict[Example, Place] = {}
     for index, table in enumerate(union.tables):
@@ -74,13 +74,13 @@ def second_header_columns(table: DelimitedTable) -> list[int]:
     return columns if is_likely and not any(map(is_number, row.cells)) else []
 
 
-def value_warnings(union: Union, probe: TypeProbe, names: Sequence[str]) -> list[Finding]:
+def value_warnings(union: UnitedTables, probe: TypeProbe, names: Sequence[str]) -> list[Finding]:
     """Warnings of texts that may stand for no value, and of dates among names, in these columns of text."""
     columns = {name: union.columns[name] for name in names[:_MOST_COLUMNS]}
     return [*_placeholder_warnings(union, probe, columns), *_date_warnings(union, probe, columns)]
 
 
-def _placeholder_warnings(union: Union, probe: TypeProbe, columns: Mapping[str, str]) -> Iterator[Finding]:
+def _placeholder_warnings(union: UnitedTables, probe: TypeProbe, columns: Mapping[str, str]) -> Iterator[Finding]:
     """A warning for each text such as `NA`, with the columns that have it. Beside a `+`, a `-` is a strand."""
     blanks = {name: f"strlen({text}) <= 4 AND {one_of(text, PLAIN_PLACEHOLDERS)}" for name, text in columns.items()}
     names = list(_counts(probe, blanks))
@@ -95,7 +95,7 @@ def _placeholder_warnings(union: Union, probe: TypeProbe, columns: Mapping[str, 
         yield Finding(message, places[examples[names[0]]], "warning", code="likely_null", facts=facts)
 
 
-def _date_warnings(union: Union, probe: TypeProbe, columns: Mapping[str, str]) -> Iterator[Finding]:
+def _date_warnings(union: UnitedTables, probe: TypeProbe, columns: Mapping[str, str]) -> Iterator[Finding]:
     """A warning for each column that has a few dates among at least twice as many symbols."""
     dates = _counts(probe, {name: is_mangled_date(text) for name, text in columns.items()})
     is_symbol = {name: matches(columns[name], _SYMBOL) for name in dates}

@@ -12,7 +12,7 @@ from biotope.formats.base import Description, FileRows, Format, ReadRequest
 from biotope.formats.delimited.describe import describe_tables
 from biotope.formats.delimited.doubts import header_findings
 from biotope.formats.delimited.layout import Layout, find_layout
-from biotope.formats.delimited.table import DelimitedTable, Pick, Union, open_table
+from biotope.formats.delimited.table import DelimitedTable, Pick, UnitedTables, open_table
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
 from biotope.sql.relation import Relation
@@ -59,7 +59,7 @@ class Delimited(Format):
         relation, columns = request.unite([(table.relation, table.columns) for table in tables], names)
         return tables, relation, list(zip(names, columns, strict=True))
 
-    def _union(self, request: ReadRequest) -> Union:
+    def _union(self, request: ReadRequest) -> UnitedTables:
         """The files as one relation. Columns match by name, and one that a file lacks is null."""
         names = (name.lstrip("#") for each in request.wanted or () for name in each.names)
         keys = None if request.wanted is None else set(map(name_key, names))
@@ -81,7 +81,7 @@ class Delimited(Format):
             own = dict(zip((name_key(table.layout.names[at]) for at in pick(table.layout)), table.columns, strict=True))
             parts.append((table.relation, [own.get(key, "CAST(NULL AS VARCHAR)") for key in wanted]))
         relation, columns = request.unite(parts, list(wanted.values()))
-        return Union(tables, relation, dict(zip(wanted.values(), columns, strict=True)), list(known.values()))
+        return UnitedTables(tables, relation, dict(zip(wanted.values(), columns, strict=True)), list(known.values()))
 
     def describe(self, request: ReadRequest) -> Description:
         union = self._union(request)

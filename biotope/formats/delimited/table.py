@@ -54,7 +54,7 @@ class DelimitedTable:
 
 
 @dataclass(frozen=True)
-class Union:
+class UnitedTables:
     """One or more tables as one relation, in which `_file` is an index into `tables`."""
 
     tables: Sequence[DelimitedTable]

@@ -11,7 +11,7 @@ from biotope.core.errors import BiotopeError
 from biotope.engine.base import EngineError
 from biotope.engine.scans import JSON_RECORD_BYTES, JsonScan
 from biotope.formats.file import DataFile
-from biotope.formats.typed import blaming
+from biotope.formats.typed import as_fault_of
 
 MAX_DEPTH = 32
 
@@ -37,9 +37,9 @@ def too_deep(file: DataFile) -> BiotopeError:
 
 
 @contextmanager
-def explaining(file: DataFile, scan: JsonScan, *, check_syntax: bool) -> Iterator[None]:
+def as_json_fault(file: DataFile, scan: JsonScan, *, check_syntax: bool) -> Iterator[None]:
     """Report an engine's failure on a scan as a fault of the file."""
-    with blaming(file, "JSON"):
+    with as_fault_of(file, "JSON"):
         try:
             yield
         except EngineError as error:

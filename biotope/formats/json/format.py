@@ -14,7 +14,7 @@ from biotope.formats.base import Description, FileRows, Format, ReadRequest, Wan
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import CHUNK, DataFile
 from biotope.formats.json import slices
-from biotope.formats.json.faults import explaining, is_json
+from biotope.formats.json.faults import as_json_fault, is_json
 from biotope.formats.json.irregular import converted_member, with_tiny_numbers_quoted
 from biotope.formats.json.structure import JsonStructure, find_structure
 from biotope.formats.placeholders import is_placeholder, null_advice, null_notes
@@ -177,7 +177,7 @@ def _read_keys(request: ReadRequest, scans: Scanned, structure: JsonStructure) -
     parts = []
     for index, (file, bare) in enumerate(scans):
         scan = replace(bare, columns=types, limit=request.limit, query=query)
-        with explaining(file, scan, check_syntax=False):
+        with as_json_fault(file, scan, check_syntax=False):
             relation = request.engine.scan(request.step_of(index), scan)
         if scan.file != file.path:
             relation = slices.rejoined(

@@ -14,7 +14,7 @@ from biotope.engine.base import Engine
 from biotope.engine.duckdb_scans import json_options
 from biotope.engine.scans import JsonScan
 from biotope.formats.file import DataFile
-from biotope.formats.json.faults import MAX_DEPTH, explaining, too_deep
+from biotope.formats.json.faults import MAX_DEPTH, as_json_fault, too_deep
 from biotope.formats.json.irregular import KeyPath, items_of, tiny_number, under_key, with_tiny_numbers_quoted
 from biotope.formats.typed import local_engine
 from biotope.sql.expressions import count_where
@@ -54,7 +54,7 @@ def find_structure(
         for file, scan in scans:
             records = f"FROM read_json_objects({file_literal(scan.file)}, {json_options(scan)})"
             records += "" if limit is None else f" LIMIT {limit}"
-            with explaining(file, scan, check_syntax=True):
+            with as_json_fault(file, scan, check_syntax=True):
                 text, tiny = local.row(
                     "json_structure", _structure_of(records, tiny_number("json") if mend else "NULL")
                 )

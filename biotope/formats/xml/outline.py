@@ -66,7 +66,7 @@ class Outline:
         return row
 
 
-class Surveyor:
+class OutlineBuilder:
     """Builds the outline of a file's records."""
 
     def __init__(self, file: DataFile) -> None:

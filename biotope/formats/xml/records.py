@@ -22,7 +22,7 @@ from biotope.formats.xml.document import (
     local_name,
     repeated_path,
 )
-from biotope.formats.xml.outline import Surveyor
+from biotope.formats.xml.outline import OutlineBuilder
 
 _KNOWN_PATHS = 1_000  # that are remembered for a message
 _KIND = "element"  # the field that tells rows of several kinds apart
@@ -55,15 +55,15 @@ class Xml(ParsedFormat):
             kinds = {local_name(largest[0])}
             yield from _single_record(file, largest)
         yield from _kind_warnings(file, kinds, counts)
-        surveyor, lines = Surveyor(file), LineCheck()
+        outlines, lines = OutlineBuilder(file), LineCheck()
         for batch in _of_kinds(spool, kinds):
             lines.add(batch)
             for line, element in batch:
-                surveyor.add(line, element)
-        yield from surveyor.finish()
-        schema = pa.schema(surveyor.record.members)
+                outlines.add(line, element)
+        yield from outlines.finish()
+        schema = pa.schema(outlines.record.members)
         for batch in _of_kinds(spool, kinds):
-            rows = pa.RecordBatch.from_pylist([surveyor.record.struct(element) for _, element in batch], schema)
+            rows = pa.RecordBatch.from_pylist([outlines.record.struct(element) for _, element in batch], schema)
             yield rows.append_column(LINE, pa.array([line for line, _ in batch])) if lines.are_distinct else rows
 
 

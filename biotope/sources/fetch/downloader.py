@@ -19,7 +19,7 @@ from biotope.formats.file import DataFile
 from biotope.sources.drift import digest
 from biotope.sources.fetch.checks import Expected, check_content
 from biotope.sources.fetch.ftp import open_ftp
-from biotope.sources.fetch.transfer import BLOCK, Ask, Interrupted, Reply, Version, failure
+from biotope.sources.fetch.transfer import BLOCK, Interrupted, Reply, Request, Version, failure
 from biotope.sources.fetch.web import Web
 from biotope.sources.remote import best_name, short_hash, shown_url, url_name
 
@@ -89,7 +89,7 @@ class Downloader:
         folder.mkdir(parents=True, exist_ok=True)
         is_unfinished = True
         try:
-            reply = self._transfer(Ask(url, self._versions.get(url, held)), draft, expected)
+            reply = self._transfer(Request(url, self._versions.get(url, held)), draft, expected)
             is_unfinished = False
             received = self._checked(url, reply, draft, expected) if reply else None
             yield received if received and received.sha256 != held else None
@@ -100,15 +100,15 @@ class Downloader:
             if is_new and not any(folder.iterdir()):
                 folder.rmdir()
 
-    def _transfer(self, ask: Ask, draft: Path, expected: Expected) -> Reply | None:
+    def _transfer(self, request: Request, draft: Path, expected: Expected) -> Reply | None:
         """Fill the draft, and return the last reply. What an earlier command began is resumed."""
         pauses, furthest, is_ours = iter(PAUSES), 0, False
         while True:
-            begun = self._versions.get(ask.url, str(draft))
+            begun = self._versions.get(request.url, str(draft))
             can_resume = draft.is_file() and (begun or (is_ours and expected.checksum))
             offset = draft.stat().st_size if can_resume else 0
             try:
-                return self._try(replace(ask, begun=begun, offset=offset), draft, expected)
+                return self._try(replace(request, begun=begun, offset=offset), draft, expected)
             except Interrupted as stop:
                 done, is_ours = draft.stat().st_size if draft.is_file() else 0, True
                 if not stop.can_resume:
@@ -116,21 +116,21 @@ class Downloader:
                 elif done > furthest:
                     pauses, furthest = iter(PAUSES), done
                 if (pause := next(pauses, None)) is None:
-                    raise failure(ask.url, f"{stop}. Try again.") from None
+                    raise failure(request.url, f"{stop}. Try again.") from None
                 time.sleep(pause)
 
-    def _try(self, ask: Ask, draft: Path, expected: Expected) -> Reply | None:
-        with (open_ftp if ask.url.lower().startswith("ftp:") else self.web.open)(ask) as reply:
+    def _try(self, request: Request, draft: Path, expected: Expected) -> Reply | None:
+        with (open_ftp if request.url.lower().startswith("ftp:") else self.web.open)(request) as reply:
             if not reply:
                 return None
-            name, done, cause = _name(reply, ask.url, expected), reply.offset, "the connection closed"
+            name, done, cause = _name(reply, request.url, expected), reply.offset, "the connection closed"
             with draft.open("ab" if reply.offset else "wb") as file:
-                self._versions.put(ask.url, str(draft), reply.version)
+                self._versions.put(request.url, str(draft), reply.version)
                 try:
                     for block in reply.blocks:
                         done += file.write(block)
                         self._on_progress(name, done, reply.size)
-                        _check_limit(ask.url, done, expected)
+                        _check_limit(request.url, done, expected)
                 except Interrupted as stop:
                     if not stop.can_resume or reply.size in (None, done):
                         raise

@@ -8,16 +8,16 @@ from contextlib import closing, contextmanager, suppress
 from urllib.parse import unquote, urlsplit
 
 from biotope.core.errors import BiotopeError
-from biotope.sources.fetch.transfer import BLOCK, TIMEOUT, Ask, Interrupted, Reply, Version, failure
+from biotope.sources.fetch.transfer import BLOCK, TIMEOUT, Interrupted, Reply, Request, Version, failure
 from biotope.sources.remote import shown_url
 
 
 @contextmanager
-def open_ftp(ask: Ask) -> Iterator[Reply | None]:
+def open_ftp(request: Request) -> Iterator[Reply | None]:
     """Yield the file, or None if its time and size are still those of the version that is held."""
     with closing(ftplib.FTP(timeout=TIMEOUT)) as server:
-        with _explained(ask.url):
-            address = urlsplit(ask.url)
+        with _explained(request.url):
+            address = urlsplit(request.url)
             path = unquote(address.path).removeprefix("/")
             server.connect(address.hostname or "", address.port or ftplib.FTP_PORT)
             server.login()
@@ -26,9 +26,9 @@ def open_ftp(ask: Ask) -> Iterator[Reply | None]:
             with suppress(ftplib.error_perm):  # both commands are optional
                 size = server.size(path)
                 version = Version(modified=f"{server.voidcmd(f'MDTM {path}')[4:]} {size}")
-        offset = ask.offset if version == ask.begun else 0
-        is_held = bool(version) and version == ask.held
-        yield None if is_held else Reply(ask.url, version, offset, size, _blocks(server, ask.url, path, offset))
+        offset = request.offset if version == request.begun else 0
+        is_held = bool(version) and version == request.held
+        yield None if is_held else Reply(request.url, version, offset, size, _blocks(server, request.url, path, offset))
 
 
 def _blocks(server: ftplib.FTP, url: str, path: str, offset: int) -> Iterator[bytes]:

@@ -25,7 +25,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Ask:
+class Request:
     """A request for a file: unless it is still `held`, and from `offset` on if it is still `begun`."""
 
     url: str

@@ -15,7 +15,7 @@ from requests.adapters import HTTPAdapter
 
 from biotope import __version__
 from biotope.sources.fetch.tokens import TOKEN_HEADERS, site_of, token_headers
-from biotope.sources.fetch.transfer import BLOCK, TIMEOUT, Ask, Interrupted, Reply, Version, failure
+from biotope.sources.fetch.transfer import BLOCK, TIMEOUT, Interrupted, Reply, Request, Version, failure
 from biotope.sources.remote import shown_url
 
 RETRY = urllib3.Retry(
@@ -64,39 +64,43 @@ class Web(requests.Session):
         return response
 
     @contextmanager
-    def open(self, ask: Ask) -> Iterator[Reply | None]:
+    def open(self, request: Request) -> Iterator[Reply | None]:
         """Yield the file, or None if it is still the version that is held."""
-        response = self._answer_to(ask)
+        response = self._answer_to(request)
         with response:
             if response.status_code == 416:
                 raise Interrupted("the server refused to resume", can_resume=False)
-            yield None if response.status_code == 304 else _reply(response, ask)
+            yield None if response.status_code == 304 else _reply(response, request)
 
-    def _answer_to(self, ask: Ask) -> requests.Response:
-        if ask.offset:
-            mark = ask.begun.modified if ask.begun.etag.startswith("W/") else ask.begun.etag or ask.begun.modified
-            headers = {"Range": f"bytes={ask.offset}-"} | ({"If-Range": mark} if mark else {})
-            return self.answer(ask.url, headers, also=(206, 416))
-        if held := ask.held:
+    def _answer_to(self, request: Request) -> requests.Response:
+        if request.offset:
+            mark = (
+                request.begun.modified
+                if request.begun.etag.startswith("W/")
+                else request.begun.etag or request.begun.modified
+            )
+            headers = {"Range": f"bytes={request.offset}-"} | ({"If-Range": mark} if mark else {})
+            return self.answer(request.url, headers, also=(206, 416))
+        if held := request.held:
             headers = {"If-None-Match": held.etag} if held.etag else {"If-Modified-Since": held.modified}
-            response = self.answer(ask.url, headers, also=(206, 304))
+            response = self.answer(request.url, headers, also=(206, 304))
             # A "latest" URL may lead to another file now, which can be older than the one that is held.
             if response.status_code != 304 or shown_url(response.url) == held.location:
                 return response
             response.close()
-        return self.answer(ask.url, {}, also=(206,))
+        return self.answer(request.url, {}, also=(206,))
 
 
-def _reply(response: requests.Response, ask: Ask) -> Reply:
+def _reply(response: requests.Response, request: Request) -> Reply:
     headers, offset = response.headers, 0
     version = Version(headers.get("ETag", ""), _settled_date(headers), shown_url(response.url))
     size = response.raw.length_remaining
     if response.status_code == 206:
         span = re.fullmatch(r"bytes ([0-9]{1,19})-[0-9]+/([0-9]{1,19})", headers.get("Content-Range", ""))
-        is_same = not ask.offset or not ask.begun or version == ask.begun
-        if not span or int(span[1]) != ask.offset or not is_same:
+        is_same = not request.offset or not request.begun or version == request.begun
+        if not span or int(span[1]) != request.offset or not is_same:
             raise Interrupted("the server sent another part than was asked for", can_resume=False)
-        offset, size = ask.offset, int(span[2])
+        offset, size = request.offset, int(span[2])
     disposition = EmailMessage()
     with suppress(ValueError):
         disposition["Content-Disposition"] = headers.get("Content-Disposition", "")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from biotope.core.errors import counted
 from biotope.engine.base import Engine
-from biotope.sources.structure.placeholders import is_suspect, judge_placeholders
+from biotope.sources.structure.placeholders import classify_placeholders, is_suspect
 from biotope.sources.structure.tables import Spread, Table, TableColumn
 from biotope.sql.expressions import count_where, matches
 from biotope.sql.query import no_rows, select, subquery
@@ -80,7 +80,7 @@ def measure(engine: Engine, tables: Sequence[Table]) -> Measurements:
     _fill_spreads(engine, cells, columns)
     for column in columns:
         if not column.table.is_outside and not column.is_list and column not in column.table.declared_key:
-            judge_placeholders(column)
+            classify_placeholders(column)
     nulls = [f"{column.number} {text}" for column in columns for text in column.nulls]
     is_null = f"is_suspect AND list_contains(CAST({literal(nulls)} AS VARCHAR[]), column_number || ' ' || value)"
     kept = engine.view("cells_kept", select(["*"], cells, where=f"NOT ({is_null})"))
@@ -152,7 +152,7 @@ def _find_lists(engine: Engine, cells: Relation, columns: Sequence[TableColumn])
     for number, *measures in engine.rows(
         "lists", select(counts, subquery(each_item), where="in_list", group_by="1, 2")
     ):
-        _judge_list(columns[number], *measures)
+        _classify_list(columns[number], *measures)
     return items
 
 
@@ -162,8 +162,10 @@ def _may_be_split(column: TableColumn) -> bool:
     return is_text and not is_declared and not column.table.is_outside
 
 
-def _judge_list(column: TableColumn, mark: str, items: int, alone: int, codes: int, repeated: int, long: int) -> None:
-    """Judge by the distinct items of the cells that have the mark: `Smith, John` has none that stands `alone`."""
+def _classify_list(
+    column: TableColumn, mark: str, items: int, alone: int, codes: int, repeated: int, long: int
+) -> None:
+    """Say whether a column holds lists, from the items of its cells with the mark. `Smith, John` has none `alone`."""
     if long > items / 20:
         return
     if alone >= items / 2:

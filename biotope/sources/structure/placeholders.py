@@ -22,7 +22,7 @@ def is_suspect(text: str) -> str:
     return f"(strlen({text}) < 14 AND {matches(text, _PATTERN)})"
 
 
-def judge_placeholders(column: TableColumn) -> None:
+def classify_placeholders(column: TableColumn) -> None:
     """Move the suspects that surely mean null to `nulls`, and note those that may."""
     judged = {text: (_number if re.fullmatch(_NUMBER, text) else _word)(column, text) for text in column.suspects}
     column.doubtful_nulls = tuple(text for text, verdict in judged.items() if verdict == "doubtful")

@@ -44,17 +44,17 @@ class Reference:
 
 def choose_reference(overlaps: Sequence[Overlap], subordinate: Collection[TableColumn]) -> Reference | None:
     """The likeliest reference among the overlaps of one column. A `subordinate` target is itself a reference."""
-    judged = [reference for overlap in overlaps if (reference := judge(overlap))]
-    judged = [each for each in judged if each.target not in subordinate or each.support >= Support.NAME]
+    candidates = [reference for overlap in overlaps if (reference := _as_reference(overlap))]
+    candidates = [each for each in candidates if each.target not in subordinate or each.support >= Support.NAME]
 
     def strength(each: Reference) -> tuple[int, ...]:
         is_key = each.target is each.target.table.key
         return not each.doubt, each.support, each.overlap.is_beyond_chance, not each.target.table.is_outside, is_key
 
-    judged.sort(key=lambda each: (strength(each), each.overlap.share, -each.target.distinct), reverse=True)
-    if not judged:
+    candidates.sort(key=lambda each: (strength(each), each.overlap.share, -each.target.distinct), reverse=True)
+    if not candidates:
         return None
-    best, *others = judged
+    best, *others = candidates
     rival = next((each for each in others if strength(each) == strength(best)), None)
     if rival and not best.doubt and not best.overlap.is_beyond_chance and rival.overlap.share == best.overlap.share:
         return replace(best, doubt=f"but {rival.target} fits as well")
@@ -69,7 +69,7 @@ def declared_reference(column: TableColumn, target: TableColumn, overlaps: Seque
     return Reference(overlap, Support.DECLARED, "" if is_usable else f"but {target} is not unique")
 
 
-def judge(overlap: Overlap) -> Reference | None:
+def _as_reference(overlap: Overlap) -> Reference | None:
     """An overlap as a sure or a doubtful reference, or None if nothing but chance speaks for it."""
     column, target, support = overlap.column, overlap.target, _support(overlap)
     is_copy = column.table is target.table and column.is_unique and overlap.shared == target.distinct
