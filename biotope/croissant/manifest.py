@@ -255,7 +255,7 @@ class _FieldReader:
         return Source(target, "", column, path, file_property, transforms)
 
     def _implied_source(self, node: Node, name: str, subs: Sequence[Field], usual: Source) -> Source | None:
-        """A parent's source is the column that its sub-fields lie in, unless they are columns of their own."""
+        """The source of a field that names none: the column of its name, or the one that its sub-fields lie in."""
         sources = [sub.source for sub in subs if sub.source]
         if not sources or usual == Source():
             return replace(usual, column=name)

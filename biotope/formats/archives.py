@@ -30,7 +30,7 @@ _DAMAGED = (
 
 
 def is_named_as_archive(file: DataFile) -> bool:
-    """Whether its name says so. The content would not do, since a workbook is a zip file too."""
+    """Whether its name is that of a zip or tar file. The content would not do, since a workbook is a zip file too."""
     return file.suffix in (".zip", ".tar", ".tgz", ".tbz2", ".txz")
 
 

@@ -47,7 +47,7 @@ class ParsedFormat(Format):
         return list({spec.name: spec for spec in specs}.values())
 
     def read(self, request: ReadRequest) -> FileRows:
-        """Of several files, some may lack the table or a column, or hold a column in a narrower shape."""
+        """Read the kept Parquet. Some files may lack the table or a column, or hold a column in a narrower shape."""
         parses = [self._parsed(request, file) for file in request.files]
         paths = _table_files(parses, request)
         with local_engine(request.engine) as local:

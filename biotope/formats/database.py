@@ -34,7 +34,7 @@ class DatabaseFormat(ParsedFormat):
         return [table.table.name]
 
     def describe(self, request: ReadRequest) -> Description | None:
-        """A table that is left out is only worth a warning, since the file is sound."""
+        """Describe a table. One that is left out is only worth a warning, since the file is sound."""
         try:
             return super().describe(request)
         except BiotopeError as error:

@@ -47,7 +47,7 @@ _SECONDS_BETWEEN_CHECKS = 0.1
 
 
 class DuckDBFile(DatabaseFormat):
-    """A record set may name a `biotope:schema`, and several `biotope:tables` that share its columns among them."""
+    """A DuckDB file. A record set may name a `biotope:schema`, and `biotope:tables` that share its columns."""
 
     name = "duckdb"
     media_type = media_type_part = DATABASE_FORMAT

@@ -31,7 +31,7 @@ class Fasta(ArrowFormat):
     media_type = "text/x-fasta"
 
     def read(self, request: ReadRequest) -> FileRows:
-        """Sequences that are too long to keep matter only to those who ask for them."""
+        """Read the records. Sequences that are too long to keep draw a warning only if `sequence` is wanted."""
         rows = super().read(request)
         if "sequence" in dict(rows.columns):
             return rows

@@ -22,7 +22,7 @@ LISTS = (
 
 
 class Kgx(Format):
-    """No extension means it: it is chosen with `--format kgx`."""
+    """A table of nodes or of edges. It has no extension of its own, and is chosen with `--format kgx`."""
 
     name = "kgx"
     options: ClassVar[Mapping[str, str]] = {"lists": "more fields to split at |, such as in_taxon,subsets."}
@@ -73,7 +73,7 @@ def _is_list(request: ReadRequest, name: str, shape: Shape) -> bool:
 
 
 def _split(column: Column) -> Column:
-    """JSON has real lists, whose items are not split again."""
+    """The column as a list of texts. JSON has real lists, whose items are not split again."""
     if item := column.shape.item:
         return Column(items(each(column.raw, item.text)), TEXT_LIST)
     texts = each(f"string_split({column.shape.text(column.raw)}, '|')", lambda text: f"trim({text})")

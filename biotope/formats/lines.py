@@ -14,7 +14,7 @@ TEXT_COLUMN = Column('"text"', TEXT_SHAPE)
 
 
 class TextLines(Format):
-    """A table with the one column `text`. No extension means it: it is chosen with `--format text`."""
+    """A table with the one column `text`. It has no extension of its own, and is chosen with `--format text`."""
 
     name = "text"
     media_type = "text/plain"

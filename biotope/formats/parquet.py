@@ -45,7 +45,7 @@ class Parquet(Format):
             return request.rows(request.engine.scan(request.step, scan), columns, known)
 
     def describe(self, request: ReadRequest) -> Description:
-        """The files' own columns keep their types. Those of partitions are found from their text."""
+        """Describe the files' own columns with their types, and those of partitions by their text."""
         rows = self.read(request)
         columns, probe = dict(rows.columns), TypeProbe(request.engine, rows.relation)
         with as_fault_of(request.files[0], "Parquet"):

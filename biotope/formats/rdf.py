@@ -98,7 +98,7 @@ def _triple_term(file: DataFile, line: int) -> BiotopeError:
 
 
 def _not_rdf(file: DataFile) -> BiotopeError:
-    """A warning, as the file is sound."""
+    """The refusal of OWL in a syntax that is not RDF. It is only a warning, as the file is sound."""
     message = "this syntax of OWL is not RDF, and is not read. Use the ontology's RDF/XML, Turtle or OBO file."
     return BiotopeError([file.warning(message, code="unsupported_format")])
 
@@ -115,7 +115,7 @@ def _checked_turtle(file: DataFile) -> Iterator[bytes]:
 
 
 def _checked_xml(file: DataFile) -> Iterator[bytes]:
-    """The RDF parser would take a cut file for whole and expand any entity, so it gets only what is checked."""
+    """The bytes of a checked document. The RDF parser would take a cut file for whole, and expand any entity."""
     document = XmlDocument(file, allow_namespace_entities=True)
     root = document.check()
     if local_name(root) == "Ontology" and root != "owl:Ontology":

@@ -48,7 +48,7 @@ class Sqlite(DatabaseFormat):
             return with_known_references(specs, columns)
 
     def describe(self, request: ReadRequest) -> Description | None:
-        """SQLite keeps dates as text. A column that is declared to hold them has their type, if all values fit."""
+        """Describe a table. SQLite keeps dates as text: a column declared so has their type, if all values fit."""
         if not (description := super().describe(request)):
             return None
         with _opened(request.files[0], request.engine.scratch) as database:
@@ -65,7 +65,7 @@ class Sqlite(DatabaseFormat):
         return description
 
     def parse_with(self, engine: DuckDB, file: DataFile, request: ReadRequest) -> Iterator[Parsed]:
-        """Any cell may have any type, so the rows wait on disk until all of them have shown those of the columns."""
+        """Yield a table's rows. Any cell may have any type, so they wait on disk until the columns' types are known."""
         import pyarrow as pa
 
         table, spool = request.table, Spool(engine.scratch / "rows")
@@ -118,7 +118,7 @@ def _key(database: sqlite3.Connection, table: str) -> tuple[str, ...]:
 
 
 def _spec(database: sqlite3.Connection, table: str) -> TableSpec:
-    """A foreign key that names no column refers to the other table's key."""
+    """A table's key and references. A foreign key that names no column refers to the other table's key."""
     query = 'SELECT seq, "from", "table", "to" FROM pragma_foreign_key_list(?)'
     references = {}
     for position, column, other, target in database.execute(query, [table]).fetchall():
@@ -200,7 +200,7 @@ class _Seen:
 
 
 def _array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
-    """In a column of text, numbers are written out, and a blob is hexadecimal."""
+    """A column's values as an Arrow array. Among text, numbers are written out, and a blob is hexadecimal."""
     import pyarrow as pa
 
     if kind == pa.bool_():

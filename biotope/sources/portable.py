@@ -24,7 +24,7 @@ _MEDIA_TYPES = {"application/vnd.apache.parquet": "application/x-parquet", "appl
 
 
 def write_portable_copy(project: Project, manifest: Manifest) -> tuple[Path, list[Finding]]:
-    """Returns the copy's path, and a warning for each record set that needs biotope to be read rightly."""
+    """Write the copy. Returns its path, and a warning for each record set that only biotope reads rightly."""
     locator = Locator(project, manifest)
     local = [each for each in manifest.resources.values() if not each.containers and not is_remote(each.url)]
     if not local:

@@ -89,7 +89,7 @@ def _table_folder(file: DataFile) -> PurePosixPath:
 def _tables_of_folder(
     engine: Engine, file_format: Format, singles: list[AddedFile], folder: str, *, is_top: bool
 ) -> list[AddedFile]:
-    """Files of one schema are one table. Files that have names of their own at the top are also a table each."""
+    """Group a folder's files. Those of one schema are one table; at the top, named ones are also a table each."""
     files = [single.files[0] for single in singles]
     numbered = all(_PART.fullmatch(each.name) or "=" in PurePosixPath(each.path).parent.name for each in singles)
     if len(files) == 1 and not numbered:

@@ -127,7 +127,7 @@ class Notation:
         return f"replace({text}, '{MINUS}', '-')"
 
     def _fits_float(self, text: str) -> str:
-        """A float loses nothing if its significant digits come back when the double is printed."""
+        """SQL for whether a text is a float whose significant digits come back when the double is printed."""
         whole, fraction = f"(0|{self._whole})", f"[{self.decimal}][0-9]+"
         # Codes such as 0E8 and 2310009E13 are no numbers: an exponent needs a sign, a fraction, or the form 1e5.
         forms = f"{whole}([eE][+-][0-9]+)?|{whole}?{fraction}([eE][+-]?[0-9]+)?|[1-9]e[0-9]+"

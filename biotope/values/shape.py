@@ -145,7 +145,7 @@ def struct_column(raw: str, members: dict[str, Column]) -> Column:
 
 
 def _with_microseconds(moment: str, seconds_end: int = 19) -> str:
-    """Python writes a fraction of a second with six digits, where DuckDB leaves out the last zeros."""
+    """A time's text, with six digits in a fraction of a second as in Python. DuckDB leaves out the last zeros."""
     text, full = f"CAST({moment} AS VARCHAR)", seconds_end + 7
     return (
         f"CASE WHEN length({text}) BETWEEN {seconds_end + 2} AND {full} THEN rpad({text}, {full}, '0') ELSE {text} END"

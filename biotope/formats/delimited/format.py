@@ -125,7 +125,7 @@ def _has_enough(request: ReadRequest, table: DelimitedTable, index: int) -> bool
 
 
 def _skips_only_comments(table: DelimitedTable, chosen: Dialect) -> bool:
-    """Whether their mark alone would skip the same lines. It is then trusted, since their number may change."""
+    """Whether `--skip-rows` skips only comments. Their mark then serves instead, since their number may change."""
     layout = table.layout
     if not all(line.startswith(layout.marks) or not line.strip() for line in layout.above):
         return False

@@ -107,7 +107,7 @@ class Tidier:
                 yield row
 
     def _weigh_quotes(self, row: TextRow) -> None:
-        """Most programs that write tabs quote nothing. A quote that is unclosed, or spans whole rows, shows it."""
+        """Raise if a row shows that its quotes are text, as in most files with tabs: one is unclosed, or spans rows."""
         spans_rows = len(row.lines) > 1 and all(
             line.count("\t") == self.layout.width - 1
             for line in row.lines

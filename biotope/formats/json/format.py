@@ -40,7 +40,7 @@ class JsonRecords(Format):
         return "application/json" if file.suffix == ".json" else "application/jsonlines"
 
     def read(self, request: ReadRequest) -> FileRows:
-        """The first records tell the structure, unless they lack something or later ones turn out to differ."""
+        """Read the records in the structure of the first ones or, if those lack something or others differ, of all."""
         wanted, is_preview = request.wanted or (), request.limit is not None
         if request.dialect.irregular:
             scans = _scans(_unpacked(request), is_preview=False)

@@ -57,5 +57,5 @@ def converted(value: str, shape: Shape, at: KeyPath, spellings: Mapping[KeyPath,
 
 
 def converted_member(holder: str, shape: Shape, at: KeyPath, spellings: Mapping[KeyPath, Sequence[str]]) -> str:
-    """The same for what the object `holder` has under the last key of `at`."""
+    """What the object `holder` has under the last key of `at`, in the shape that a scan gives it."""
     return converted(under_key(holder, spellings.get(at, at[-1:])), shape, at, spellings)

@@ -25,7 +25,7 @@ _DECODER = json.JSONDecoder()
 
 
 def write_slices(document: Path, lines: Path) -> bool:
-    """False unless the file is one sound object, with distinct keys, that is large only through its lists."""
+    """Write a document as lines. False unless it is one sound object with distinct keys, large only in its lists."""
     with document.open(encoding="utf-8-sig") as source, lines.open("w", encoding="utf-8") as target:
         try:
             for key, value in _members(_Scanner(source)):

@@ -140,7 +140,7 @@ class _Reader:
                 yield line, term, "is_obsolete", truth, None
 
     def _relation(self, start: int, clauses: list[_Clause]) -> Iterator[Statement]:
-        """A relation whose id has no prefix is short for its xref: one of BFO or RO, or else the first."""
+        """The statements of a [Typedef]. An id without a prefix stands for its xref to BFO or RO, or else the first."""
         relation = self._stanza_id(start, clauses)
         yield from ((line, relation, "name", _text(value), None) for line, tag, value in clauses if tag == "name")
         xrefs = [_xref(value) for _, tag, value in clauses if tag in _XREF_TAGS]

@@ -87,7 +87,7 @@ class _Reader:
             yield from self._graph(self._where, self._list(graph, "nodes", dict), self._list(graph, "edges", dict))
 
     def _graph(self, graph: str, nodes: list[Any], edges: list[Any]) -> Iterator[Statement]:
-        """A node without a type is a term if it is in the hierarchy."""
+        """The statements of one graph. A node without a type is a term if it is in the hierarchy."""
         types = {}
         for number, node in enumerate(nodes):
             self._where = f"{graph}.nodes[{number}]"

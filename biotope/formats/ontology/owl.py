@@ -23,7 +23,7 @@ class Triple(NamedTuple):
 
 
 class OwlReader:
-    """Takes triples in any order. An edge other than `is_a` is a subclass axiom to a blank `someValuesFrom` node."""
+    """Turns triples, in any order, into statements. Other edges than `is_a` come from `someValuesFrom` axioms."""
 
     def __init__(self) -> None:
         self.has_classes = False

@@ -87,7 +87,7 @@ class TabbedFormat(Format):
         return self._read(request, layouts, chosen, known, keeps_values=True)
 
     def describe(self, request: ReadRequest) -> Description:
-        """The format fixes the fields and their types. Every line is checked, but only its tags are kept."""
+        """Check every line, and find its tags. The format fixes the other fields and their types."""
         scratch = request.engine.scratch  # unpacked first, a file need not be unpacked again to find its encoding
         files = [file.unpacked(scratch / f"{request.step_of(n)}.unpacked.txt") for n, file in enumerate(request.files)]
         request = replace(request, files=files)

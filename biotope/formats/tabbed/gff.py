@@ -59,7 +59,7 @@ class Gtf(TabbedFormat):
             return False  # reading it as GFF3 reports the fault
 
     def layout(self, file: DataFile, head: Head) -> LineLayout:
-        """Attributes become `tag value` between tabs, which no cell holds. Most need no pattern with groups for it."""
+        """The nine columns. Attributes become `tag value` between tabs, for which most lines need no regex groups."""
         plain = f"""replace(replace(replace(replace({_ATTRIBUTES}, '"', ''), ';  ', ';'), '; ', ';'), ';', chr(9))"""
         pair = literal(f"[ ;]*(?:{_GTF_PAIR}[ ;]*|#.*|$)")
         any_other = f"""replace(regexp_replace({_ATTRIBUTES}, {pair}, '\\1 \\2\\3' || chr(9), 'g'), '\\"', '"')"""

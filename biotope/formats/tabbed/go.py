@@ -39,7 +39,7 @@ class Gaf(_GoFormat):
     suffixes = (".gaf",)
 
     def layout(self, file: DataFile, head: Head) -> LineLayout:
-        """Version 1.0 lacks the last two columns, which are then null."""
+        """The seventeen columns. Version 1.0 lacks the last two, which are then null."""
         version = self.version(file, head, ("1.0", "2.0", "2.1", "2.2"))
         taxa = f"string_split({cell(13)}, '|')"
         fields = [

@@ -38,7 +38,7 @@ class Mitab(TabbedFormat):
     suffixes = (".mitab",)
 
     def layout(self, file: DataFile, head: Head) -> LineLayout:
-        """The number of columns tells the version. Columns that a publisher adds are text, and named by the header."""
+        """The columns of the version that their number tells. A publisher's own are text, and named by the header."""
         cells = re.sub(_QUOTED, "", head.record).split("\t") if head.record else []
         if len(head.record.split("\t")) in _VERSIONS:
             cells = head.record.split("\t")

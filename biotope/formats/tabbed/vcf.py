@@ -25,7 +25,7 @@ class Vcf(TabbedFormat):
     suffixes = (".vcf",)
 
     def recognises(self, file: DataFile) -> bool:
-        """Address books have this extension too."""
+        """Whether it is a `.vcf` file and no address book, which has that extension too."""
         return super().recognises(file) and not file.start(20).upper().startswith("BEGIN:VCARD")
 
     def tables(self, request: ReadRequest) -> Sequence[TableSpec]:
@@ -35,7 +35,7 @@ class Vcf(TabbedFormat):
         return super().read(request) if request.table else DELIMITED.read(request)
 
     def describe(self, request: ReadRequest) -> Description:
-        """In the plain table, genotypes are text even if haploid, and a chromosome `X` or a `.` is no surprise."""
+        """Describe a table. In the plain one, genotypes are always text, and an `X` or a `.` draws no warning."""
         if request.table:
             return super().describe(request)
         table = DELIMITED.describe(request)

@@ -22,7 +22,7 @@ MAX_CLASSES = 500
 
 
 class Items(ParsedFormat):
-    """No extension means it: it is chosen with `--format items`."""
+    """A file of items. It has no extension of its own, and is chosen with `--format items`."""
 
     name = "items"
     media_type = "application/xml"
@@ -88,7 +88,7 @@ class _Reader:
         return name, row
 
     def _class_name(self, attributes: dict[str, str]) -> str:
-        """An item of an interface has it in `implements`. Old files put a namespace and `#` before each name."""
+        """An item's class, or else the interfaces that it `implements`, without the namespace that old files give."""
         names = (attributes.get("class", "").strip() or attributes.get("implements", "")).split()
         name = "_".join(each.rpartition("#")[2] for each in names)
         if not name:

@@ -40,7 +40,7 @@ class Xml(ParsedFormat):
         yield from in_declared_encoding(file).encoding_warnings()
 
     def _rows(self, file: DataFile, path: _RecordPath, spool: Spool) -> Iterator[Parsed]:
-        """The records wait on disk until all of them have shown which children repeat."""
+        """Yield the rows. The records wait on disk until all of them have shown which children repeat."""
         import pyarrow as pa
 
         counts = Counter[str]()

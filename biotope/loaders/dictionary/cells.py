@@ -50,7 +50,7 @@ def parsed(kind: FieldType, text: str, notations: Sequence[Notation] = ()) -> st
 
 
 def clamped(kind: FieldType, value: str) -> str:
-    """An infinity becomes the extreme double of its sign."""
+    """The value, with the extreme double of its sign in place of an infinity."""
     if kind != "float":
         return value
     return f"CASE WHEN isinf({value}) THEN sign({value}) * {literal(sys.float_info.max)} ELSE {value} END"

@@ -68,7 +68,7 @@ def _may_be_coded(column: TableColumn, fields: Fields) -> bool:
 
 
 def _is_categorical(column: TableColumn, fields: Fields) -> bool:
-    """Few numbers may be counts, so they are codes only if their name says so."""
+    """Whether a column has few values that all repeat. Numbers may be counts, unless it is named as a code."""
     is_number = column.spread.numbers == column.spread.distinct or column.spread.dates == column.spread.distinct
     is_code = not is_number or (fields[column].field.type == "integer" and "code" in names.words(column.name))
     return is_code and column.distinct <= min(_MOST_CATEGORIES, column.filled / _ROWS_PER_CATEGORY)

@@ -43,7 +43,7 @@ def text_of(column: TableColumn, fields: Fields) -> str:
 
 
 def draft_nulls_and_lists(probe: TypeProbe, table: Table, fields: Fields) -> None:
-    """A dictionary's lists are separated by bars, and have no empty item."""
+    """Give fields their null texts, and mark as multi-select those with lists between bars and no empty item."""
     for column in table.columns:
         drafted = fields[column]
         if column.nulls:
@@ -102,7 +102,7 @@ def draft_types(
 
 
 def match_reference_types(structure: Structure, fields: Fields) -> None:
-    """A reference has the type of its key. Keys that are numbers in a local notation are left as strings."""
+    """Give each reference the type of its key. Keys that are numbers in a local notation are left as strings."""
     targets = {
         column: reference.target
         for column in structure.references

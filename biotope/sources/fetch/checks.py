@@ -80,7 +80,7 @@ def size_range(stated: str) -> range | None:
 
 
 def _is_page(path: Path, media_type: str) -> bool:
-    """The content decides, since servers label tables as HTML and login pages as text."""
+    """Whether it is a web page. The content decides, since servers label tables as HTML and login pages as text."""
     with path.open("rb") as file:
         start = file.read(2048)
     is_labelled = media_type.startswith("text/html") and b"<?xml" not in start

@@ -79,7 +79,7 @@ class Downloader:
 
     @contextmanager
     def receive_if_changed(self, url: str, folder: Path, expected: Expected, held: str) -> Iterator[Received | None]:
-        """The same, but yield None if the server's file still has the SHA-256 `held`."""
+        """Download a file as `receive` does, but yield None if the server's file still has the SHA-256 `held`."""
         if re.match(r"[^/]*//[^/?#]*@", url):
             message = f"{shown_url(url)} is given with a user or password, which is not sent. See docs/fetching.md."
             raise BiotopeError(message, code="credentials_in_url", url=shown_url(url))

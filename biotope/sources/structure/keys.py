@@ -19,7 +19,7 @@ _NEARLY_UNIQUE = 0.9
 
 @dataclass(frozen=True)
 class Structure:
-    """A column has one reference, or none. In an id space it has one for each table that its values lie in."""
+    """The references of all columns: one each at most or, in an id space, one for each table that has its values."""
 
     measured: Measurements
     overlaps: Mapping[TableColumn, Sequence[Overlap]]
@@ -123,7 +123,7 @@ def _references(column: TableColumn, overlaps: Sequence[Overlap], subordinate: s
 
 
 def _drop_copies(table: Table, structure: Structure, references: dict[TableColumn, list[Reference]]) -> None:
-    """Where a table has both the key and another unique column of a second table, only the key refers to it."""
+    """Drop a reference to another table's unique column, if it only repeats one to that table's key."""
     sure = {column: each for column in table.columns if (each := structure.sure(column))}
     by_key = {each.target.table: column for column, each in sure.items() if each.target is each.target.table.key}
     for column, reference in sure.items():
@@ -134,7 +134,7 @@ def _drop_copies(table: Table, structure: Structure, references: dict[TableColum
 
 
 def _give_up_borrowed_key(table: Table, structure: Structure) -> None:
-    """A reference that happens to be unique is no key, unless the table plainly extends the other one."""
+    """Unset a key that is a reference which happens to be unique, unless the table plainly extends the other one."""
     key = table.key
     if not key or table.declared_key or is_own_id(key) or not structure.sure(key):
         return

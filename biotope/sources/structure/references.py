@@ -62,7 +62,7 @@ def choose_reference(overlaps: Sequence[Overlap], subordinate: Collection[TableC
 
 
 def declared_reference(column: TableColumn, target: TableColumn, overlaps: Sequence[Overlap]) -> Reference:
-    """A declared reference holds whatever the values are, unless its target cannot tell rows apart."""
+    """The reference that a manifest declares. It is in doubt only if its target cannot tell rows apart."""
     measured = (each for each in overlaps if each.target is target and each.spelling == AS_WRITTEN)
     overlap = next(measured, Overlap(column, target, AS_WRITTEN, 0, 0, ()))
     is_usable = target is target.table.key or target.distinct == target.filled
