@@ -51,9 +51,6 @@ class ParsedFile:
         return f"{index}.parquet"
 
 
-stamp = stamp_of  # until the workbook reader imports that
-
-
 class ParseCache:
     """A project's parses. Those of a project that cannot be written go to `scratch`, and last for one command."""
 

@@ -11,13 +11,14 @@ from types import SimpleNamespace
 
 import biotope
 from biotope.core.errors import BiotopeError, Findings, nearest
+from biotope.core.files import stamp_of
 from biotope.formats import sheets
 from biotope.formats.base import Description, ReadRequest, TableSpec
 from biotope.formats.delimited.format import Delimited
 from biotope.formats.delimited.layout import SAMPLE_ROWS
 from biotope.formats.dialect import Dialect
 from biotope.formats.file import DataFile
-from biotope.formats.parse_cache import ParseCache, Parsed, ParsedFile, stamp
+from biotope.formats.parse_cache import ParseCache, Parsed, ParsedFile
 from biotope.formats.spool import collector_paused
 
 UNREAD_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
@@ -78,7 +79,7 @@ class Workbook(Delimited):
         return [sheet, f"{stem}/{sheet}", *[stem] * (table is main)]
 
     def _parsed(self, request: ReadRequest, file: DataFile) -> tuple[Path, ParsedFile]:
-        code = biotope.__version__, stamp(Path(__file__)), stamp(Path(sheets.__file__))
+        code = biotope.__version__, stamp_of(Path(__file__)), stamp_of(Path(sheets.__file__))
         cache = ParseCache(request.project, request.engine.scratch)
         return cache.get(file, self.name, code, {}, lambda: _parse(file))
 
