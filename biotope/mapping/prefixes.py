@@ -70,13 +70,6 @@ def read_prefixes(project: Project, findings: Findings) -> PrefixMap:
     with findings.catching():
         if path.exists():
             return _parsed(read_yaml(project.permit(path), PREFIXES_FILE), findings)
-        for other in sorted(project.schemas.glob("[Pp]refixes.*")):
-            if other.suffix in (".yaml", ".yml", ".json") and not other.name.endswith(".schema.json"):
-                findings.warn(
-                    f"the file is not used. Rename it to {PREFIXES_FILE}.",
-                    Place(project.shown(other)),
-                    code="unused_schema_file",
-                )
     return PrefixMap()
 
 

@@ -12,7 +12,7 @@ from biotope.core.project import Project
 from biotope.core.yamlfile import MAX_BYTES, Document, read_yaml
 
 KEYS_FILE, DEFINITIONS_FILE, PRIORITIES_FILE = "_keys.properties", "_keyDefs.properties", "_priorities.properties"
-_RULE_FILE = re.compile(r"(identity|curation|derived|expect|targets)\.ya?ml(\.txt)?")
+_RULE_FILE = re.compile(r"(identity|curation|derived|expect|targets|prefixes)\.ya?ml(\.txt)?|prefixes\.json")
 _REFUSED_ELSEWHERE = "expect.yml"  # an error, since a build must not pass for want of its expectations
 _MEANT_FOR_US = re.compile(r"\.properties|_keys\b|keydefs|priorities|^model\.|\.xml\.", re.IGNORECASE)
 
@@ -46,8 +46,11 @@ def list_schemas(project: Project, findings: Findings) -> SchemaFiles:
             kind.append(path)
         elif name in ("model.yaml", "model.yml"):
             files.yaml.append(path)
-        elif (meant := _RULE_FILE.fullmatch(name)) and path.name not in (f"{meant[1]}.yaml", _REFUSED_ELSEWHERE):
-            findings.warn(f"the file is not used. Name it {meant[1]}.yaml.", place, code="unused_schema_file")
+        elif _RULE_FILE.fullmatch(name) and path.name not in (
+            meant := f"{name.split('.')[0]}.yaml",
+            _REFUSED_ELSEWHERE,
+        ):
+            findings.warn(f"the file is not used. Name it {meant}.", place, code="unused_schema_file")
         elif _MEANT_FOR_US.search(name):
             findings.warn(
                 f"the file is not used. Names are SOURCE{KEYS_FILE}, MODEL{DEFINITIONS_FILE}, MODEL{PRIORITIES_FILE},"
