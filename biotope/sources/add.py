@@ -82,9 +82,10 @@ def add(
         files = [file for file in _files(project, data, findings) if file.name not in baker.untouched]
         downloads = _downloads(project, path, request, files, baker, findings) if data.is_dir() else []
         archives, singles = _opened(files, baker, scratch, findings)
-        describer.identify(singles, named, request.options)
+        is_union = request.union or baker.has_union
+        describer.identify(singles, named, request.options, () if is_union else request.only)
         unions = []
-        if request.union or baker.has_union:
+        if is_union:
             if not data.is_dir() and not archives:
                 message = f"--union takes a folder or an archive, and {project.shown(data)} is neither."
                 raise UsageError(message, code="invalid_argument", argument="--union", value=project.shown(data))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from biotope.core.errors import BiotopeError, Findings, Place, UsageError, nearest
@@ -30,12 +30,17 @@ class Describer:
     dialect: Dialect
     findings: Findings
 
-    def identify(self, singles: Sequence[AddedFile], named: Format | None, options: Mapping[str, str]) -> None:
-        """Give each file its format and options. A `named` format is that of all files, but for a folder's README."""
+    def identify(
+        self, singles: Sequence[AddedFile], named: Format | None, options: Mapping[str, str], only: Collection[str]
+    ) -> None:
+        """Give each file its format and options.
+
+        A `named` format is that of all files but a folder's README or, if `only` some were asked for, of those.
+        """
         for entry in singles:
             file, old = entry.files[0].with_encoding(self.dialect.encoding), self.baker.resource_holding(entry)
             is_meant = len(singles) == 1 or not is_about_the_data(file)
-            if named and is_meant:
+            if named and is_meant and (not only or (entry.archives or [entry])[0].path in only):
                 entry.format, entry.is_format_given = named, True
             elif old and old.format_name:
                 entry.format, entry.is_format_given = self.formats.named(old.format_name), True

@@ -152,6 +152,7 @@ FAULTS = [
     ),
     ({"schemas/class_keys.properties": "Gene = symbol"}, "warning class_keys.properties: no source is called"),
     ({"schemas/a_keys.properties.txt": ""}, "warning a_keys.properties.txt: the file is not used"),
+    ({"schemas/prefixes.YAML": ""}, "warning prefixes.YAML: the file is not used"),
     ({"schemas/derived.yml": ""}, "warning derived.yml: the file is not used"),
     ({"schemas/expect.yaml.txt": ""}, "warning expect.yaml.txt: the file is not used"),
     ({"schemas/priorities.properties": ""}, "warning priorities.properties: the file is not used"),

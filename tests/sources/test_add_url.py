@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import duckdb
 import pytest
 
 
@@ -104,3 +105,11 @@ def test_a_url_needs_a_folder(project, site):
     assert "--into" in project.run("add", f"{site.url}/t.csv", code=2).err
     assert "404" in project.run("add", f"{site.url}/t.csv", "--into", "data/d", code=1).err
     assert not (project.root / "data/d").exists()
+
+
+def test_a_format_is_not_forced_on_the_folders_other_files(data, site):
+    duckdb.sql("SELECT 1 AS id").write_parquet(str(data.write("t.parquet", b"")))
+    data.add()
+    site.files["sets.txt"] = b"WET\tna\tABX1\n"
+    add(data, site, "sets.txt", options=("--format", "gmt"))
+    assert (data.rows("t"), data.rows("sets")[0]["members"]) == ([{"id": 1}], ["ABX1"])

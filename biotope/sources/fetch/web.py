@@ -74,11 +74,8 @@ class Web(requests.Session):
 
     def _answer_to(self, request: Request) -> requests.Response:
         if request.offset:
-            mark = (
-                request.begun.modified
-                if request.begun.etag.startswith("W/")
-                else request.begun.etag or request.begun.modified
-            )
+            begun = request.begun
+            mark = begun.modified if begun.etag.startswith("W/") else begun.etag or begun.modified
             headers = {"Range": f"bytes={request.offset}-"} | ({"If-Range": mark} if mark else {})
             return self.answer(request.url, headers, also=(206, 416))
         if held := request.held:
