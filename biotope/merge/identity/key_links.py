@@ -12,12 +12,13 @@ from functools import cached_property
 
 from biotope.mapping.selector import Selected
 from biotope.merge.columns import column_stems, renamed
+from biotope.merge.identity.groups import has_rows
 from biotope.merge.identity.ids import Ids
 from biotope.model.claim_tables import ClaimTables, slot_of
 from biotope.model.claims import ClaimedProperty, Claims
 from biotope.model.ranking import ClaimOrder
 from biotope.model.schema import Key, KeyMember
-from biotope.sql.query import select, subquery, with_steps
+from biotope.sql.query import select, subquery
 from biotope.sql.quoting import literal, one_of, quote, union_all
 from biotope.sql.relation import Relation
 
@@ -83,35 +84,58 @@ class KeyLinks:
         Its columns are `claim`, `vertex`, `key_value_id` (the first claim with that value) and `link_to` (the least
         vertex with that value).
         """
-        engine = self._tables.engine
+        engine, name = self._tables.engine, f"key_{self.number}"
+        compared = ", ".join([*self._value_columns, *(field.vertex for field in self._references)])
+        vertex = "_vertex" if self._has_repeated_ids else "_claim"
         with engine.about(f"{', '.join(map(str, self.key.places))} {self.key.name}"):
-            steps, values = {}, str(self._values)
-            if roots and self._references:
-                steps["followed"], values = self._followed(roots), "followed"
-            compared = ", ".join([*self._value_columns, *(field.vertex for field in self._references)])
-            on_both_sides = " AND bool_or(NOT _lists_key)" if self.key.aligns else ""
-            steps["shared"] = select(
-                [compared, "min(_claim) AS _first_claim", "min(_vertex) AS _first_vertex"],
-                values,
-                group_by=compared,
-                having=f"min(_vertex) <> max(_vertex) AND bool_or(_lists_key){on_both_sides}",
-            )
-            matches = select(
-                ["_claim AS claim", "_vertex AS vertex", "_first_claim AS key_value_id", "_first_vertex AS link_to"],
-                values,
-                joins=[f"JOIN shared USING ({compared})"],
-            )
-            return engine.table(f"key_{self.number}_matches", with_steps(steps, matches))
+            own_values = self._values  # they outlive the round
+            with engine.scope() as scope:
+                values = subquery(self._with_references_followed(own_values, roots))
+                shared = engine.table(f"{name}_shared", self._shared_values(values, compared, vertex))
+                pairs = [
+                    select(_match(claim, claim), shared, where="_is_pair") for claim in ("_first_claim", "_last_claim")
+                ]
+                parts = [] if self._has_repeated_ids else pairs
+                others = (
+                    engine.table(f"{name}_others", select(["*"], shared, where="NOT _is_pair")) if parts else shared
+                )
+                if not parts or has_rows(engine, others):
+                    parts.append(select(_match("_claim", vertex), values, joins=[f"JOIN {others} USING ({compared})"]))
+                return scope.keep(engine.table(f"{name}_matches", union_all(parts)))
 
-    def _followed(self, roots: Relation) -> str:
-        """The key's values, with the vertex of each reference replaced by the root of its cluster."""
-        columns = [f"k.{column}" for column in ("_claim", "_vertex", "_lists_key", *self._value_columns)]
-        joins = []
-        for field in self._references:
-            target = field.target_alias
-            joins.append(f"LEFT JOIN {roots} {target} ON {target}.vertex = k.{field.vertex}")
-            columns.append(f"coalesce({target}.root, k.{field.vertex}) AS {field.vertex}")
-        return select(columns, f"{self._values} k", joins=joins)
+    def _shared_values(self, values: str, compared: str, vertex: str) -> str:
+        """The values that several ids hold. Of one that `_is_pair`, the claims need not be looked up again."""
+        is_pair = "FALSE" if self._has_repeated_ids else "count(*) = 2"
+        columns = ["min(_claim) AS _first_claim", "max(_claim) AS _last_claim", f"min({vertex}) AS _first_vertex"]
+        on_both_sides = " AND bool_or(NOT _lists_key)" if self.key.aligns else ""
+        is_shared = f"min({vertex}) <> max({vertex}) AND bool_or(_lists_key){on_both_sides}"
+        return select([compared, *columns, f"{is_pair} AS _is_pair"], values, group_by=compared, having=is_shared)
+
+    def _with_references_followed(self, values: Relation, roots: Relation | None) -> str:
+        """The key's values, with each reference as `_KeyField` describes. Its vertex is the root of its cluster."""
+        columns, joins = ["k._claim", "k._vertex", "k._lists_key"], []
+        for number, field in enumerate(self.fields):
+            if not field.is_reference:
+                columns.append(f"k.{field.value}")
+                continue
+            target, targets = field.target_alias, self._targets(f"key_{self.number}_targets_{number}", field, roots)
+            joins.append(f"LEFT JOIN {targets} {target} ON {target}.id = k.{field.value}")
+            columns.append(f"CASE WHEN {target}.id IS NULL THEN k.{field.value} ELSE '' END AS {field.value}")
+            columns.append(f"coalesce({target}.root, {_NO_VERTEX} /* no node */) AS {field.vertex}")
+        return select(columns, f"{values} k", joins=joins)
+
+    def _targets(self, name: str, field: _KeyField, roots: Relation | None) -> Relation:
+        """Each `id` that a reference may hold, with the `root` of its cluster."""
+        families = self._target_families(field)
+        kinds = (n for n, entity in enumerate(self._ids.entities) if self._families.get(entity) in families)
+        root, joins = ("coalesce(root, vertex)", [f"LEFT JOIN {roots} USING (vertex)"]) if roots else ("vertex", [])
+        query = select(["id", f"{root} AS root"], self._ids.table, joins=joins, where=one_of("kind", kinds))
+        return self._tables.engine.table(name, query)
+
+    @cached_property
+    def _has_repeated_ids(self) -> bool:
+        """Whether some claim on the key is not the first on its id. If none is, each claim's number is its vertex."""
+        return not all(all(member.properties) and self._ids.are_all_new(claims) for member, claims in self._members)
 
     @cached_property
     def _values(self) -> Relation:
@@ -132,8 +156,6 @@ class KeyLinks:
         repeating += self._of_split_sources()
         if repeating or not parts:
             parts.append(self._once_per_id(repeating or [self._of_slot(*self._members[0])], is_complete))
-        if self._references:
-            return engine.table(name, self._with_target_vertices(union_all(parts)))
         return (engine.table if repeating else engine.view)(name, union_all(parts))
 
     def _once_per_id(self, queries: Sequence[str], is_complete: str) -> str:
@@ -148,20 +170,6 @@ class KeyLinks:
             f"{subquery(distinct)} k",
             joins=[f"JOIN {self._ids.table} i ON i.id = k.id"],
         )
-
-    def _with_target_vertices(self, values: str) -> str:
-        columns, joins = ["k._claim", "k._vertex", "k._lists_key"], []
-        for field in self.fields:
-            if not field.is_reference:
-                columns.append(f"k.{field.value}")
-                continue
-            families, target = self._target_families(field), field.target_alias
-            kinds = (n for n, entity in enumerate(self._ids.entities) if self._families.get(entity) in families)
-            targets = f"SELECT id, vertex FROM {self._ids.table} WHERE {one_of('kind', kinds)}"
-            joins.append(f"LEFT JOIN ({targets}) {target} ON {target}.id = k.{field.value}")
-            columns.append(f"CASE WHEN {target}.id IS NULL THEN k.{field.value} ELSE '' END AS {field.value}")
-            columns.append(f"coalesce({target}.vertex, {_NO_VERTEX} /* no node */) AS {field.vertex}")
-        return with_steps({"key_values": values}, select(columns, "key_values k", joins=joins))
 
     def _target_families(self, field: _KeyField) -> set[str]:
         entities = {claimed.entity for claimed in field.mapped}
@@ -188,6 +196,10 @@ class KeyLinks:
         return select(
             ["id", "_claim", f"{literal(member.lists_key)} AS _lists_key", *values], self._tables.view(claims)
         )
+
+
+def _match(claim: str, vertex: str) -> list[str]:
+    return [f"{claim} AS claim", f"{vertex} AS vertex", "_first_claim AS key_value_id", "_first_vertex AS link_to"]
 
 
 def _mapped(member: KeyMember, claims: Claims) -> list[ClaimedProperty | None]:
