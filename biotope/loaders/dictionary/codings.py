@@ -193,6 +193,6 @@ def type_codes(engine: Engine, model: DataModel, places: Places, findings: Findi
 def _values_of(engine: Engine, kind: FieldType, codes: set[str]) -> dict[str, object]:
     if kind == "string":
         return {code: code for code in codes}
-    texts = subquery(constant_rows([[code] for code in sorted(codes)], code="VARCHAR"))
-    parsed = subquery(select(["code", f"{cells.parsed(kind, 'code')} AS value"], texts))
-    return dict(engine.rows("type_codes", select(["code", cells.clamped(kind, "value")], parsed)))
+    texts = subquery(constant_rows([[code] for code in sorted(codes)], spelled="VARCHAR"))
+    parsed = subquery(select(["spelled", f"{cells.parsed(kind, 'spelled')} AS value"], texts))
+    return dict(engine.rows("type_codes", select(["spelled", cells.clamped(kind, "value")], parsed)))
