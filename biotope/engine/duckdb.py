@@ -42,15 +42,16 @@ class DuckDB(Engine):
     def __init__(self, scratch: Path, settings: Settings | None = None) -> None:
         super().__init__(scratch, settings)
         self._kinds: dict[str, str] = {}
+        self._files: dict[str, Path] = {}  # of the tables that are held as Parquet
         self._has_long_rows = False
         self._held = ExitStack()
-        spill = self._held.enter_context(temporary_folder(self.settings.temp_dir or scratch))
+        self._spill = self._held.enter_context(temporary_folder(self.settings.temp_dir or scratch))
         self._runner = self._held.enter_context(ThreadPoolExecutor(1))
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            "temp_directory": str(spill),
+            "temp_directory": str(self._spill),
         }
         config |= {key: value for key in ("threads", "memory_limit") if (value := getattr(self.settings, key))}
         if room := free_address_space():  # DuckDB goes by the machine's memory and cores, and not by `ulimit -v`
@@ -72,6 +73,8 @@ class DuckDB(Engine):
         if room and room // 2 < self._memory:
             self._memory = room // 2
             self._set(memory_limit=f"{self._memory}B")
+        if self.settings.memory_limit:  # or the allocator keeps up to half a gigabyte that the limit does not count
+            self._set(allocator_flush_threshold="16MB", allocator_bulk_deallocation_flush_threshold="64MB")
         self._set(TimeZone="UTC", enable_progress_bar=False)
 
     def run(self, name: str, statement: str) -> list[tuple[Any, ...]]:
@@ -119,6 +122,17 @@ class DuckDB(Engine):
 
     def table(self, name: str, query: str) -> Relation:
         return self._create("TABLE", name, query)
+
+    def table_of_size(self, name: str, query: str, size: int) -> Relation:
+        """Like `table`, with its `rowid`, for rows of about `size` bytes. If they would spill, they go to Parquet.
+
+        That is a quarter of the size of a spilled table, and far quicker to read again.
+        """
+        if self.passes(size) == 1:
+            return self.table(name, query)
+        path = self._files[name] = self._spill / f"table-{len(self.steps)}.parquet"
+        self.store(name, query, path)
+        return self.stored(name, path, ["*", "file_row_number AS rowid"])
 
     def view(self, name: str, query: str) -> Relation:
         return self._create("VIEW", name, query)
@@ -169,6 +183,8 @@ class DuckDB(Engine):
             if kind := self._kinds.pop(name, None):
                 with self.explaining(f"drop_{name}"):
                     self.connection.execute(f"DROP {kind} temp.{quote(name)}")
+            if path := self._files.pop(name, None):
+                path.unlink(missing_ok=True)
 
     def passes(self, size: int) -> int:
         return max(1, math.ceil(size / (self._memory / 2)))

@@ -32,6 +32,7 @@ class Database(Protocol):
     """What reading asks of the DuckDB engine."""
 
     def table(self, name: str, query: str) -> Relation: ...
+    def table_of_size(self, name: str, query: str, size: int) -> Relation: ...
     def view(self, name: str, query: str) -> Relation: ...
     def run(self, name: str, statement: str) -> list[tuple[Any, ...]]: ...
     def columns(self, query: str) -> Sequence[tuple[str, Any]]: ...
@@ -39,7 +40,9 @@ class Database(Protocol):
 
 def read(engine: Database, name: str, scan: Scan) -> Relation:
     match scan:
-        case DelimitedScan() | JsonScan() | LineScan():
+        case DelimitedScan():
+            return _numbered(engine, name, rows_query(scan), scan.names, scan.file.stat().st_size)
+        case JsonScan() | LineScan():
             return _numbered(engine, name, rows_query(scan), scan.names)
         case ParquetScan():
             return engine.view(name, parquet_query(engine, scan))
@@ -49,12 +52,12 @@ def read(engine: Database, name: str, scan: Scan) -> Relation:
             return _database(engine, name, scan)
 
 
-def _numbered(engine: Database, name: str, query: str, names: Sequence[str]) -> Relation:
-    """Keep a query's rows, and number them.
+def _numbered(engine: Database, name: str, query: str, names: Sequence[str], size: int = 0) -> Relation:
+    """Keep a query's rows, and number them. `size` is given for rows of plain text.
 
     Numbering rows while they are read would take the reader's threads away; a table's rowid is free.
     """
-    rows = engine.table(f"{name}_unnumbered", query)
+    rows = engine.table_of_size(f"{name}_unnumbered", query, size)
     return engine.view(name, select([*map(quote, names), "0 AS _file", "rowid + 1 AS _row"], rows))
 
 

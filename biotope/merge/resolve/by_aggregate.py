@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from biotope.engine.base import Engine
+from biotope.engine.passes import in_passes
 from biotope.merge.aggregates import aggregated
 from biotope.merge.columns import PropertyColumn
-from biotope.merge.resolve.candidates import CONFLICT_COLUMNS, ELEMENT_ORDER, Candidates, Winners, as_text, in_passes
+from biotope.merge.resolve.candidates import CONFLICT_COLUMNS, ELEMENT_ORDER, Candidates, Winners, as_text
 from biotope.model.claim_tables import slot_of
 from biotope.model.ranking import ClaimOrder
 from biotope.sql.query import select, with_steps

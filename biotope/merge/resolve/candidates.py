@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from biotope.engine.base import Engine
 from biotope.merge.columns import PropertyColumn
 from biotope.model.claims import Claims
 from biotope.model.schema import Property
-from biotope.sql.quoting import union_all
 from biotope.sql.relation import Relation
 
 # The columns of a relation of conflicts: those that are stored, then those by which they are sorted.
@@ -59,15 +57,3 @@ def as_text(value: str, prop: Property) -> str:
     if prop.type.is_list:
         return f"CAST(to_json({value}) AS VARCHAR)"
     return value if prop.type.scalar == "text" else f"CAST({value} AS VARCHAR)"
-
-
-def in_passes(engine: Engine, name: str, size: int, element: str, query: Callable[[str], str]) -> Relation:
-    """Run an aggregate whose state of `size` bytes cannot spill, on as many elements at a time as fit in memory.
-
-    `query` is given the condition that selects the elements of one pass, which is empty if one pass will do.
-    """
-    passes = engine.passes(size)
-    if passes == 1:
-        return engine.table(name, query(""))
-    parts = [engine.table(f"{name}_{n}", query(f"abs(hash({element}) % {passes}) = {n}")) for n in range(passes)]
-    return engine.view(name, union_all(f"SELECT * FROM {part}" for part in parts))

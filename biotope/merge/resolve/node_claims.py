@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from biotope.engine.base import Engine
+from biotope.engine.passes import in_passes
 from biotope.merge.columns import PropertyColumn, claim_rows
 from biotope.merge.identity.identify import Identity
-from biotope.merge.resolve.candidates import in_passes
 from biotope.model.claim_tables import ClaimTables, from_slots, slot_name
 from biotope.model.claims import Claims
 from biotope.model.schema import SAME_AS
