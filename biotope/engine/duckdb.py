@@ -26,8 +26,11 @@ from biotope.sql.relation import Relation
 
 # Dictionaries pay off for a few distinct values only; trying them on ids costs a quarter of the writing time.
 # Row groups of a quarter of the usual size spread better over threads, and take less memory to write in order.
-_PARQUET = "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE {}"
-_ROW_GROUP, _LEAST_ROW_GROUP = 30720, 2048
+# A row group is held in memory whole, so one of long cells is cut short by its bytes.
+_PARQUET = (
+    "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000,"
+    " ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB'"
+)
 _Result = TypeVar("_Result")
 _LIMITS = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
 # After a lack of memory, joins and sorts get a fifth of it and two threads; then a twelfth and one.
@@ -43,7 +46,6 @@ class DuckDB(Engine):
         super().__init__(scratch, settings)
         self._kinds: dict[str, str] = {}
         self._files: dict[str, Path] = {}  # of the tables that are held as Parquet
-        self._has_long_rows = False
         self._held = ExitStack()
         self._spill = self._held.enter_context(temporary_folder(self.settings.temp_dir or scratch))
         self._runner = self._held.enter_context(ThreadPoolExecutor(1))
@@ -146,15 +148,7 @@ class DuckDB(Engine):
         return [column for column, _ in self.columns(f"FROM {quote(name)}")]
 
     def store(self, name: str, query: str, path: Path) -> int:
-        """A row group is held in memory whole. Once long cells have made that fail, all are as small as can be."""
-        if not self._has_long_rows:
-            try:
-                return self.copy(name, query, path, _PARQUET.format(_ROW_GROUP))
-            except EngineError as error:
-                if error.code != "out_of_memory":
-                    raise
-            self._has_long_rows = True
-        return self.copy(name, query, path, _PARQUET.format(_LEAST_ROW_GROUP))
+        return self.copy(name, query, path, _PARQUET)
 
     def copy(self, name: str, query: str, path: Path, options: str) -> int:
         """Write a query's rows to one file, with the options of DuckDB's COPY, and count them."""

@@ -47,7 +47,7 @@ SELECT
   _row,
   "name"
 FROM picked
-) TO 'PROJECT/.build.new/graph/claims/disease-from-diseases-DIGEST-0.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/claims/disease-from-diseases-DIGEST-0.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- mappings/clinic.mapping.yaml:7 entities.disease
 -- claims_0_disease_stored
@@ -84,7 +84,7 @@ SELECT
   _row,
   "ncbi_id"
 FROM picked
-) TO 'PROJECT/.build.new/graph/claims/gene-from-diseases-DIGEST-1.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/claims/gene-from-diseases-DIGEST-1.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- mappings/clinic.mapping.yaml:12 entities.gene
 -- claims_1_gene_stored
@@ -123,7 +123,7 @@ SELECT
   _row,
   "inheritance"
 FROM picked
-) TO 'PROJECT/.build.new/graph/claims/gene_associated_with_disease-from-diseases-DIGEST-2.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/claims/gene_associated_with_disease-from-diseases-DIGEST-2.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- mappings/clinic.mapping.yaml:19 relations.gene_associated_with_disease
 -- claims_2_gene_associated_with_disease_stored
@@ -177,7 +177,7 @@ SELECT
   "name",
   "chromosome"
 FROM picked
-) TO 'PROJECT/.build.new/graph/claims/gene-from-genes-DIGEST-0.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/claims/gene-from-genes-DIGEST-0.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- mappings/genome.mapping.yaml:4 entities.gene
 -- claims_3_gene_stored
@@ -245,7 +245,7 @@ SELECT
   "ncbi_id",
   "aliases"
 FROM picked
-) TO 'PROJECT/.build.new/graph/claims/gene-from-genes-DIGEST-0.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/claims/gene-from-genes-DIGEST-0.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- mappings/registry.mapping.yaml:4 entities.gene
 -- claims_4_gene_stored
@@ -361,17 +361,30 @@ FROM (
 JOIN ids i ON i.id = k.id;
 
 -- schemas/clinic_keys.properties:1 Gene.key_ncbi
+-- key_0_shared
+CREATE OR REPLACE TEMP TABLE "key_0_shared" AS
+SELECT
+  "ncbiId",
+  min(_claim) AS _first_claim,
+  max(_claim) AS _last_claim,
+  min(_vertex) AS _first_vertex,
+  FALSE AS _is_pair
+FROM (
+  SELECT k._claim, k._vertex, k._lists_key, k."ncbiId"
+  FROM key_0_values k
+)
+GROUP BY "ncbiId"
+HAVING min(_vertex) <> max(_vertex) AND bool_or(_lists_key);
+
+-- schemas/clinic_keys.properties:1 Gene.key_ncbi
 -- key_0_matches
 CREATE OR REPLACE TEMP TABLE "key_0_matches" AS
-WITH shared AS NOT MATERIALIZED (
-  SELECT "ncbiId", min(_claim) AS _first_claim, min(_vertex) AS _first_vertex
-  FROM key_0_values
-  GROUP BY "ncbiId"
-  HAVING min(_vertex) <> max(_vertex) AND bool_or(_lists_key)
-)
 SELECT _claim AS claim, _vertex AS vertex, _first_claim AS key_value_id, _first_vertex AS link_to
-FROM key_0_values
-JOIN shared USING ("ncbiId");
+FROM (
+  SELECT k._claim, k._vertex, k._lists_key, k."ncbiId"
+  FROM key_0_values k
+)
+JOIN key_0_shared USING ("ncbiId");
 
 -- schemas/genome_keys.properties:1 Gene.key_symbol
 -- key_1_values
@@ -399,17 +412,50 @@ FROM (
 WHERE "symbol" IS NOT NULL;
 
 -- schemas/genome_keys.properties:1 Gene.key_symbol
+-- key_1_shared
+CREATE OR REPLACE TEMP TABLE "key_1_shared" AS
+SELECT
+  "symbol",
+  min(_claim) AS _first_claim,
+  max(_claim) AS _last_claim,
+  min(_claim) AS _first_vertex,
+  count(*) = 2 AS _is_pair
+FROM (
+  SELECT k._claim, k._vertex, k._lists_key, k."symbol"
+  FROM key_1_values k
+)
+GROUP BY "symbol"
+HAVING min(_claim) <> max(_claim) AND bool_or(_lists_key);
+
+-- schemas/genome_keys.properties:1 Gene.key_symbol
+-- key_1_others
+CREATE OR REPLACE TEMP TABLE "key_1_others" AS
+SELECT *
+FROM key_1_shared
+WHERE NOT _is_pair;
+
+-- schemas/genome_keys.properties:1 Gene.key_symbol
+-- key_1_others_count
+SELECT count(*) FROM key_1_others;
+
+-- schemas/genome_keys.properties:1 Gene.key_symbol
 -- key_1_matches
 CREATE OR REPLACE TEMP TABLE "key_1_matches" AS
-WITH shared AS NOT MATERIALIZED (
-  SELECT "symbol", min(_claim) AS _first_claim, min(_vertex) AS _first_vertex
-  FROM key_1_values
-  GROUP BY "symbol"
-  HAVING min(_vertex) <> max(_vertex) AND bool_or(_lists_key)
-)
-SELECT _claim AS claim, _vertex AS vertex, _first_claim AS key_value_id, _first_vertex AS link_to
-FROM key_1_values
-JOIN shared USING ("symbol");
+SELECT
+  _first_claim AS claim,
+  _first_claim AS vertex,
+  _first_claim AS key_value_id,
+  _first_vertex AS link_to
+FROM key_1_shared
+WHERE _is_pair
+UNION ALL
+SELECT
+  _last_claim AS claim,
+  _last_claim AS vertex,
+  _first_claim AS key_value_id,
+  _first_vertex AS link_to
+FROM key_1_shared
+WHERE _is_pair;
 
 -- identity: which ids are one node
 -- round_0_links_0
@@ -588,7 +634,7 @@ SELECT id, node
 FROM identity
 WHERE id <> node
 ORDER BY element, vertex
-) TO 'PROJECT/.build.new/graph/aliases.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/aliases.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- identity: what merged, and why
 -- store_matches
@@ -596,7 +642,7 @@ COPY (
 SELECT claim, key, key_value_id AS hub
 FROM key_matches
 ORDER BY key, claim, hub
-) TO 'PROJECT/.build.new/graph/matches.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/matches.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- identity: what merged, and why
 -- store_duplicates
@@ -626,7 +672,7 @@ FROM duplicates
 JOIN identity USING (id)
 WHERE id_count > 1
 ORDER BY element, claim
-) TO 'PROJECT/.build.new/graph/duplicates.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/duplicates.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- mappings/clinic.mapping.yaml:7 disease
 -- disease_nodes
@@ -865,7 +911,7 @@ COPY (
 SELECT node.id, node."name"
 FROM disease_winners node
 ORDER BY node._element
-) TO 'PROJECT/.build.new/graph/nodes/disease.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/nodes/disease.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- mappings/clinic.mapping.yaml:12, mappings/genome.mapping.yaml:4, mappings/registry.mapping.yaml:4 gene
 -- store_gene
@@ -880,7 +926,7 @@ SELECT
   node."same_as"
 FROM gene_resolved node
 ORDER BY node._element
-) TO 'PROJECT/.build.new/graph/nodes/gene.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/nodes/gene.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- mappings/clinic.mapping.yaml:19 gene_associated_with_disease
 -- gene_associated_with_disease_edges
@@ -930,7 +976,7 @@ COPY (
 SELECT source, target, edge."inheritance", _claim, _no_source, _no_target
 FROM gene_associated_with_disease_orphans edge
 ORDER BY edge._claim
-) TO 'PROJECT/.build.new/graph/orphans/gene_associated_with_disease.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/orphans/gene_associated_with_disease.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- mappings/clinic.mapping.yaml:19 gene_associated_with_disease
 -- store_gene_associated_with_disease
@@ -938,7 +984,7 @@ COPY (
 SELECT source, target, edge."inheritance"
 FROM gene_associated_with_disease_complete edge
 ORDER BY edge._claim
-) TO 'PROJECT/.build.new/graph/edges/gene_associated_with_disease.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/edges/gene_associated_with_disease.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- conflicts: the values that lost
 -- store_conflicts
@@ -962,7 +1008,7 @@ SELECT
   _element
 FROM lost
 ORDER BY _no_target, _no_source, _element, property, claim
-) TO 'PROJECT/.build.new/graph/conflicts.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720);
+) TO 'PROJECT/.build.new/graph/conflicts.parquet' (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE 30720, ROW_GROUP_SIZE_BYTES '32MB');
 
 -- conflicts: the values that lost
 -- conflicts_file
