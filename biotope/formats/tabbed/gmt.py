@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from biotope.core.errors import Place
+from biotope.core.errors import Place, counted
 from biotope.formats.base import Description, ReadRequest
 from biotope.formats.file import DataFile
 from biotope.formats.mangled_dates import is_mangled_date, mangled_dates_warning
 from biotope.formats.tabbed.fields import TEXT_LIST, LineField, cell, items, required
 from biotope.formats.tabbed.format import Head, LineLayout, TabbedFormat
+from biotope.sql.expressions import count_where
 from biotope.values.probe import TypeProbe
 
 
@@ -23,10 +24,20 @@ class Gmt(TabbedFormat):
         return LineLayout("GMT", [required("name", cell(1)), LineField("description", cell(2)), members], 2, None)
 
     def describe(self, request: ReadRequest) -> Description:
-        """Describe the sets, and warn of members that are dates, since such files are often made in a spreadsheet."""
+        """Describe the sets, and warn of what a spreadsheet leaves in them: a title, and members that are dates."""
         description, rows = super().describe(request), self.read(replace(request, step=f"{request.step}_sets"))
-        probe = TypeProbe(request.engine, rows.relation)
-        dates = f"list_filter({dict(rows.columns)['members'].raw}, lambda _member: {is_mangled_date('_member')})"
+        probe, columns = TypeProbe(request.engine, rows.relation), dict(rows.columns)
+        members = columns["members"].raw
+        is_empty = f"coalesce(len({members}), 0) = 0"
+        if empty := probe.first([f"CASE WHEN {is_empty} THEN {columns['name'].raw} END"])[0]:
+            (count,) = probe.aggregate([count_where(is_empty)])
+            message = (
+                f"{counted(count, 'set')} without members, such as {empty.text!r:.80}."
+                " If this line is a title or a note, remove it."
+            )
+            warning = request.files[empty.file].warning(message, empty.row, code="empty_gene_set", count=count)
+            description.warnings.append(warning)
+        dates = f"list_filter({members}, lambda _member: {is_mangled_date('_member')})"
         if example := probe.first([f"{dates}[1]"])[0]:
             (count,) = probe.aggregate([f"CAST(sum(len({dates})) AS BIGINT)"])
             place = Place(request.files[example.file].display_path, example.row)

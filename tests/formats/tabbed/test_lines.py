@@ -105,6 +105,11 @@ def test_dates_among_the_members_of_a_set(data):
     assert "t.gmt:2: 'members' has 2 dates among names, such as '2-Sep'" in data.add().err
 
 
+def test_a_title_is_no_gene_set(data):
+    data.write("t.gmt", "Sets of 2025\t\t\t\n" + FILES["gmt"])
+    assert "t.gmt:1: 1 set without members, such as 'Sets of 2025'" in data.add().err
+
+
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 @pytest.mark.parametrize("name", ["gff3", "gtf", "gaf", "mitab", "vcf", "gmt"])
 def test_the_quotes_of_a_spreadsheet_are_no_part_of_a_cell(data, name, quoting):
