@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from biotope.engine.bitmaps import not_among
 from biotope.engine.duckdb import DuckDB
-from biotope.engine.repeats import find_repeats
+from biotope.engine.repeats import RepeatFinder
 from biotope.mapping.bind import BoundSlot
 from biotope.mapping.query import SlotQuery
 from biotope.mapping.rows import Rows
@@ -21,6 +21,7 @@ from biotope.sources.records import Records
 from biotope.sql.expressions import count_where
 from biotope.sql.query import select, subquery
 from biotope.sql.quoting import quote
+from biotope.sql.relation import Relation
 
 _MOST_FILES = 200  # each needs a bitmap
 _MOST_ROWS = 10**9  # in a file: the size of DuckDB's largest bitmap
@@ -55,18 +56,22 @@ def split_rows(engine: DuckDB, name: str, records: Records, query: SlotQuery) ->
     total, passing, last_row = engine.row(f"{name}_passing", counts)
     if not passing > total / 2 or last_row >= _MOST_ROWS or _count_positions(engine, name, records, last_row) < total:
         return None
-    rows = select(["*"], records.relation, where=passes)
+
+    def edges_of(rows: Relation) -> str:
+        return query.sql(Rows(subquery(select(["*"], rows, where=passes))))
+
+    def fails_or_is_not(condition: str) -> str:
+        return f"({passes}) IS NOT TRUE OR NOT {condition}"
+
     key = ", ".join([*query.ids, *(quote(claimed.column) for claimed in query.properties)])
-    lacks_end = " OR ".join(f"{end} IS NULL" for end in query.ids)
-    repeats = find_repeats(
-        engine, name, rows, ROW_POSITION, key, with_key=lambda some: query.sql(Rows(subquery(some))), is_void=lacks_end
-    )
-    if not repeats:
+    finder = RepeatFinder(engine, name, ROW_POSITION, key, " OR ".join(f"{end} IS NULL" for end in query.ids))
+    if not (suspects := finder.suspects(edges_of(records.relation))):
         return None
-    is_first = not_among(engine, repeats, ROW_POSITION)
+    is_doubtful = fails_or_is_not(not_among(engine, suspects, ROW_POSITION))
+    doubtful = engine.table(f"{name}_doubtful", select(["*"], records.relation, where=is_doubtful))
+    is_first = not_among(engine, finder.repeats(edges_of(doubtful)), ROW_POSITION)
     firsts = engine.view(f"{name}_firsts", select(["*"], records.relation, where=is_first))
-    is_left = f"({passes}) IS NOT TRUE OR NOT {is_first}"
-    rest = engine.table(f"{name}_rest", select(["*"], records.relation, where=is_left))
+    rest = engine.view(f"{name}_rest", select(["*"], doubtful, where=fails_or_is_not(is_first)))
     return Split(replace(records, relation=firsts), replace(records, relation=rest))
 
 

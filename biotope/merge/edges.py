@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from biotope.engine.base import Engine
 from biotope.engine.bitmaps import not_among
 from biotope.engine.duckdb import DuckDB
-from biotope.engine.repeats import find_repeats
+from biotope.engine.repeats import RepeatFinder
 from biotope.merge.checks.unranked_conflicts import ConflictChecker
 from biotope.merge.columns import PropertyColumn
 from biotope.merge.edge_claims import ClaimsBetween, EdgeClaims
@@ -243,8 +243,11 @@ def _firsts_in_order(engine: Engine, edges: EdgeClaims, orphaned: Relation) -> s
     with engine.scope():
         left_out = [f"SELECT _claim AS number FROM {orphaned}"]
         if not part.firsts:
-            if not (repeats := find_repeats(engine, label, part.query, "_claim", _key(edges))):
+            finder = RepeatFinder(engine, label, "_claim", _key(edges))
+            if not (suspects := finder.suspects(part.query)):
                 return None
+            is_suspect = f"SEMI JOIN {suspects} suspect ON suspect.number = _claim"
+            repeats = finder.repeats(select(["*"], subquery(part.query), joins=[is_suspect]))
             left_out.append(f"SELECT number FROM {repeats}")
         is_kept = not_among(engine, engine.table(f"{label}_left_out", union_all(left_out)), "_claim")
     return select(["*"], subquery(part.firsts or part.query), where=is_kept)
