@@ -135,7 +135,8 @@ class KeyLinks:
     @cached_property
     def _has_repeated_ids(self) -> bool:
         """Whether some claim on the key is not the first on its id. If none is, each claim's number is its vertex."""
-        return not all(all(member.properties) and self._ids.are_all_new(claims) for member, claims in self._members)
+        whole = (claims for member, claims in self._members if all(member.properties))
+        return bool(self._of_split_sources()) or not all(map(self._ids.are_all_new, whole))
 
     @cached_property
     def _values(self) -> Relation:
