@@ -149,7 +149,8 @@ class Engine(ABC):
     def store(self, name: str, query: str, path: Path) -> int:
         """Write a query's rows as Parquet, to a file or a folder of parts, and count them.
 
-        The order is kept if the query sorts, or only filters, projects and unnests a scan.
+        The order is kept if the query sorts, or only filters, projects and unnests a scan. That of a UNION ALL is
+        not: on one thread, DuckDB writes the last rows of each branch at the end of the file.
         """
 
     @abstractmethod

@@ -230,7 +230,7 @@ def _merge_in_place(engine: Engine, identity: Identity, edges: EdgeClaims) -> Me
         edges.columns,
         engine.view(f"{label}_complete", complete),
         engine.view(f"{label}_orphans", _first_of_each(edges, orphaned)),
-        is_in_order=bool(in_order),
+        is_in_order=bool(in_order) and len(edges.slots) == 1,  # see `Engine.store` on unions
         same_as_table=part.firsts_table,
     )
 

@@ -1,5 +1,6 @@
 """The shortcuts for large relations give what the general merge gives."""
 
+import duckdb
 import pytest
 
 from biotope.model import claims
@@ -42,3 +43,13 @@ def test_an_end_is_looked_up_unless_all_its_rows_make_the_node(project, where, o
     lookup = steps_of(project.build("--show-sql", "--json"))["binds_orphaned"]
     assert ("source_node" in lookup, "target_node" in lookup) == (bool(where), True)
     assert project.metrics()["orphaned_count"] == orphans
+
+
+def test_edges_of_several_sources_keep_their_order_on_one_thread(project):
+    """Each source fills a row group, and leaves some rows over."""
+    sources = {"one": range(51_000), "two": range(51_000, 102_000)}
+    for name, scores in sources.items():
+        project.source(name, {"pairs.csv": "a,b,score\n" + "".join(f"g1,g1,{n}\n" for n in scores)}, MAPPING % "")
+    assert "binds_left_out" in steps_of(project.build("--threads", "1", "--show-sql", "--json"))
+    stored = duckdb.read_parquet(str(project.root / "build/graph/edges/binds.parquet"))
+    assert [score for (score,) in stored.select("score").fetchall()] == list(range(102_000))

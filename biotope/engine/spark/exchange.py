@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -42,7 +43,9 @@ class Exchange:
         return Dataset([each for file in files for each in file.read(decoded(columns), self.sizes)], is_stored=True)
 
     def write(self, dataset: Dataset, folder: Path, options: str) -> list[ParquetFile]:
-        return self.workers.write(self.step, dataset.coalesced(self.sizes).partitions, folder, options)
+        """Write a file for each task, with the rows in their order."""
+        partitions = [_in_order(each) for each in dataset.coalesced(self.sizes).partitions]
+        return self.workers.write(self.step, partitions, folder, options)
 
     def gathered(self, dataset: Dataset) -> Partition:
         """All the rows in one partition, which any number of tasks can read without computing them again."""
@@ -72,10 +75,18 @@ class Exchange:
         listed = f"{encoded(columns)}, CAST({number} AS INTEGER) AS _partition"
         order = len(columns) + 1
         numbered = dataset.map(lambda rows: f"SELECT {listed} FROM {rows} AS {quote(alias)} ORDER BY {order}")
-        size = sum(file.size for file in self.write(numbered, folder, _SHUFFLED))
+        files = self.workers.write(self.step, numbered.coalesced(self.sizes).partitions, folder, _SHUFFLED)
+        size = sum(file.size for file in files)
         source = f"read_parquet({file_literal(folder)} || '/*.parquet', hive_partitioning = false) AS shuffled"
         query = f"SELECT {decoded(columns)} FROM {source} WHERE shuffled._partition = "
         return Dataset([Partition(f"{query}{index}", size // count) for index in range(count)], is_stored=True)
+
+
+def _in_order(partition: Partition) -> Partition:
+    """The partition, sorted by its own order if it may be a union, which writing would mix: see `Engine.store`."""
+    if "UNION ALL" not in partition.sql:
+        return partition
+    return replace(partition, sql=f"FROM ({partition.sql}) ORDER BY row_number() OVER ()")
 
 
 def _range_number(bounds: Sequence[str], low: int, high: int) -> str:

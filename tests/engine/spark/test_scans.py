@@ -1,6 +1,7 @@
 """Spark reads the rows that DuckDB reads, in their order, however it splits the files."""
 
 import csv
+from dataclasses import replace
 
 import pytest
 
@@ -68,6 +69,20 @@ def test_rows_keep_their_order_across_partitions(engines, lines_in_a_cell):
     query = "SELECT _n, n, item FROM back ORDER BY _n"
     spark.stored("back", duckdb.scratch / "stored1")
     assert spark.rows("numbers", query) == duckdb.rows("numbers", query)
+
+
+@pytest.mark.parametrize("sizes", ["on_workers"], indirect=True)
+def test_a_task_that_reads_several_files_keeps_their_order(engines):
+    """Each file fills a row group, and leaves some rows over."""
+    duckdb, spark = engines
+    parts, count = duckdb.scratch / "parts", 32_000
+    for part in range(4):
+        numbers = f"SELECT range AS n FROM range({part * count}, {(part + 1) * count})"
+        duckdb.store("part", numbers, parts / f"part-{part}.parquet")
+    spark.sizes = replace(spark.sizes, task=3 << 20)
+    spark.store("copy", f"SELECT n FROM {spark.stored('parts', parts)}", duckdb.scratch / "copy")
+    copied = duckdb.rows("read", f"SELECT n FROM {duckdb.stored('back', duckdb.scratch / 'copy')} ORDER BY _n")
+    assert [n for (n,) in copied] == list(range(4 * count))
 
 
 COLUMNS = (("a", "VARCHAR"), ("b.`c", "VARCHAR[]"), ("s", 'STRUCT("k" VARCHAR)'))
