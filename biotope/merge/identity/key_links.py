@@ -132,17 +132,26 @@ class KeyLinks:
         query = select(["id", f"{root} AS root"], self._ids.table, joins=joins, where=one_of("kind", kinds))
         return self._tables.engine.table(name, query)
 
-    @cached_property
+    @property
     def _has_repeated_ids(self) -> bool:
         """Whether some claim on the key is not the first on its id. If none is, each claim's number is its vertex."""
-        whole = (claims for member, claims in self._members if all(member.properties))
-        return bool(self._of_split_sources()) or not all(map(self._ids.are_all_new, whole))
+        return bool(self._repeating)
+
+    @cached_property
+    def _whole(self) -> list[tuple[KeyMember, Claims]]:
+        """The slots that map all of the key's fields."""
+        return [(member, claims) for member, claims in self._members if all(member.properties)]
+
+    @cached_property
+    def _repeating(self) -> list[str]:
+        """Queries of the key's values in claims that may not be the first on their id."""
+        slots = [self._of_slot(member, claims) for member, claims in self._whole if not self._ids.are_all_new(claims)]
+        return slots + self._of_split_sources()
 
     @cached_property
     def _values(self) -> Relation:
         """Each complete value of the key, once for each id and slot: `_claim`, `_vertex`, `_lists_key`, the fields."""
         engine, name = self._tables.engine, f"key_{self.number}_values"
-        whole = [(member, claims) for member, claims in self._members if all(member.properties)]
         is_complete = " AND ".join(f"{column} IS NOT NULL" for column in self._value_columns)
         parts = [
             select(
@@ -150,14 +159,12 @@ class KeyLinks:
                 subquery(self._of_slot(member, claims)),
                 where=is_complete,
             )
-            for member, claims in whole
+            for member, claims in self._whole
             if self._ids.are_all_new(claims)
         ]
-        repeating = [self._of_slot(member, claims) for member, claims in whole if not self._ids.are_all_new(claims)]
-        repeating += self._of_split_sources()
-        if repeating or not parts:
-            parts.append(self._once_per_id(repeating or [self._of_slot(*self._members[0])], is_complete))
-        return (engine.table if repeating else engine.view)(name, union_all(parts))
+        if self._repeating or not parts:
+            parts.append(self._once_per_id(self._repeating or [self._of_slot(*self._members[0])], is_complete))
+        return (engine.table if self._repeating else engine.view)(name, union_all(parts))
 
     def _once_per_id(self, queries: Sequence[str], is_complete: str) -> str:
         distinct = select(
