@@ -16,7 +16,7 @@ from biotope.engine.base import Engine, EngineError, Settings
 from biotope.engine.duckdb import DuckDB
 from biotope.engine.scans import Scan
 from biotope.engine.spark import scans
-from biotope.engine.spark.exchange import PARQUET, Exchange
+from biotope.engine.spark.exchange import Exchange
 from biotope.engine.spark.partitions import Dataset, ParquetFile, Sizes
 from biotope.engine.spark.planner import Planner
 from biotope.engine.spark.session import open_session
@@ -76,7 +76,7 @@ class Spark(Engine):
     def store(self, name: str, query: str, path: Path) -> int:
         remove(path)
         with self._running(name, query) as exchange:
-            return sum(file.rows for file in exchange.write(self._plan(exchange, query), path.resolve(), PARQUET))
+            return sum(file.rows for file in exchange.write(self._plan(exchange, query), path.resolve()))
 
     def stored(self, name: str, path: Path) -> Relation:
         with self.step(name, f"-- {path}"):

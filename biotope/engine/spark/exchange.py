@@ -39,13 +39,13 @@ class Exchange:
         """Run each partition's query, and give the same rows as a dataset that only reads them."""
         columns = self.columns(dataset)
         rows = dataset.map(lambda rows: f"SELECT {encoded(columns)} FROM {rows}")
-        files = self.write(rows, folder or self.new_folder(), PARQUET)
+        files = self.write(rows, folder or self.new_folder())
         return Dataset([each for file in files for each in file.read(decoded(columns), self.sizes)], is_stored=True)
 
-    def write(self, dataset: Dataset, folder: Path, options: str) -> list[ParquetFile]:
+    def write(self, dataset: Dataset, folder: Path) -> list[ParquetFile]:
         """Write a file for each task, with the rows in their order."""
         partitions = [_in_order(each) for each in dataset.coalesced(self.sizes).partitions]
-        return self.workers.write(self.step, partitions, folder, options)
+        return self.workers.write(self.step, partitions, folder, PARQUET)
 
     def gathered(self, dataset: Dataset) -> Partition:
         """All the rows in one partition, which any number of tasks can read without computing them again."""
