@@ -7,7 +7,7 @@ from pathlib import Path
 
 from biotope.core.errors import Findings, counted
 from biotope.merge.resolve.candidates import CONFLICT_COLUMNS, ELEMENT_ORDER
-from biotope.model.claim_tables import ClaimTables, source_number
+from biotope.model.claim_tables import ClaimTables, source_of
 from biotope.model.schema import Property
 from biotope.sql.query import no_rows, select, with_steps
 from biotope.sql.quoting import literal, one_of, union_all
@@ -56,7 +56,7 @@ def _totals(tables: ClaimTables, conflicts: Relation, properties: Mapping[str, S
     has_entry = " OR ".join(
         f"(label = {literal(label)} AND {one_of('property', names)})" for label, names in ranked.items() if names
     )
-    in_one_source = f"{source_number('claim', tables.slots)} = {source_number('winner', tables.slots)}"
+    in_one_source = f"{source_of('claim', tables.slots)} = {source_of('winner', tables.slots)}"
     by_order = f"NOT ({has_entry or 'FALSE'})\n    OR {in_one_source}"
     steps = {
         "per_element": select(

@@ -50,12 +50,6 @@ def source_of(claim: str, slots: Iterable[Claims]) -> str:
     return by_slot(claim, {claims.slot: claims.source for claims in slots})
 
 
-def source_number(claim: str, slots: Sequence[Claims]) -> str:
-    """A number for a claim's source, which is quicker to compare than its name."""
-    numbers = {claims.source: claims.slot for claims in slots}
-    return by_slot(claim, {claims.slot: numbers[claims.source] for claims in slots})
-
-
 def value_as(claimed: ClaimedProperty | None, wanted: ValueType) -> str:
     """A slot's value in the type that the graph gives the property. Null if the slot does not map it."""
     if not claimed:

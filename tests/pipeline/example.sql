@@ -1023,7 +1023,7 @@ WITH per_element AS NOT MATERIALIZED (
     label,
     property,
     min(CASE WHEN NOT ((label = 'gene' AND property IN ('ncbi_id', 'symbol', 'name', 'chromosome', 'aliases')))
-      OR CASE (claim >> 48) WHEN 0 THEN 2 WHEN 1 THEN 2 WHEN 2 THEN 2 WHEN 3 THEN 3 WHEN 4 THEN 4 END = CASE (winner >> 48) WHEN 0 THEN 2 WHEN 1 THEN 2 WHEN 2 THEN 2 WHEN 3 THEN 3 WHEN 4 THEN 4 END THEN _n END) AS example
+      OR CASE (claim >> 48) WHEN 0 THEN 'clinic' WHEN 1 THEN 'clinic' WHEN 2 THEN 'clinic' WHEN 3 THEN 'genome' WHEN 4 THEN 'registry' END = CASE (winner >> 48) WHEN 0 THEN 'clinic' WHEN 1 THEN 'clinic' WHEN 2 THEN 'clinic' WHEN 3 THEN 'genome' WHEN 4 THEN 'registry' END THEN _n END) AS example
   FROM conflicts_file
   GROUP BY label, property, winner
 ),
